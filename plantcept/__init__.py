@@ -1,0 +1,50 @@
+"""Config-free organ segmentation of 3D plant scans."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from plantcept.cloud import Cloud, OrganClass
+    from plantcept.errors import DatasetNotFoundError, PlantceptError
+    from plantcept.io import read, write
+    from plantcept.point import Point
+    from plantcept.workflows.evaluate import evaluate
+    from plantcept.workflows.segment import segment
+    from plantcept.workflows.train import train
+
+__all__ = [
+    "Cloud",
+    "DatasetNotFoundError",
+    "OrganClass",
+    "PlantceptError",
+    "Point",
+    "evaluate",
+    "read",
+    "segment",
+    "train",
+    "write",
+]
+
+# Loaded on first use, so that reading a file or asking for help never waits for torch.
+_HOMES = {
+    "Cloud": "cloud",
+    "DatasetNotFoundError": "errors",
+    "OrganClass": "cloud",
+    "PlantceptError": "errors",
+    "Point": "point",
+    "evaluate": "workflows.evaluate",
+    "read": "io",
+    "segment": "workflows.segment",
+    "train": "workflows.train",
+    "write": "io",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'plantcept' has no attribute {name!r}")
+    return getattr(import_module(f"plantcept.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

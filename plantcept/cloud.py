@@ -1,0 +1,81 @@
+"""One scan as the user has it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT
+from plantcept.errors import PlantceptError
+
+_PER_POINT = {"coord": (3,), "color": (3,), "normal": (3,), "segment": (), "instance": ()}
+
+
+@dataclass(frozen=True)
+class OrganClass:
+    """A kind of plant part, with the id that stands for it in `Cloud.segment` and in written files."""
+
+    name: str
+    id: int
+    counted: bool = False  # its organs are told apart, as leaves are
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cloud:
+    """The points of one scan, in the user's frame and row order, with what is known about them.
+
+    coord     N x 3 float64. Rows that are not finite keep their place.
+    color     N x 3 in 0-1.
+    normal    N x 3.
+    segment   N ids from `classes`, or REMOVED (-1), or UNLABELLED (-2).
+    instance  N organ ids, unique within a class, or NO_INSTANCE (-1).
+    fields    Every other per-point column, by name.
+    unit      A key of MILLIMETRES_PER_UNIT. It is never guessed.
+    up        A key of AXES, such as "+z".
+    crs       The coordinate system, as WKT or an authority code.
+    date      An ISO date, or a day of the experiment such as "D04".
+    """
+
+    coord: np.ndarray
+    color: np.ndarray | None = None
+    normal: np.ndarray | None = None
+    segment: np.ndarray | None = None
+    instance: np.ndarray | None = None
+    fields: Mapping[str, np.ndarray] = field(default_factory=dict)
+    classes: tuple[OrganClass, ...] = ()
+    unit: str | None = None
+    up: str | None = None
+    crs: str | None = None
+    name: str = "cloud"
+    plant: str | None = None
+    date: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "coord", np.asarray(self.coord, dtype=np.float64))
+        count = self.coord.shape[:1]
+        for name, values in self._standard_fields().items():
+            expected = count + _PER_POINT[name]
+            if values.shape != expected:
+                raise PlantceptError(f"{self.name}: {name} has shape {values.shape}, not {expected}")
+        for name, values in self.fields.items():
+            if len(values) != len(self):
+                raise PlantceptError(f"{self.name}: field {name} has {len(values)} rows, not {len(self)}")
+        for name, allowed in (("unit", MILLIMETRES_PER_UNIT), ("up", AXES)):
+            if (value := getattr(self, name)) is not None and value not in allowed:
+                raise PlantceptError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
+
+    def __len__(self) -> int:
+        return len(self.coord)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> Cloud:
+        """The same scan with only these rows (indices, a mask or a slice) of every per-point field."""
+        standard: dict = {name: values[rows] for name, values in self._standard_fields().items()}
+        return replace(self, **standard, fields={name: values[rows] for name, values in self.fields.items()})
+
+    def __repr__(self) -> str:
+        return f"Cloud({self.name!r}, {len(self)} points, {[*self._standard_fields(), *self.fields]})"
+
+    def _standard_fields(self) -> dict[str, np.ndarray]:
+        return {name: values for name in _PER_POINT if (values := getattr(self, name)) is not None}

@@ -1,0 +1,16 @@
+"""The special labels, units and axes that every part agrees on."""
+
+REMOVED = -1  # the class of a point that is no part of the scan's subject: a NaN row or a far stray
+UNLABELLED = -2  # the class of a point that nobody labelled
+NO_INSTANCE = -1
+
+MILLIMETRES_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
+
+AXES = {
+    "+x": (1.0, 0.0, 0.0),
+    "-x": (-1.0, 0.0, 0.0),
+    "+y": (0.0, 1.0, 0.0),
+    "-y": (0.0, -1.0, 0.0),
+    "+z": (0.0, 0.0, 1.0),
+    "-z": (0.0, 0.0, -1.0),
+}

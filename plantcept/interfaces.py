@@ -1,0 +1,197 @@
+"""Everything a plugin can be.
+
+Subclass one of these and name it in your package's entry points, under the group in its docstring:
+
+    [project.entry-points."plantcept.backbones"]
+    mine = "plantcept_mine:Mine"
+
+Backbones, heads and post-processors see lengths in point spacings, so a radius of 4 suits any scan in any
+unit. This module does not import torch: a backbone or head also subclasses `torch.nn.Module`.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    import numpy as np
+    from torch import Tensor
+
+    from plantcept.cloud import Cloud, OrganClass
+    from plantcept.point import Point
+
+
+@dataclass(frozen=True)
+class Scan:
+    """An entry in a dataset's list. Scans of one plant are never split between training and scoring."""
+
+    name: str
+    plant: str
+    date: str | None = None
+    split: Literal["train", "val", "test"] | None = None  # None: the dataset has no split of its own
+    path: Path | None = None
+
+
+class Dataset(ABC):
+    """`plantcept.datasets`: labelled scans. `root` is the folder that holds them."""
+
+    classes: tuple[OrganClass, ...] = ()
+    leaf_instance: Literal["leaf", "leaflet"] = "leaf"  # what one instance of a compound leaf's class is
+    unit: str | None = None
+    up: str | None = None
+    licence: str = "not stated"
+    citation: str = ""
+    caveat: str = ""  # shown as a warning whenever the dataset is used
+    simulated: bool = False
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @abstractmethod
+    def scans(self) -> Sequence[Scan]:
+        """List the labelled scans, or raise `DatasetNotFoundError` saying how to get them."""
+
+    @abstractmethod
+    def read(self, scan: Scan) -> Cloud:
+        """Read one scan, with `segment` holding ids from `classes`."""
+
+
+@dataclass(frozen=True)
+class Crop:
+    """`plantcept.crops`: the datasets that a bare `plantcept train` uses. Register an instance."""
+
+    dataset: str
+    simulated: str | None = None  # used while `dataset` is not on disk
+
+
+class Sampler(ABC):
+    """`plantcept.samplers`: which points of a dense scan the network sees."""
+
+    uses_labels: bool = False  # such a sampler serves training only; scans are segmented with `fps`
+
+    @abstractmethod
+    def __call__(self, cloud: Cloud, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Return about `count` distinct rows of a cloud that has more. `rng` is the only randomness."""
+
+
+@dataclass(frozen=True)
+class Features:
+    """What a backbone makes of a batch."""
+
+    feat: Tensor  # one row per point
+    levels: Sequence[Point] = ()  # fine to coarse, each with `coord`, `feat` and `offset`
+    losses: Mapping[str, Tensor] = field(default_factory=dict)  # added to the training loss
+
+
+class Backbone(ABC):
+    """`plantcept.backbones`: built as `cls(in_channels, **model_options)`."""
+
+    out_channels: int
+    level_channels: Sequence[int] = ()  # the widths of `Features.levels`, if it gives them
+    min_points: int = 1  # smaller clouds are filled up by repeating points
+    fixed_points: int | None = None  # every cloud is brought to exactly this count
+
+    @abstractmethod
+    def forward(self, point: Point) -> Features: ...
+
+
+class Head(ABC):
+    """`plantcept.heads`: predicts what tells organs apart. Built as `cls(backbone, **head_options)`."""
+
+    provides: tuple[str, ...]  # the keys that `forward` returns
+    postprocessor: str  # the one to use unless the user names another
+    needs_levels: bool = False
+    votes: bool = False  # its predictions can be averaged over turned copies of a cloud
+
+    @abstractmethod
+    def forward(self, features: Features, point: Point) -> dict[str, Tensor]: ...
+
+    @abstractmethod
+    def loss(self, predictions: Mapping[str, Tensor], point: Point) -> Tensor:
+        """A scalar, from `point.segment` and `point.instance`."""
+
+
+class Loss(ABC):
+    """`plantcept.losses`: scores the class logits. `weight` is the plan's weight for each class."""
+
+    def __init__(self, weight: Tensor) -> None:
+        self.weight = weight
+
+    @abstractmethod
+    def __call__(self, logits: Tensor, target: Tensor) -> Tensor:
+        """N x K logits and N classes to a scalar. N > 0, and ignored points are already left out."""
+
+
+@dataclass(frozen=True)
+class Instances:
+    """The organs found in a cloud."""
+
+    ids: np.ndarray  # for each point, an index into `scores`, or -1
+    scores: np.ndarray  # for each organ, a confidence in 0-1
+
+
+class Postprocessor(ABC):
+    """`plantcept.postprocessors`: groups points into organs. Built as `cls(**postprocessor_options)`."""
+
+    needs: tuple[str, ...] = ()  # predictions that the head must provide
+
+    def __init__(self, min_points: int = 1) -> None:
+        self.min_points = min_points  # the planned size of the smallest organ
+
+    @abstractmethod
+    def __call__(self, cloud: Cloud, predictions: Mapping[str, np.ndarray]) -> Instances:
+        """Group the points of `cloud`'s counted classes.
+
+        `cloud.segment` is the predicted class. `predictions` always has `probability` (N x classes) and
+        `neighbour` (as in `Point`). An organ takes the most likely counted class of its points.
+        """
+
+
+class Trait(ABC):
+    """`plantcept.traits`: one measurement of an organ."""
+
+    organ: str  # the name of the class that it measures, or "plant"
+    unit: Literal["mm", "mm2", "mm3", "deg", "count", "ratio"]
+    trait_id: str = ""  # in the Plant Trait Ontology
+
+    @abstractmethod
+    def __call__(self, organ: Cloud, plant: Cloud) -> float:
+        """Measure upright clouds, or raise `PlantceptError` with the reason that it cannot be done."""
+
+
+@dataclass(frozen=True)
+class Weights:
+    """`plantcept.weights`: a run folder shipped in a package, for `--weights NAME`. Register an instance."""
+
+    folder: Path
+
+
+class Command(ABC):
+    """`plantcept.commands`: a subcommand, described by its docstring. Import heavy modules in `run`."""
+
+    @abstractmethod
+    def add_arguments(self, parser: ArgumentParser) -> None: ...
+
+    @abstractmethod
+    def run(self, arguments: Namespace) -> None:
+        """Do the work, or raise `PlantceptError`."""
+
+
+KINDS: dict[str, type] = {
+    "crops": Crop,
+    "datasets": Dataset,
+    "samplers": Sampler,
+    "backbones": Backbone,
+    "heads": Head,
+    "losses": Loss,
+    "postprocessors": Postprocessor,
+    "traits": Trait,
+    "weights": Weights,
+    "commands": Command,
+}

@@ -1,0 +1,51 @@
+"""A batch of clouds as a network sees it."""
+
+from __future__ import annotations
+
+import torch
+from addict import Dict
+
+IGNORE = -1
+
+
+class Point(Dict):
+    """Tensors for several clouds, concatenated without padding, under Pointcept's keys.
+
+    Each plant is centred, with +z up. Lengths are in point spacings: a point's nearest neighbour is about
+    1 away, whatever the scan's unit and density.
+
+    coord       N x 3 float32
+    grid_coord  N x 3 int64, the voxel of each point, from 0 in each cloud. Points may share a voxel.
+    feat        N x C float32, the network's input
+    offset      B int64, where each cloud ends
+    batch       N int64, the cloud of each point; derived from `offset` on first use
+    grid_size   a float, the edge of a voxel
+    neighbour   N x K int64, the rows of each point's nearest others, nearest first. A cloud of K points
+                or fewer is padded with the point's own row.
+
+    In training only, and never shown to a backbone:
+
+    segment     N int64, the class from 0, or IGNORE (-1)
+    instance    N int64, the organ within its cloud, or -1
+    up          B x 3 float32, the true up direction of each cloud, or zeros if it is unknown
+    """
+
+    def __missing__(self, key: str) -> torch.Tensor:
+        # addict would answer a misspelt key with an empty mapping.
+        if key != "batch" or "offset" not in self:
+            raise KeyError(key)
+        sizes = torch.diff(self["offset"], prepend=self["offset"].new_zeros(1))
+        self[key] = torch.repeat_interleave(sizes)
+        return self[key]
+
+    def __getattr__(self, key: str) -> torch.Tensor:
+        try:
+            return self[key]
+        except KeyError:
+            raise AttributeError(f"this Point has no {key!r}; it has {', '.join(self)}") from None
+
+    def to(self, device: torch.device | str) -> Point:
+        return Point({key: value.to(device) if torch.is_tensor(value) else value for key, value in self.items()})
+
+    def without_labels(self) -> Point:
+        return Point({key: value for key, value in self.items() if key not in ("segment", "instance", "up")})
