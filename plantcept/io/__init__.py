@@ -1,0 +1,7 @@
+"""Reads scans from files and writes them back."""
+
+from plantcept.io.class_fields import class_field
+from plantcept.io.reading import SUFFIXES, read
+from plantcept.io.writing import write
+
+__all__ = ["SUFFIXES", "class_field", "read", "write"]

@@ -1,0 +1,39 @@
+"""What every format is parsed into, before any column is given a meaning."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file's columns in the file's order, and what it says about them."""
+
+    columns: dict[str, np.ndarray]
+    named: bool = True  # False: the file has no header, and the names are `column_1`, `column_2`, ...
+    unit: str | None = None
+    up: str | None = None
+    crs: str | None = None
+
+
+def plain_name(name: str) -> str:
+    """One spelling for `Point Source ID`, `Point_Source_ID` and `scalar_Point_Source_ID`."""
+    return re.sub(r"^(scalar_)+(?!field)(?=.)", "", "_".join(name.lower().split()))
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name = f"input_{name}"
+    return name
+
+
+def name_columns(names: Iterable[str], columns: Iterable[np.ndarray]) -> dict[str, np.ndarray]:
+    """Give each column a plain name that no other has. One without a name is called by its position."""
+    named: dict[str, np.ndarray] = {}
+    for position, (name, values) in enumerate(zip(names, columns, strict=True), start=1):
+        named[free_name(plain_name(name) or f"column_{position}", named)] = values
+    return named

@@ -1,0 +1,61 @@
+"""The contingency table of true and predicted organs, from which every instance score follows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Overlaps:
+    """The organs of one class in one scan, numbered from 0, and the pairs of them that share points."""
+
+    true_size: np.ndarray
+    predicted_size: np.ndarray
+    predicted_id: np.ndarray  # as in the cloud
+    true: np.ndarray  # this and the rest have one entry a pair
+    predicted: np.ndarray
+    shared: np.ndarray
+
+    @classmethod
+    def count(cls, true_ids: np.ndarray, predicted_ids: np.ndarray) -> Overlaps:
+        """From each point's true and predicted organ id, negative for none."""
+        in_true, in_predicted = true_ids >= 0, predicted_ids >= 0
+        _, true, true_size = _tally(true_ids[in_true])
+        predicted_id, predicted, predicted_size = _tally(predicted_ids[in_predicted])
+        width = max(len(predicted_id), 1)
+        pairs, _, shared = _tally(true[in_predicted[in_true]] * width + predicted[in_true[in_predicted]])
+        return cls(true_size, predicted_size, predicted_id, pairs // width, pairs % width, shared)
+
+    @property
+    def iou(self) -> np.ndarray:
+        return self.shared / (self.true_size[self.true] + self.predicted_size[self.predicted] - self.shared)
+
+    def best_iou(self) -> np.ndarray:
+        """For each true organ, its IoU with the prediction that covers it best."""
+        best = np.zeros(len(self.true_size))
+        np.maximum.at(best, self.true, self.iou)
+        return best
+
+    def match(self, eligible: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+        """Which predictions win a true organ of their own among the eligible pairs, surest first."""
+        pairs = np.flatnonzero(eligible)
+        pairs = pairs[np.lexsort((-self.iou[pairs], -confidence[self.predicted[pairs]]))]
+        taken = np.zeros(len(self.true_size), dtype=bool)
+        matched = np.zeros(len(self.predicted_size), dtype=bool)
+        for true, predicted in zip(self.true[pairs], self.predicted[pairs], strict=True):
+            if not taken[true] and not matched[predicted]:
+                taken[true] = matched[predicted] = True
+        return matched
+
+
+def _tally(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct ids, each point's index among them, and their sizes."""
+    ids = ids.astype(np.int64, copy=False)
+    if ids.max(initial=0) > 4 * len(ids):  # too sparse to count in an array
+        distinct, sizes = np.unique(ids, return_counts=True)
+        return distinct, np.searchsorted(distinct, ids), sizes
+    sizes = np.bincount(ids)
+    distinct = np.flatnonzero(sizes)
+    return distinct, (np.cumsum(sizes > 0) - 1)[ids], sizes[distinct]

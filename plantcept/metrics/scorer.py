@@ -1,0 +1,104 @@
+"""Gathers the counts of one scan after another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from plantcept.cloud import Cloud, OrganClass
+from plantcept.conventions import NO_INSTANCE
+from plantcept.errors import PlantceptError
+from plantcept.metrics.instances import ScoredScan, instance_scores
+from plantcept.metrics.overlaps import Overlaps
+from plantcept.metrics.scores import ClassScores, Scores
+
+
+class Scorer:
+    """Scores scans without keeping their points. AP leaves out organs smaller than `min_points`."""
+
+    def __init__(self, classes: Sequence[OrganClass], *, min_points: int = 1) -> None:
+        self.classes = tuple(classes)
+        self.min_points = min_points
+        self._scans = 0
+        # The last column counts the points that were given no class.
+        self._confusion = np.zeros((len(classes), len(classes) + 1), dtype=np.int64)
+        self._organs: list[list[ScoredScan]] = [[] for _ in classes]
+
+    def add(self, truth: Cloud, prediction: Cloud, scores: np.ndarray | None = None) -> None:
+        """Count one scan. `scores[i]` is the confidence of predicted organ i; by default all are equal."""
+        if len(truth) != len(prediction):
+            raise PlantceptError(f"{truth.name}: {len(truth)} points, but {len(prediction)} predictions")
+        if truth.segment is None or prediction.segment is None:
+            missing = (
+                "labels to score against; give --labels" if truth.segment is None else "predicted classes"
+            )
+            raise PlantceptError(f"{truth.name}: has no {missing}")
+        labelled = truth.segment >= 0
+        true_class = self._class_index(truth.segment[labelled], truth.name)
+        predicted_class = self._class_index(prediction.segment[labelled], f"the prediction for {truth.name}")
+
+        if truth.instance is not None and prediction.instance is not None and labelled.any():
+            true_ids, predicted_ids = truth.instance[labelled], prediction.instance[labelled]
+            if scores is not None and predicted_ids.max() >= len(scores):
+                raise PlantceptError(f"{truth.name}: predicted organ {predicted_ids.max()} has no score")
+            for index, organ_class in enumerate(self.classes):
+                if organ_class.counted:
+                    self._add_organs(
+                        index, true_class == index, true_ids, predicted_class == index, predicted_ids, scores
+                    )
+
+        cells = true_class * self._confusion.shape[1] + predicted_class
+        self._confusion += np.bincount(cells, minlength=self._confusion.size).reshape(self._confusion.shape)
+        self._scans += 1
+
+    def result(self) -> Scores:
+        if not self._confusion.any():
+            raise PlantceptError("there is nothing to score: no point has a label")
+        classes = {each.name: self._class_scores(index) for index, each in enumerate(self.classes)}
+        return Scores(self._scans, classes, self._confusion[:, :-1].copy())
+
+    def _class_index(self, segment: np.ndarray, source: str) -> np.ndarray:
+        index = np.full(len(segment), len(self.classes))
+        for position, organ_class in enumerate(self.classes):
+            index[segment == organ_class.id] = position
+        unknown = segment[(index == len(self.classes)) & (segment >= 0)]
+        if len(unknown):
+            known = ", ".join(f"{each.name}={each.id}" for each in self.classes)
+            raise PlantceptError(f"{source}: class id {unknown[0]} is none of {known}")
+        return index
+
+    def _add_organs(
+        self,
+        index: int,
+        is_true: np.ndarray,
+        true_ids: np.ndarray,
+        is_predicted: np.ndarray,
+        predicted_ids: np.ndarray,
+        scores: np.ndarray | None,
+    ) -> None:
+        # Points of the class that nobody gave to an organ can prove no prediction right or wrong.
+        unassigned = is_true & (true_ids < 0)
+        if unassigned.any() and np.array_equal(unassigned, is_true):
+            return
+        none = np.int64(NO_INSTANCE)  # a bare -1 would wrap around in unsigned ids
+        overlaps = Overlaps.count(
+            np.where(is_true, true_ids, none), np.where(is_predicted & ~unassigned, predicted_ids, none)
+        )
+        ids = overlaps.predicted_id
+        self._organs[index].append(
+            (overlaps, np.ones(len(ids)) if scores is None else np.asarray(scores, float)[ids])
+        )
+
+    def _class_scores(self, index: int) -> ClassScores:
+        right = int(self._confusion[index, index])
+        true, predicted = int(self._confusion[index].sum()), int(self._confusion[:, index].sum())
+        scores = instance_scores(self._organs[index], self.min_points)
+        if true:
+            scores |= {
+                "iou": right / (true + predicted - right),
+                "precision": right / max(predicted, 1),
+                "recall": right / true,
+                "f1": 2 * right / (true + predicted),
+            }
+        return ClassScores(points=true, counted=self.classes[index].counted, **scores)
