@@ -1,0 +1,35 @@
+"""Stems, petioles and other stalks."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from plantcept.simulate.mesh import Mesh, cross, lengths
+from plantcept.simulate.paths import arc
+from plantcept.simulate.plant import Part
+
+_SIDES = 10
+_TURN = np.linspace(0, 2 * np.pi, _SIDES + 1)
+# The corners lie a little outside the circle, so that the polygon has the circle's area.
+_RING = np.array([np.sin(_TURN), np.cos(_TURN)]).T * np.sqrt(_TURN[1] / np.sin(_TURN[1]))
+
+
+def tube(path: np.ndarray, diameter: float, color: ArrayLike) -> Part:
+    """An open round tube along N x 3 points. Traits: `length`, `diameter`."""
+    steps = path[1:] - path[:-1]
+    step_lengths = lengths(steps)
+    directions = steps / step_lengths[:, None]
+    tangent = np.concatenate([directions[:1], directions[:-1] + directions[1:], directions[-1:]])
+    tangent /= lengths(tangent)[:, None]
+    # Rings are laid out from the direction that the path follows least, so that they never flip.
+    _, axes = np.linalg.eigh(tangent.T @ tangent)
+    left = cross(axes[:, 0], tangent)
+    left /= lengths(left)[:, None]
+    grid = path[:, None] + _RING * (diameter / 2) @ np.stack([left, cross(tangent, left)], axis=1)
+    return Part(Mesh.from_grid(grid, color), {"length": float(step_lengths.sum()), "diameter": diameter})
+
+
+def stem(length: float, diameter: float, color: ArrayLike) -> Part:
+    """An upright tube from the origin."""
+    return tube(arc((0, 0, 0), 0, 90, length), diameter, color)
