@@ -1,0 +1,18 @@
+"""Layers that backbones share."""
+
+from plantcept.nn.dense import BatchNorm, mlp
+from plantcept.nn.sparse import ConvNorm, ResidualBlock, SparseConv, set_precision, voxel_mean
+from plantcept.nn.unet import SparseUNet
+from plantcept.ops.voxels import Voxels
+
+__all__ = [
+    "BatchNorm",
+    "ConvNorm",
+    "ResidualBlock",
+    "SparseConv",
+    "SparseUNet",
+    "Voxels",
+    "mlp",
+    "set_precision",
+    "voxel_mean",
+]

@@ -1,0 +1,94 @@
+"""Sparse convolution layers. A layer is submanifold, strided or inverse by the map that it is given."""
+
+from __future__ import annotations
+
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from plantcept.nn.dense import BatchNorm
+from plantcept.ops.sparse_conv import Epilogue, KernelMap, pack_weight, packed_conv, sparse_conv
+from plantcept.ops.voxels import Voxels
+
+
+class SparseConv(nn.Module):
+    """A convolution without bias. The weight is (size³, in, out), its offsets running with z fastest.
+
+    conv(feat, voxels.neighbours(3))    # submanifold, size 3
+    conv(feat, voxels.down)             # strided, size 2: the result lies on voxels.coarser
+    conv(coarse_feat, voxels.up)        # inverse, size 2: the result lies on voxels
+    """
+
+    def __init__(self, in_channels: int, out_channels: int, size: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.empty(size**3, in_channels, out_channels))
+        nn.init.normal_(self.weight, std=(size**3 * in_channels) ** -0.5)
+        self.precision = torch.float32
+        self._packed: tuple[tuple, np.ndarray] | None = None
+
+    def forward(self, feat: Tensor, kernel: KernelMap) -> Tensor:
+        if len(kernel.inputs) != len(self.weight):
+            raise ValueError(f"the map has {len(kernel.inputs)} offsets and the weight {len(self.weight)}")
+        return sparse_conv(feat, self.weight, kernel, self.precision)
+
+    def infer(self, feat: Tensor, kernel: KernelMap, epilogue: Epilogue) -> Tensor:
+        """The CPU's fast path without gradients. The packed weight is kept for as long as it is current."""
+        state = self.weight.data_ptr(), self.weight._version, self.precision
+        if self._packed is None or self._packed[0] != state:
+            self._packed = state, pack_weight(self.weight, self.precision)
+        return packed_conv(feat, self._packed[1], kernel.inputs, self.weight.shape[2], epilogue)
+
+    def train(self, mode: bool = True) -> Self:
+        self._packed = None
+        return super().train(mode)
+
+
+class ConvNorm(nn.Module):
+    """Convolution, batch normalisation, an optional residual and an optional ReLU."""
+
+    def __init__(
+        self, in_channels: int, out_channels: int, size: int, relu: bool = True, eps: float = 1e-5
+    ) -> None:
+        super().__init__()
+        self.conv = SparseConv(in_channels, out_channels, size)
+        self.norm = BatchNorm(out_channels, eps=eps)
+        self.relu = relu
+
+    def forward(self, feat: Tensor, kernel: KernelMap, residual: Tensor | None = None) -> Tensor:
+        if feat.is_cpu and feat.dtype == torch.float32 and not (self.training or torch.is_grad_enabled()):
+            return self.conv.infer(feat, kernel, Epilogue(self.norm.folded(), residual, self.relu))
+        feat = self.norm(self.conv(feat, kernel))
+        if residual is not None:
+            feat += residual
+        return feat.relu_() if self.relu else feat
+
+
+class ResidualBlock(nn.Module):
+    """Two submanifold convolutions of size 3 around a shortcut."""
+
+    def __init__(self, in_channels: int, out_channels: int, eps: float = 1e-5) -> None:
+        super().__init__()
+        self.first = ConvNorm(in_channels, out_channels, 3, eps=eps)
+        self.second = ConvNorm(out_channels, out_channels, 3, eps=eps)
+        self.shortcut = None
+        if in_channels != out_channels:
+            self.shortcut = ConvNorm(in_channels, out_channels, 1, relu=False, eps=eps)
+
+    def forward(self, feat: Tensor, voxels: Voxels) -> Tensor:
+        residual = self.shortcut(feat, voxels.neighbours(1)) if self.shortcut else feat
+        return self.second(self.first(feat, voxels.neighbours(3)), voxels.neighbours(3), residual)
+
+
+def voxel_mean(feat: Tensor, voxel: Tensor, count: int) -> Tensor:
+    """Average the rows of `feat` into `count` voxels, given the voxel of each."""
+    sums = feat.new_zeros(count, feat.shape[1]).index_add_(0, voxel, feat)
+    return sums / torch.bincount(voxel, minlength=count)[:, None]
+
+
+def set_precision(model: nn.Module, precision: torch.dtype) -> None:
+    """Round the operands of every sparse convolution in `model` to float32 or bfloat16."""
+    for layer in model.modules():
+        if isinstance(layer, SparseConv):
+            layer.precision = precision

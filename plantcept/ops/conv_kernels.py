@@ -1,0 +1,209 @@
+"""Sparse convolution for the CPU: gather, multiply and scatter in one pass, accumulating in registers.
+
+Operands are arrays of 32-bit words. A float32 array holds one number a word, and an int32 array a pair of
+bfloat16 that are neighbours along the summed axis. Sums are float32 either way.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import njit, prange, types
+from numba.core import cgutils, codegen
+from numba.extending import intrinsic
+
+_FEATURES = (numba.config.CPU_FEATURES or codegen.get_host_cpu_features()).split(",")
+HAS_BFLOAT16 = "+avx512bf16" in _FEATURES
+
+# A tile of sums fills twelve vector registers, which is enough to hide the latency of a multiply-add.
+TILE_WIDTH = 16
+TILE_ROWS = 12 if "+avx512f" in _FEATURES else 6
+_PAIRS_AT_ONCE = 128  # of the weight gradient, so that their gathered rows stay in the cache
+
+_FLOATS = ir.VectorType(ir.FloatType(), TILE_WIDTH)
+_WORDS = ir.VectorType(ir.IntType(32), TILE_WIDTH)
+
+
+class _BFloat(ir.Type):
+    def _to_string(self) -> str:
+        return "bfloat"
+
+
+def _call(builder: Any, name: str, *operands: Any) -> Any:
+    signature = ir.FunctionType(_FLOATS, [operand.type for operand in operands])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands)
+
+
+def _multiply_add(builder: Any, total: Any, left: Any, right: Any) -> Any:
+    if left.type == _FLOATS:
+        return _call(builder, f"llvm.fmuladd.v{TILE_WIDTH}f32", left, right, total)
+    if HAS_BFLOAT16:
+        halves = ir.VectorType(_BFloat(), 2 * TILE_WIDTH)
+        left, right = builder.bitcast(left, halves), builder.bitcast(right, halves)
+        return _call(builder, "llvm.x86.avx512bf16.dpbf16ps.512", total, left, right)
+    # The same instruction spelt out, so that a bfloat16 plan replays on any processor.
+    for widen, constant in ((builder.and_, -0x10000), (builder.shl, 16)):
+        mask = ir.Constant(_WORDS, [constant] * TILE_WIDTH)
+        left_half, right_half = (builder.bitcast(widen(words, mask), _FLOATS) for words in (left, right))
+        total = _multiply_add(builder, total, left_half, right_half)
+    return total
+
+
+@intrinsic
+def _add_tile(
+    _: Any, c: Any, c_rows: Any, column: Any, a: Any, a_rows: Any, a_step: Any, b: Any, b_at: Any, b_step: Any,
+    first: Any, depth: Any,
+) -> Any:  # fmt: skip
+    """For TILE_ROWS values of r from `first`, and every w below TILE_WIDTH, with flat indices:
+
+        c[c_rows[r] + column + w] += sum(a[a_rows[r] + d * a_step] * b[b_at + d * b_step + w] for d < depth)
+
+    Every load precedes every store, so a short tile may be filled up by repeating a row.
+    """
+    index = types.intp
+    signature = types.void(c, c_rows, index, a, a_rows, index, b, index, index, index, index)
+    vector = _FLOATS if a.dtype == types.float32 else _WORDS
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        c, c_rows, column, a, a_rows, a_step, b, b_at, b_step, first, depth = (
+            context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
+            for kind, value in zip(signature.args, arguments, strict=True)
+        )
+
+        def at(pointer: Any, offset: Any) -> Any:
+            return builder.gep(pointer, [offset])
+
+        def rows_of(pointer: Any, offsets: Any) -> list[Any]:
+            rows = (builder.add(first, first.type(row)) for row in range(TILE_ROWS))
+            return [at(pointer, builder.load(at(offsets, row))) for row in rows]
+
+        targets = [builder.bitcast(row, _FLOATS.as_pointer()) for row in rows_of(at(c, column), c_rows)]
+        sources = rows_of(a, a_rows)
+        totals = [cgutils.alloca_once_value(builder, builder.load(row, align=4)) for row in targets]
+        lane_zero = ir.Constant(_WORDS, None)
+        with cgutils.for_range(builder, depth) as loop:
+            right = at(b, builder.add(b_at, builder.mul(loop.index, b_step)))
+            right = builder.load(builder.bitcast(right, vector.as_pointer()), align=4)
+            for source, total in zip(sources, totals, strict=True):
+                word = builder.load(at(source, builder.mul(loop.index, a_step)))
+                left = builder.insert_element(ir.Constant(vector, None), word, ir.IntType(32)(0))
+                left = builder.shuffle_vector(left, left, lane_zero)
+                builder.store(_multiply_add(builder, builder.load(total), left, right), total)
+        for target, total in zip(targets, totals, strict=True):
+            builder.store(builder.load(total), target, align=4)
+
+    return signature, generate
+
+
+@njit(cache=True, inline="always")
+def _list_pairs(
+    neighbours: np.ndarray, start: int, stop: int, sources: np.ndarray, in_width: int, targets: np.ndarray,
+    out_width: int,
+) -> int:  # fmt: skip
+    count = 0
+    for row in range(start, stop):
+        # Branch-free: about half of the neighbours are absent, in no order that a processor could predict.
+        sources[count] = neighbours[row] * in_width
+        targets[count] = row * out_width
+        count += neighbours[row] >= 0
+    return count
+
+
+@njit(cache=True, inline="always")
+def _fill_last_tile(rows: np.ndarray, count: int) -> None:
+    for spare in range(count, count + TILE_ROWS):
+        rows[spare] = rows[count - 1]
+
+
+@njit(cache=True, parallel=True)
+def convolve(
+    feat: np.ndarray, panels: np.ndarray, table: np.ndarray, out: np.ndarray, blocks: int, shares: int,
+    affine: np.ndarray, residual: np.ndarray, floor: float,
+) -> None:  # fmt: skip
+    """out[i] = max(scale * sum(feat[table[k, i]] @ weight[k]) + shift + residual[i], floor).
+
+    `panels` is the weight as (offsets, panels, in, TILE_WIDTH), and `affine` is (scale, shift). An empty
+    `affine` means the plain sum. A task owns a block of rows and a share of the panels, so none conflict.
+    """
+    offsets, panel_count, depth, _ = panels.shape
+    rows, width = out.shape
+    for task in prange(blocks * shares):
+        block, share = divmod(np.intp(task), shares)
+        start, stop = rows * block // blocks, rows * (block + 1) // blocks
+        first_panel, last_panel = panel_count * share // shares, panel_count * (share + 1) // shares
+        low, high = first_panel * TILE_WIDTH, last_panel * TILE_WIDTH
+        sources = np.empty(stop - start + TILE_ROWS, np.intp)
+        targets = np.empty(stop - start + TILE_ROWS, np.intp)
+        for row in range(start, stop):
+            sums = out[row, low:high]
+            for column in range(len(sums)):
+                sums[column] = 0
+        for offset in range(offsets):
+            count = _list_pairs(table[offset], start, stop, sources, depth, targets, width)
+            if count == 0:
+                continue
+            _fill_last_tile(sources, count)
+            _fill_last_tile(targets, count)
+            for panel in range(first_panel, last_panel):
+                column, at = panel * TILE_WIDTH, (offset * panel_count + panel) * depth * TILE_WIDTH
+                for first in range(0, count, TILE_ROWS):
+                    _add_tile(out, targets, column, feat, sources, 1, panels, at, TILE_WIDTH, first, depth)
+        if len(affine):
+            scale, shift, lowest = affine[0, low:high], affine[1, low:high], np.float32(floor)
+            for row in range(start, stop):
+                sums = out[row, low:high]
+                for column in range(len(sums)):
+                    sums[column] = sums[column] * scale[column] + shift[column]
+                if len(residual):
+                    extra = residual[row, low:high]
+                    for column in range(len(sums)):
+                        sums[column] += extra[column]
+                for column in range(len(sums)):
+                    sums[column] = lowest if sums[column] < lowest else sums[column]
+
+
+@njit(cache=True, inline="always")
+def _gather(values: np.ndarray, rows: np.ndarray, first: int, count: int, words: np.ndarray) -> int:
+    """Copy rows into words, two bfloat16 rows to one row of words, and return the rows of words used."""
+    if values.itemsize == 4:
+        for pair in range(count):
+            source, target = values[rows[first + pair]], words[pair]
+            for column in range(len(source)):
+                target[column] = source[column]
+        return count
+    for pair in range(0, count, 2):
+        low, high = values[rows[first + pair]], values[rows[first + min(pair + 1, count - 1)]]
+        target, keep = words[pair // 2], 0xFFFF if pair + 1 < count else 0
+        for column in range(len(low)):
+            target[column] = (np.int32(low[column]) & 0xFFFF) | ((np.int32(high[column]) & keep) << 16)
+    return (count + 1) // 2
+
+
+@njit(cache=True, parallel=True)
+def weight_gradient(
+    feat: np.ndarray, grad: np.ndarray, table: np.ndarray, out: np.ndarray, word: np.dtype
+) -> None:
+    """out[k] = sum(outer(feat[table[k, i]], grad[i])), for float32 operands or bfloat16 ones seen as int16."""
+    offsets, in_width, out_width = out.shape
+    rows = table.shape[1]
+    for offset in prange(offsets):
+        sums = out[offset].reshape(-1)
+        for cell in range(len(sums)):
+            sums[cell] = 0
+        sources, targets = np.empty(rows + 1, np.intp), np.empty(rows + 1, np.intp)
+        count = _list_pairs(table[offset], 0, rows, sources, 1, targets, 1)
+        channels, sum_rows = np.empty(in_width + TILE_ROWS, np.intp), np.empty(in_width + TILE_ROWS, np.intp)
+        for channel in range(len(channels)):
+            channels[channel] = min(channel, in_width - 1)
+            sum_rows[channel] = channels[channel] * out_width
+        left, right = np.empty((_PAIRS_AT_ONCE, in_width), word), np.empty((_PAIRS_AT_ONCE, out_width), word)
+        for start in range(0, count, _PAIRS_AT_ONCE):
+            pairs = min(_PAIRS_AT_ONCE, count - start)
+            _gather(feat, sources, start, pairs, left)
+            depth = _gather(grad, targets, start, pairs, right)
+            for at in range(0, out_width, TILE_WIDTH):
+                for first in range(0, in_width, TILE_ROWS):
+                    _add_tile(sums, sum_rows, at, left, channels, in_width, right, at, out_width, first, depth)
