@@ -36,7 +36,6 @@ def restore_labels(cloud: Cloud) -> Cloud:
         return cloud  # edited since: its ids stop only a command that needs them
     if labelled.instance is None:
         return labelled
-    with_organs = labelled[labelled.instance >= 0].segment
-    assert with_organs is not None
+    with_organs = cloud.fields["segment"][labelled.instance >= 0]
     counted = tuple(replace(each, counted=bool((with_organs == each.id).any())) for each in labelled.classes)
     return replace(labelled, classes=counted)

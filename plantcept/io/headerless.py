@@ -11,7 +11,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from plantcept.io.columns import counts_rows
 from plantcept.io.table import Table
 
 _SAMPLE_ROWS = 20_000
@@ -22,8 +21,7 @@ def guess_names(table: Table, reserved: Container[str | None], intensity_first: 
     """`reserved` columns hold labels. `intensity_first`: the format's order is x y z intensity r g b."""
     names = list(table.columns)
     columns = list(table.columns.values())
-    has_index = len(columns) > 3 and counts_rows(columns[0]) and _has_fractions(columns[3])
-    start = int(has_index)
+    start = int(_starts_with_index(columns))
     guessed = dict(zip(names[start : start + 3], "xyz", strict=True))
 
     rows = np.flatnonzero(np.isfinite(columns[start]))
@@ -58,6 +56,14 @@ def guess_names(table: Table, reserved: Container[str | None], intensity_first: 
     return replace(
         table, columns={guessed.get(name, name): table.columns[name] for name in names}, named=True
     )
+
+
+def _starts_with_index(columns: list[np.ndarray]) -> bool:
+    """Whether rising whole numbers come first, and the fourth column looks like a z."""
+    first = columns[0]
+    if len(columns) < 4 or len(first) < 3:
+        return False
+    return bool((first[1:] > first[:-1]).all()) and not _has_fractions(first) and _has_fractions(columns[3])
 
 
 def _is_normal(block: np.ndarray) -> bool:

@@ -147,7 +147,7 @@ def _parse_header_line(line: str, header: _Header) -> None:
 
 
 def _read_binary(file: BinaryIO, header: _Header, vertex: _Element, size: int) -> list[np.ndarray]:
-    record = np.dtype([("", dtype.newbyteorder(header.byte_order)) for dtype in vertex.dtypes])  # type: ignore[arg-type]
+    record = np.dtype([("", f"{header.byte_order}{dtype.str[1:]}") for dtype in vertex.dtypes])
     needed = sum(element.least_bytes for element in header.elements)
     claim = f"its header announces {vertex.count} points in at least {needed} bytes, but {size} follow"
     if size < needed:

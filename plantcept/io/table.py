@@ -22,7 +22,8 @@ class Table:
 
 def plain_name(name: str) -> str:
     """One spelling for `Point Source ID`, `Point_Source_ID` and `scalar_Point_Source_ID`."""
-    return re.sub(r"^(scalar_)+(?!field)(?=.)", "", "_".join(name.lower().split()))
+    # "Scalar field" is itself a name: CloudCompare's default one.
+    return re.sub(r"^(scalar_)+(?!field($|_#))(?=.)", "", "_".join(name.lower().split()))
 
 
 def free_name(name: str, taken: Container[str]) -> str:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import csv
 import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import TextIO
 
@@ -16,75 +17,68 @@ from plantcept.errors import PlantceptError
 from plantcept.io.columns import coord_names, counts_rows
 from plantcept.io.table import Table, name_columns, plain_name
 
-_COMMENTS = ("#", "//")
+_COMMENT = re.compile(r"\s*(//|#(?![A-Z/0]+[!?]|N/A))")  # but not a spreadsheet's #DIV/0!
+_THOUSANDS = re.compile(r"[-+]?\d{1,3}([\s,.']\d{3})+([.,]\d*)?")
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none"}
-_UNIT = re.compile(r"(?:\s*[(\[]|_)(mm|cm|m)\b[)\]]?", re.IGNORECASE)
+_UNIT = re.compile(r"(?:[(\[]|_| +[(\[])(mm|cm|m)\b[)\]]?", re.IGNORECASE)
 _MOST_LINES_ABOVE = 200
 
 
 def read_text(path: Path) -> Table:
     with _open(path) as file:
-        above, first = _find_points(file)
+        above, first = _find_points(list(islice(file, _MOST_LINES_ABOVE)))
     separator = _separator(first)
-    header = next((line for line in reversed(above) if coord_names(_names(line))), None)
-    try:
-        with _open(path) as file:
-            values = np.loadtxt(file, delimiter=separator, skiprows=len(above), comments=None, ndmin=2)
-        blank = np.zeros(values.shape[1], dtype=bool)
-    except ValueError:
-        with _open(path) as file:
-            values = _parse_cells(file, len(above), separator, skip_words=header is not None)
-        blank = np.isnan(values).all(axis=0)
+    values, worded = _parse(path, len(above), separator)
     _check_count(above, len(values))
 
-    names = _names(header) if header else []
+    header = next((line for line in reversed(above) if coord_names(_names(line))), "")
+    names = _names(header)
     while names and not names[-1]:
         names.pop()
+    # Separators at the end of each line leave columns of nothing.
+    while values.shape[1] > max(len(names), 3, max(worded, default=0) + 1) and np.isnan(values[:, -1]).all():
+        values = values[:, :-1]
     width = values.shape[1]
-    while width > max(len(names), 3) and blank[width - 1]:  # separators at the end of each line
-        width -= 1
-    if header is None:
+    if not header:
         _check_no_header(above, separator, width)
-        return Table(name_columns([""] * width, values.T[:width]), named=False)
-    if len(names) == width - 1 and counts_rows(values[:, 0]):  # R gives its row numbers no heading
+        names = [""] * width
+    elif len(names) == width - 1 and counts_rows(values[:, 0]):  # R gives its row numbers no heading
         names.insert(0, "")
-    if len(names) != width:
+    elif len(names) != width:
         raise PlantceptError(f"the header names {len(names)} columns, but the points have {width}")
-    columns = name_columns(names, values.T[:width])
-    axes = coord_names(columns) or ()
-    kept = {
-        name: column
-        for (name, column), drop in zip(columns.items(), blank, strict=False)
-        if name in axes or not drop
-    }
-    return Table(kept, unit=_unit(header))
+
+    columns = name_columns(names, values.T)
+    axes = coord_names(columns)
+    for position, name in enumerate(list(columns)):
+        if position in worded:
+            if axes is None or name in axes:
+                raise PlantceptError(worded[position])
+            del columns[name]
+    return Table(columns, named=bool(header), unit=_unit(header))
 
 
 def _open(path: Path) -> TextIO:
     return path.open(encoding="utf-8-sig", errors="replace")
 
 
-def _find_points(file: TextIO) -> tuple[list[str], str]:
+def _find_points(lines: list[str]) -> tuple[list[str], str]:
     """Return the lines above the first point, and that point's line."""
-    above: list[str] = []
     has_header = False
-    for line in file:
+    for index, (line, following) in enumerate(pairwise([*lines, ""])):
         if "\0" in line:
             raise PlantceptError("is binary or UTF-16; save it as UTF-8 text")
-        if len(above) == _MOST_LINES_ABOVE:
-            break
-        cells = [] if line.lstrip().startswith(_COMMENTS) else _split(line, _separator(line))
-        numeric = [_is_number(cell) for cell in cells if cell]
-        # A damaged first point must not pass for a title.
-        mostly_numbers = sum(numeric) >= 2 and (has_header or sum(numeric) >= len(numeric) - 1)
-        if mostly_numbers and len(cells) >= 3:
-            return above, line
-        if mostly_numbers and all(numeric):
-            raise PlantceptError(
-                f"line {len(above) + 1} has {len(cells)} values, but a point needs x, y and z"
-            )
+        cells = [] if _COMMENT.match(line) else _split(line, _separator(line))
+        filled = [cell for cell in cells if cell]
+        if not has_header and filled == [*map(str, range(len(filled)))] and "." in following:
+            continue  # pandas heads unnamed columns 0, 1, 2, ...
+        numbers = sum(map(_is_number, filled))
+        # Lenient, so that a damaged or missing first point does not pass for a title.
+        is_point = any(map(_is_number, cells[1:])) if has_header else numbers >= max(2, len(filled) - 1)
+        if is_point and len(cells) >= 3:
+            return lines[:index], line
+        if numbers == len(cells) == 2:
+            raise PlantceptError(f"line {index + 1} has 2 values, but a point needs x, y and z")
         has_header = has_header or coord_names(_names(line)) is not None
-        above.append(line)
     raise PlantceptError("holds no points: found no line of three or more numbers")
 
 
@@ -115,7 +109,7 @@ def _split(line: str, separator: str | None) -> list[str]:
 def _names(line: str) -> list[str]:
     line = _UNIT.sub("", re.sub(r"^\s*(//|#(?![,;\t])|%)+ *", "", line))
     separator = next((each for each in ";|\t," if each in line.strip()), None)
-    return [plain_name(cell) for cell in _split(line, separator)]
+    return [plain_name(cell.removeprefix("//")) for cell in _split(line, separator)]
 
 
 def _unit(header: str) -> str | None:
@@ -126,33 +120,31 @@ def _unit(header: str) -> str | None:
 
 
 def _is_number(cell: str) -> bool:
+    """Whether a cell stands for a number, even a missing or unreadable one."""
     try:
         float(cell.replace(",", "."))
     except ValueError:
-        return False
+        return bool(cell) and (cell.lower() in _MISSING or bool(_THOUSANDS.fullmatch(cell)))
     return True
 
 
-def _rows(file: TextIO, skip: int, separator: str | None) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(file, start=1):
-        if (
-            number > skip
-            and not line.lstrip().startswith(_COMMENTS)
-            and any(cells := _split(line, separator))
-        ):
-            yield number, cells
+def _parse(path: Path, skip: int, separator: str | None) -> tuple[np.ndarray, dict[int, str]]:
+    """Return the numbers, and for each column that holds only words, a complaint about its first."""
+    with _open(path) as file, suppress(ValueError):
+        return np.loadtxt(file, delimiter=separator, skiprows=skip, comments=None, ndmin=2), {}
+    with _open(path) as file:
+        lines = islice(enumerate(file, start=1), skip, None)
+        rows = ((number, _split(line, separator)) for number, line in lines if not _COMMENT.match(line))
+        return _parse_cells((number, cells) for number, cells in rows if any(cells))
 
 
-def _parse_cells(file: TextIO, skip: int, separator: str | None, skip_words: bool) -> np.ndarray:
-    """The slow way, for quotes, gaps and decimal commas, and to say which line is wrong.
-
-    With `skip_words`, a column that holds no number at all comes back as NaN.
-    """
+def _parse_cells(rows: Iterable[tuple[int, list[str]]]) -> tuple[np.ndarray, dict[int, str]]:
+    """The slow way, for quotes, gaps and decimal commas, and to say which line is wrong."""
     values = array("d")
     width = 0
     first_with_mark: dict[str, str] = {}
-    first_word: dict[int, str] = {}
-    for number, cells in _rows(file, skip, separator):
+    worded: dict[int, str] = {}
+    for number, cells in rows:
         width = width or len(cells)
         if len(cells) != width:
             raise PlantceptError(f"line {number} has {len(cells)} values, but the first point has {width}")
@@ -160,22 +152,25 @@ def _parse_cells(file: TextIO, skip: int, separator: str | None, skip_words: boo
             try:
                 values.append(float(cell.replace(",", ".")))
             except ValueError:
+                if _THOUSANDS.fullmatch(cell):
+                    raise PlantceptError(
+                        f"line {number}: remove the thousands separator from {cell}"
+                    ) from None
                 values.append(np.nan)
                 if cell.lower() not in _MISSING:
-                    first_word.setdefault(position, f"line {number}: {cell[:40]!r} is not a number")
+                    worded.setdefault(position, f"line {number}: {cell[:40]!r} is not a number")
                 continue
             for mark in ",.":
                 if mark in cell and mark not in first_with_mark:
                     first_with_mark[mark] = f"{cell} on line {number}"
     table = np.frombuffer(values).reshape(-1, width)
-    for position, complaint in first_word.items():
-        if not (skip_words and np.isnan(table[:, position]).all()):
+    for position, complaint in worded.items():
+        if not np.isnan(table[:, position]).all():
             raise PlantceptError(complaint)
     if len(first_with_mark) > 1:
-        raise PlantceptError(
-            f"has both {' and '.join(first_with_mark.values())}; use one decimal mark and no thousands separator"
-        )
-    return table
+        examples = " and ".join(first_with_mark.values())
+        raise PlantceptError(f"has both {examples}; use one decimal mark and no thousands separator")
+    return table, worded
 
 
 def _check_count(above: list[str], points: int) -> None:

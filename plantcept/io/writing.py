@@ -66,7 +66,7 @@ def _scalars(cloud: Cloud, standard_names: set[str]) -> dict[str, np.ndarray]:
 
 def _flat_columns(fields: dict[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray]]:
     for name, values in fields.items():
-        name = quote(plain_name(name) or "field", safe=string.punctuation).lower()
+        name = quote(plain_name(name) or "unnamed", safe=string.punctuation).lower()
         if values.ndim == 1:
             yield name, values
         else:
