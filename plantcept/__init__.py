@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from plantcept.cloud import Cloud, OrganClass
     from plantcept.errors import DatasetNotFoundError, PlantceptError
+    from plantcept.inference.segmenter import Segmenter
     from plantcept.io import read, write
     from plantcept.point import Point
     from plantcept.workflows.evaluate import evaluate
@@ -18,6 +19,7 @@ __all__ = [
     "OrganClass",
     "PlantceptError",
     "Point",
+    "Segmenter",
     "evaluate",
     "read",
     "segment",
@@ -32,6 +34,7 @@ _HOMES = {
     "OrganClass": "cloud",
     "PlantceptError": "errors",
     "Point": "point",
+    "Segmenter": "inference.segmenter",
     "evaluate": "workflows.evaluate",
     "read": "io",
     "segment": "workflows.segment",

@@ -96,9 +96,13 @@ class Backbone(ABC):
     level_channels: Sequence[int] = ()  # the widths of `Features.levels`, if it gives them
     min_points: int = 1  # smaller clouds are filled up by repeating points
     fixed_points: int | None = None  # every cloud is brought to exactly this count
+    voxel: float = 2.0  # the edge of the voxels of `Point.grid_coord` that suits it
+    optimizer: Literal["adamw", "muon"] = "adamw"
+    learning_rate: float = 3e-3
 
     @abstractmethod
-    def forward(self, point: Point) -> Features: ...
+    def forward(self, point: Point) -> Tensor | Features:
+        """One row of `out_channels` for each point, alone or with more in `Features`."""
 
 
 class Head(ABC):
@@ -107,14 +111,17 @@ class Head(ABC):
     provides: tuple[str, ...]  # the keys that `forward` returns
     postprocessor: str  # the one to use unless the user names another
     needs_levels: bool = False
-    votes: bool = False  # its predictions can be averaged over turned copies of a cloud
+    averaged: tuple[
+        str, ...
+    ] = ()  # those to average over turned copies of a scan; the rest are the first copy's
 
     @abstractmethod
-    def forward(self, features: Features, point: Point) -> dict[str, Tensor]: ...
+    def forward(self, features: Features, point: Point) -> dict[str, Tensor]:
+        """The predictions for a batch without labels."""
 
     @abstractmethod
-    def loss(self, predictions: Mapping[str, Tensor], point: Point) -> Tensor:
-        """A scalar, from `point.segment` and `point.instance`."""
+    def loss(self, features: Features, point: Point) -> Tensor:
+        """A scalar, from `point.segment` and `point.instance`. Training calls this instead of `forward`."""
 
 
 class Loss(ABC):
@@ -137,7 +144,7 @@ class Instances:
 
 
 class Postprocessor(ABC):
-    """`plantcept.postprocessors`: groups points into organs. Built as `cls(**postprocessor_options)`."""
+    """`plantcept.postprocessors`: groups points into organs. Built as `cls(min_points, **options)`."""
 
     needs: tuple[str, ...] = ()  # predictions that the head must provide
 

@@ -11,7 +11,7 @@ IGNORE = -1
 class Point(Dict):
     """Tensors for several clouds, concatenated without padding, under Pointcept's keys.
 
-    Each plant is centred, with +z up. Lengths are in point spacings: a point's nearest neighbour is about
+    Each plant is centred, and as a rule has +z up. Lengths are in point spacings: a point's nearest neighbour is about
     1 away, whatever the scan's unit and density.
 
     coord       N x 3 float32
@@ -22,12 +22,13 @@ class Point(Dict):
     grid_size   a float, the edge of a voxel
     neighbour   N x K int64, the rows of each point's nearest others, nearest first. A cloud of K points
                 or fewer is padded with the point's own row.
+    landmark    N x L int64, the rows of other points of its cloud, from near to anywhere
 
     In training only, and never shown to a backbone:
 
     segment     N int64, the class from 0, or IGNORE (-1)
-    instance    N int64, the organ within its cloud, or -1
-    up          B x 3 float32, the true up direction of each cloud, or zeros if it is unknown
+    instance    N int64, the organ within its cloud, from 0, or -1
+    up          B x 3 float32, the true up direction of each cloud
     """
 
     def __missing__(self, key: str) -> torch.Tensor:
@@ -45,7 +46,9 @@ class Point(Dict):
             raise AttributeError(f"this Point has no {key!r}; it has {', '.join(self)}") from None
 
     def to(self, device: torch.device | str) -> Point:
-        return Point({key: value.to(device) if torch.is_tensor(value) else value for key, value in self.items()})
+        return Point(
+            {key: value.to(device) if torch.is_tensor(value) else value for key, value in self.items()}
+        )
 
     def without_labels(self) -> Point:
         return Point({key: value for key, value in self.items() if key not in ("segment", "instance", "up")})

@@ -1,0 +1,1 @@
+"""From datasets to batches: listing, splitting, thinning, turning and collating scans."""

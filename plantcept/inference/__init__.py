@@ -1,0 +1,1 @@
+"""From a scan and a trained network to a label for every row."""

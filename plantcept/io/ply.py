@@ -28,6 +28,7 @@ _DTYPES = {name: np.dtype(sized) for sized, short in _TYPE_NAMES.items() for nam
     for name in ("int64", "uint64")  # not in the standard, but written by some tools
 }
 _BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
+_OPENING = "ply", "format binary_little_endian 1.0", "comment Written by plantcept"
 _METADATA = ("unit", "up", "crs")
 _LONGEST_HEADER_LINE = 65536
 _ROWS_PER_WRITE = 1 << 18
@@ -75,8 +76,7 @@ def write_ply(table: Table, file: BinaryIO) -> None:
     record = np.dtype([(name, _storage(name, values).newbyteorder("<")) for name, values in columns.items()])
     count = len(columns["x"])
     lines = [
-        "ply",
-        "format binary_little_endian 1.0",
+        *_OPENING,
         *(
             f"comment plantcept {key} {json.dumps(value)}"
             for key in _METADATA
@@ -90,6 +90,14 @@ def write_ply(table: Table, file: BinaryIO) -> None:
     for start in range(0, count, _ROWS_PER_WRITE):
         rows = slice(start, start + _ROWS_PER_WRITE)
         file.write(np.rec.fromarrays([values[rows] for values in columns.values()], dtype=record).tobytes())
+
+
+def was_written_here(path: Path) -> bool:
+    """Whether plantcept was the last to save this file. CloudCompare, for one, adds its own name."""
+    with path.open("rb") as file:
+        header = file.read(_LONGEST_HEADER_LINE).partition(b"end_header")[0].decode("latin-1").splitlines()
+    ours = ("element vertex", "property", "comment plantcept")
+    return tuple(line for line in header if not line.startswith(ours)) == _OPENING
 
 
 def _storage(name: str, values: np.ndarray) -> np.dtype:

@@ -2,7 +2,7 @@
 
 from plantcept.nn.dense import BatchNorm, mlp
 from plantcept.nn.sparse import ConvNorm, ResidualBlock, SparseConv, set_precision, voxel_mean
-from plantcept.nn.unet import SparseUNet
+from plantcept.nn.unet import SparseUNet, level_points
 from plantcept.ops.voxels import Voxels
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "SparseConv",
     "SparseUNet",
     "Voxels",
+    "level_points",
     "mlp",
     "set_precision",
     "voxel_mean",

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from plantcept.interfaces import Features
-from plantcept.nn.sparse import ConvNorm, ResidualBlock, voxel_mean
+from plantcept.nn.sparse import ConvNorm, ResidualBlock
 from plantcept.ops.voxels import Voxels
 from plantcept.point import Point
 
@@ -34,7 +33,9 @@ class SparseUNet(nn.Module):
         self.down, self.up = nn.ModuleList(), nn.ModuleList()
         for width, depth in zip(widths, depths, strict=True):
             self.encoder.append(_Stage(width, width, depth, eps))
-        for level, (skip, width, depth) in enumerate(zip(widths[:-1], decoder_widths, decoder_depths, strict=True)):
+        for level, (skip, width, depth) in enumerate(
+            zip(widths[:-1], decoder_widths, decoder_depths, strict=True)
+        ):
             self.down.append(ConvNorm(skip, widths[level + 1], 2, eps=eps))
             self.up.append(ConvNorm(self.level_channels[level + 1], width, 2, eps=eps))
             self.decoder.append(_Stage(width + skip, width, depth, eps))
@@ -52,9 +53,23 @@ class SparseUNet(nn.Module):
         return levels
 
 
+def level_points(levels: Sequence[tuple[Tensor, Voxels]], point: Point) -> list[Point]:
+    """A U-Net's levels as `Features.levels`: voxel centres in the frame of `point`, with their features."""
+    last = point.offset - 1
+    origin = torch.floor(point.coord[last] / point.grid_size) - point.grid_coord[last]
+    points = []
+    for level, (feat, voxels) in enumerate(levels):
+        batch = voxels.batch
+        coord = ((voxels.grid_coord + 0.5) * 2**level + origin[batch]) * point.grid_size
+        points.append(Point(coord=coord, feat=feat, batch=batch, offset=torch.bincount(batch).cumsum(0)))
+    return points
+
+
 class _Stage(nn.ModuleList):
     def __init__(self, in_channels: int, out_channels: int, depth: int, eps: float) -> None:
-        super().__init__(ResidualBlock(out_channels if block else in_channels, out_channels, eps) for block in range(depth))
+        super().__init__(
+            ResidualBlock(out_channels if block else in_channels, out_channels, eps) for block in range(depth)
+        )
 
     def forward(self, feat: Tensor, voxels: Voxels) -> Tensor:
         for block in self:

@@ -206,4 +206,6 @@ def weight_gradient(
             depth = _gather(grad, targets, start, pairs, right)
             for at in range(0, out_width, TILE_WIDTH):
                 for first in range(0, in_width, TILE_ROWS):
-                    _add_tile(sums, sum_rows, at, left, channels, in_width, right, at, out_width, first, depth)
+                    _add_tile(
+                        sums, sum_rows, at, left, channels, in_width, right, at, out_width, first, depth
+                    )

@@ -134,7 +134,10 @@ def _search(
                 if distance < worst:
                     slot = last
                     while slot and squared[query, slot - 1] > distance:
-                        squared[query, slot], found[query, slot] = squared[query, slot - 1], found[query, slot - 1]
+                        squared[query, slot], found[query, slot] = (
+                            squared[query, slot - 1],
+                            found[query, slot - 1],
+                        )
                         slot -= 1
                     squared[query, slot], found[query, slot] = distance, row
                     worst = squared[query, last]

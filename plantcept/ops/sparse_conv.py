@@ -39,7 +39,9 @@ def best_precision(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if conv_kernels.HAS_BFLOAT16 else torch.float32
 
 
-def sparse_conv(feat: Tensor, weight: Tensor, kernel: KernelMap, precision: torch.dtype = torch.float32) -> Tensor:
+def sparse_conv(
+    feat: Tensor, weight: Tensor, kernel: KernelMap, precision: torch.dtype = torch.float32
+) -> Tensor:
     """out[i] = sum(feat[kernel.inputs[k, i]] @ weight[k]), with operands rounded to `precision`."""
     if feat.device.type == "cpu" and feat.dtype == torch.float32:
         return _CpuConv.apply(feat, weight, kernel, precision)
@@ -75,7 +77,10 @@ def packed_conv(
         blocks, shares = -(-rows // (threads * _BLOCK_ROWS)) * threads, 1
     affine, residual, floor = _NOTHING, _NOTHING, -np.inf
     if epilogue:
-        affine, floor = _words(_pad(epilogue.affine, TILE_WIDTH), torch.float32), 0.0 if epilogue.relu else floor
+        affine, floor = (
+            _words(_pad(epilogue.affine, TILE_WIDTH), torch.float32),
+            0.0 if epilogue.relu else floor,
+        )
         if epilogue.residual is not None:
             residual = _words(_pad(epilogue.residual, TILE_WIDTH), torch.float32)
     precision = torch.float32 if panels.dtype == np.float32 else torch.bfloat16

@@ -33,7 +33,10 @@ class Voxels:
     @classmethod
     def of(cls, grid_coord: Tensor, batch: Tensor) -> tuple[Voxels, Tensor]:
         """The voxels that some points occupy, and the voxel of each point."""
-        grid, cloud = grid_coord.cpu().numpy().astype(np.int64, copy=False), batch.cpu().numpy().astype(np.int64)
+        grid, cloud = (
+            grid_coord.cpu().numpy().astype(np.int64, copy=False),
+            batch.cpu().numpy().astype(np.int64),
+        )
         if grid.min() < 0 or grid.max() >= MAX_EXTENT or cloud.max() >= MAX_CLOUDS:
             raise PlantceptError(
                 f"a batch holds at most {MAX_CLOUDS} clouds on a grid from 0 to {MAX_EXTENT}; this one has "

@@ -1,0 +1,3 @@
+from plantcept.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,36 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT
+
+
+def add_scan_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--labels", help='what the ids in the label column mean, such as "stem=2,leaf=3+"')
+    parser.add_argument("--unit", choices=MILLIMETRES_PER_UNIT, help="the scans' unit")
+    parser.add_argument("--up", type=_axis, choices=AXES, help="the scans' up axis; estimated if not given")
+
+
+def add_data_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--data", metavar="DIR", help="where a dataset lies (default: ~/plantcept-data/DATASET)"
+    )
+
+
+def add_model_options(parser: ArgumentParser, purpose: str = "the trained model") -> None:
+    parser.add_argument(
+        "--weights", metavar="W", help=f"{purpose}: a run folder, or installed weights by name"
+    )
+    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
+
+
+def keywords(arguments: Namespace, *without: str) -> dict[str, Any]:
+    """The options, as the keyword arguments of the function behind a command."""
+    return {name: value for name, value in vars(arguments).items() if name not in ("command", *without)}
+
+
+def _axis(text: str) -> str:
+    return f"+{text.lower()}" if len(text) == 1 else text.lower()

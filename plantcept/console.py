@@ -1,0 +1,44 @@
+"""What plantcept tells its user. `logging.getLogger("plantcept").setLevel("WARNING")` quietens it."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+
+
+class _BesideProgressBars(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno < logging.WARNING:
+            tqdm.write(record.getMessage(), file=sys.stdout)
+            sys.stdout.flush()
+        else:
+            tqdm.write(f"warning: {record.getMessage()}", file=sys.stderr)
+
+
+log = logging.getLogger("plantcept")
+log.addHandler(_BesideProgressBars())
+log.setLevel(logging.INFO)
+
+
+def is_quiet() -> bool:
+    return not log.isEnabledFor(logging.INFO)
+
+
+def progress(items: Sequence[Item], doing: str) -> Iterable[Item]:
+    """A bar for slow loops, on a terminal only."""
+    return tqdm(items, desc=doing, unit="scan", leave=False, delay=1, disable=is_quiet() or None)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -1,0 +1,54 @@
+"""The one place where a `Cloud` becomes a `Point`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from plantcept.cloud import OrganClass
+from plantcept.conventions import NO_INSTANCE
+from plantcept.data.features import point_features
+from plantcept.data.view import View
+from plantcept.point import IGNORE, Point
+
+
+def collate(views: Sequence[View], inputs: Sequence[str], voxel: float) -> Point:
+    """A batch without labels."""
+    ends = np.cumsum([len(view.cloud) for view in views])
+    starts = np.r_[0, ends[:-1]]
+    coords = [torch.from_numpy(view.cloud.coord).float() for view in views]
+    cells = [torch.floor(coord / voxel).long().numpy() for coord in coords]
+    return Point(
+        coord=torch.cat(coords),
+        grid_coord=_joined([cell - cell.min(axis=0) for cell in cells]),
+        feat=_joined([point_features(view.cloud, view.neighbour, inputs) for view in views]),
+        neighbour=_joined([view.neighbour + start for view, start in zip(views, starts, strict=True)]),
+        landmark=_joined([view.landmark + start for view, start in zip(views, starts, strict=True)]),
+        offset=torch.from_numpy(ends),
+        grid_size=voxel,
+    )
+
+
+def add_labels(point: Point, views: Sequence[View], classes: Sequence[OrganClass]) -> Point:
+    """Add the training targets, with the user's class ids turned into indices of `classes`."""
+    segments, instances = [], []
+    for view in views:
+        cloud = view.cloud
+        segment, instance = np.full(len(cloud), IGNORE), np.full(len(cloud), NO_INSTANCE)
+        for index, organ_class in enumerate(classes):
+            rows = cloud.segment == organ_class.id
+            segment[rows] = index
+            if organ_class.counted and cloud.instance is not None:
+                # A cloud's organ ids need only be unique within a class.
+                rows &= cloud.instance >= 0
+                instance[rows] = np.unique(cloud.instance[rows], return_inverse=True)[1] + instance.max() + 1
+        segments.append(segment)
+        instances.append(instance)
+    up = np.array([view.up for view in views], dtype=np.float32)
+    return Point(point, segment=_joined(segments), instance=_joined(instances), up=torch.from_numpy(up))
+
+
+def _joined(parts: Sequence[np.ndarray]) -> torch.Tensor:
+    return torch.from_numpy(np.concatenate(parts))

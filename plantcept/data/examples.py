@@ -1,0 +1,63 @@
+"""Labelled scans as they are held in memory for training: a few small samples of each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from plantcept.cloud import Cloud
+from plantcept.console import listed, log
+from plantcept.data.prepare import subject_rows, thin, transformed
+from plantcept.data.source import Source, digest
+from plantcept.errors import PlantceptError
+from plantcept.interfaces import Sampler, Scan
+
+_SAMPLES = 3  # of a dense scan, so that the network cannot learn one choice of points by heart
+_POOL = 16  # a sample is drawn from at most this many times its size, which bounds the time for a huge scan
+
+
+@dataclass(frozen=True)
+class Example:
+    scan: Scan
+    samples: Sequence[Cloud]  # centred, in the scan's own unit and orientation
+    points: int  # in the scan itself
+    digest: str
+    unit: str | None
+    up: str | None  # if the user, the file or the dataset said so
+
+    @property
+    def cloud(self) -> Cloud:
+        return self.samples[0]
+
+    def mapped(self, change: Callable[..., Cloud], *arguments: object) -> Example:
+        return replace(self, samples=[change(sample, *arguments) for sample in self.samples])
+
+
+def load_examples(
+    source: Source, scans: Sequence[Scan], count: int, sampler: Sampler, seed: int
+) -> list[Example]:
+    """Read and check every scan, one at a time, and keep samples of up to `count` points."""
+    examples, unlabelled = [], []
+    for scan, cloud in source.read_each(scans, "reading"):
+        subject = replace(cloud, fields={})[subject_rows(cloud)]
+        samples = _samples(subject, count, sampler, np.random.default_rng(seed))
+        if np.isin(np.asarray(subject.segment), [each.id for each in cloud.classes]).any():
+            examples.append(Example(scan, samples, len(cloud), digest(cloud), cloud.unit, cloud.up))
+        else:
+            unlabelled.append(cloud.name)
+    if not examples:
+        raise PlantceptError(f"{source.name}: no point has a label")
+    if unlabelled:
+        log.warning(f"left out, since none of their points has a label: {listed(unlabelled)}")
+    return examples
+
+
+def _samples(cloud: Cloud, count: int, sampler: Sampler, rng: np.random.Generator) -> list[Cloud]:
+    if len(cloud) <= 1.2 * count:
+        pools = [cloud]
+    else:
+        size = min(int(0.9 * len(cloud)), _POOL * count)
+        pools = [cloud[rng.choice(len(cloud), size, replace=False)] for _ in range(_SAMPLES)]
+    return [transformed(thin(pool, count, sampler, rng), np.eye(3)) for pool in pools]

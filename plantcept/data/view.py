@@ -1,0 +1,46 @@
+"""A thinned plant, posed for the network."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from plantcept.cloud import Cloud
+from plantcept.data.prepare import neighbourhoods, transformed
+from plantcept.ops.kdtree import KDTree
+
+_LANDMARKS = (12, 4), (64, 2)  # so many of the nearest, among an even cover by one point in so many
+_DISTANT_LANDMARKS = 4
+
+
+@dataclass(frozen=True)
+class View:
+    """The cloud is centred, and its lengths are in spacings. The links are those that `Point` describes."""
+
+    cloud: Cloud
+    neighbour: np.ndarray
+    landmark: np.ndarray
+    up: np.ndarray | None = None  # given in training only
+
+    @classmethod
+    def of(cls, cloud: Cloud, neighbours: int) -> View:
+        """Link up a cloud whose every prefix covers it evenly, as `thin` leaves it."""
+        coord, count = cloud.coord - cloud.coord[0], len(cloud)
+        neighbour, spacing = neighbourhoods(coord, neighbours)
+        landmarks = [np.random.default_rng(0).integers(count, size=(count, _DISTANT_LANDMARKS))]
+        for share, nearest in _LANDMARKS:
+            found = KDTree(coord[: max(nearest, count // share)]).nearest(coord, nearest)[1]
+            landmarks.append(found[:, np.arange(nearest) % found.shape[1]])
+        scaled = transformed(cloud, np.eye(3) / spacing)
+        return cls(scaled, neighbour.astype(np.int32), np.hstack(landmarks).astype(np.int32))
+
+    def moved_to(self, coord: np.ndarray, up: np.ndarray | None = None) -> View:
+        return replace(self, cloud=replace(self.cloud, coord=coord), up=up)
+
+    def repeated_to(self, count: int) -> View:
+        """At least `count` points. The first rows stay what they were."""
+        if len(self.cloud) >= count:
+            return self
+        rows = np.arange(count) % len(self.cloud)
+        return View(self.cloud[rows], self.neighbour[rows], self.landmark[rows], self.up)

@@ -1,0 +1,173 @@
+"""Labels every row of a scan with a trained network."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from plantcept import registry
+from plantcept.cloud import Cloud, OrganClass
+from plantcept.console import log
+from plantcept.conventions import AXES, NO_INSTANCE, REMOVED
+from plantcept.data.classes import relabelled, united
+from plantcept.data.frames import upright_frame
+from plantcept.data.prepare import subject_rows, thin
+from plantcept.data.samplers import FarthestPoints
+from plantcept.data.view import View
+from plantcept.devices import choose_device
+from plantcept.errors import PlantceptError
+from plantcept.inference.voting import estimate_up, predict
+from plantcept.io import class_field
+from plantcept.metrics import Scorer
+from plantcept.models.network import Network, build_postprocessor
+from plantcept.ops.kdtree import KDTree
+from plantcept.ops.sparse_conv import best_precision
+from plantcept.planning.plan import Plan
+from plantcept.runs import WEIGHTS, Run
+
+_NEAREST = 3
+_ROWS_AT_ONCE = 1 << 18
+_SPARSE = 8  # times fewer points than planned, beyond anything that training showed the network
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    cloud: (
+        Cloud  # the input with predicted `segment` and `instance`, and a field for each class's probability
+    )
+    scores: np.ndarray  # the confidence in each organ, by its id
+    up: np.ndarray  # the direction that was taken as up
+
+
+class Segmenter:
+    """A trained model. `Segmenter.load("run")(cloud).cloud` is the labelled scan."""
+
+    def __init__(self, network: Network, plan: Plan, classes: Sequence[OrganClass]) -> None:
+        self.network, self.plan, self.classes = network, plan, tuple(classes)
+        sampler = registry.load("samplers", plan.sampler)
+        self._sampler = FarthestPoints() if sampler.uses_labels else sampler()
+        self._class_ids = np.array([each.id for each in classes])
+        self._is_counted = np.array([each.counted for each in classes])
+
+    @classmethod
+    def load(cls, weights: str | Path | Run | None, device: str | None = None) -> Segmenter:
+        run, chosen = Run.open(weights), choose_device(device)
+        run.require_plugins()
+        if not run.finished:
+            log.warning(
+                f"{run.folder} has not finished training; `plantcept train --resume {run.folder}` goes on"
+            )
+        precision = (
+            str(best_precision(chosen)).removeprefix("torch.")
+            if run.plan.precision != "float32"
+            else "float32"
+        )
+        plan = replace(run.plan, precision=precision)
+        network = Network(plan, run.classes)
+        try:
+            network.load_state_dict(run.read_tensors())
+        except RuntimeError as error:
+            versions = ", ".join(sorted({f"{each['package']} {each['version']}" for each in run.plugins}))
+            raise PlantceptError(
+                f"{run.folder / WEIGHTS} does not fit its plan; it was made with {versions}"
+            ) from error
+        return cls(network.to(chosen).eval(), plan, run.classes)
+
+    def __call__(self, cloud: Cloud) -> Segmentation:
+        rows = subject_rows(cloud)
+        # Built anew, so that no label can reach the sampler or the network.
+        subject = Cloud(cloud.coord, cloud.color, cloud.normal)
+        subject = subject if len(rows) == len(cloud) else subject[rows]
+        sample = thin(subject, self.plan.points, self._sampler, np.random.default_rng(0))
+        if len(sample) * _SPARSE < self.plan.points:
+            log.warning(
+                f"{cloud.name} has only {len(sample):,} distinct points and the model was trained on about "
+                f"{self.plan.points:,}, so its labels may be poor"
+            )
+        view, up = self._upright(sample, cloud.up)
+        predictions = predict(self.network, self.plan, view)
+        if not np.isfinite(predictions["probability"]).all():
+            raise PlantceptError(
+                f"{cloud.name}: the network's output is not finite; the weights may be damaged"
+            )
+        organ, organ_class, scores = self._organs(view.cloud, predictions)
+        labelled = self._spread(cloud, rows, sample, predictions["probability"], organ, organ_class)
+        return Segmentation(labelled, scores, up)
+
+    def score(self, truth: Cloud, scorer: Scorer) -> None:
+        """Segment a labelled scan, and add it to the scorer's counts."""
+        if unknown := united([*scorer.classes, *truth.classes])[len(scorer.classes) :]:
+            raise PlantceptError(
+                f"{truth.name} has the class {unknown[0].name}, which the model lacks; say with --labels which of "
+                f"its ids are {', '.join(each.name for each in self.classes)}"
+            )
+        found = self(truth)
+        scorer.add(relabelled(truth, scorer.classes), found.cloud, found.scores)
+
+    def _upright(self, sample: Cloud, axis: str | None) -> tuple[View, np.ndarray]:
+        view = View.of(sample, self.plan.neighbours)
+        up = np.array(AXES[axis]) if axis else estimate_up(self.network, self.plan, sample)
+        return view.moved_to(view.cloud.coord @ upright_frame(view.cloud.coord, up).T), up
+
+    def _organs(
+        self, cloud: Cloud, predictions: dict[str, np.ndarray]
+    ) -> tuple[np.ndarray | None, np.ndarray, np.ndarray]:
+        """Each point's organ, and each organ's class index and score. Organs are numbered from the base up."""
+        postprocessor = build_postprocessor(self.plan, len(cloud))
+        if postprocessor is None or not self._is_counted.any():
+            return None, np.empty(0, int), np.empty(0)
+        probability = predictions["probability"]
+        found = postprocessor(
+            replace(cloud, segment=self._class_ids[probability.argmax(axis=1)], classes=self.classes),
+            predictions,
+        )
+        member = found.ids >= 0
+        used, ids = np.unique(found.ids[member], return_inverse=True)
+        belief = np.zeros((len(used), len(self.classes)))
+        np.add.at(belief, ids, probability[member])
+        order = np.argsort(np.bincount(ids, cloud.coord[member, 2]) / np.bincount(ids), kind="stable")
+        organ = np.full(len(cloud), NO_INSTANCE)
+        organ[member] = np.argsort(order)[ids]
+        return organ, np.where(self._is_counted, belief, -1).argmax(axis=1)[order], found.scores[used][order]
+
+    def _spread(
+        self,
+        cloud: Cloud,
+        rows: np.ndarray,
+        sample: Cloud,
+        probability: np.ndarray,
+        organ: np.ndarray | None,
+        organ_class: np.ndarray,
+    ) -> Cloud:
+        """Carry the sample's labels to every row, from the sampled points around it."""
+        segment = np.full(len(cloud), REMOVED, self._class_ids.dtype)
+        instance = None if organ is None else np.full(len(cloud), NO_INSTANCE, np.int32)
+        beliefs = np.zeros((len(self.classes), len(cloud)), np.float32)
+        tree = KDTree(sample.coord)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            chunk = rows[start : start + _ROWS_AT_ONCE]
+            distance, near = tree.nearest(cloud.coord[chunk], _NEAREST)
+            weight = np.divide(distance[:, :1], distance, out=np.ones_like(distance), where=distance > 0) ** 2
+            weight = (weight / weight.sum(axis=1, keepdims=True)).astype(np.float32)
+            belief = np.einsum("nk,nkc->nc", weight, probability[near])
+            index = belief.argmax(axis=1)
+            if organ is not None and instance is not None:
+                around = organ[near]
+                nearest_organ = around[np.arange(len(chunk)), (around >= 0).argmax(axis=1)]
+                ids = np.where(self._is_counted[index], nearest_organ, NO_INSTANCE)
+                index[ids >= 0] = organ_class[ids[ids >= 0]]
+                instance[chunk] = ids
+            segment[chunk], beliefs[:, chunk] = self._class_ids[index], belief.T
+        fields = _with_input_labels(cloud) | dict(zip(map(class_field, self.classes), beliefs, strict=True))
+        return replace(cloud, segment=segment, instance=instance, classes=self.classes, fields=fields)
+
+
+def _with_input_labels(cloud: Cloud) -> dict[str, np.ndarray]:
+    """A scan's fields, with any labels that exist only as `segment` and `instance`."""
+    if cloud.fields:
+        return dict(cloud.fields)  # labels read from a file are among them
+    own = {"input_segment": cloud.segment, "input_instance": cloud.instance}
+    return {name: values for name, values in own.items() if values is not None}

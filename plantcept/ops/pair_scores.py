@@ -1,0 +1,112 @@
+"""A one-layer network on pairs of points. On the CPU it never stores a row for each pair."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import torch
+from numba import njit, prange
+from torch import Tensor
+
+from plantcept.ops.threads import share_threads
+
+_PARTS = 2  # of the backward pass; fixed, so that its sums do not depend on the number of threads
+
+
+def pair_scores(rows: Tensor, pairs: Tensor, extra: Tensor, mixing: Tensor, verdict: Tensor) -> Tensor:
+    """relu(start[i] + end[j] + |contrast[i] - contrast[j]| + extra @ mixing) @ verdict, for each pair (i, j).
+
+    `rows` is N x 3 x C: start, end and contrast. `pairs` is 2 x P, and `extra` P x E, without a gradient.
+    """
+    if rows.is_cpu and rows.dtype == torch.float32:
+        return _CpuPairScores.apply(rows, pairs, extra, mixing, verdict)
+    return plain_pair_scores(rows, pairs, extra, mixing, verdict)
+
+
+def plain_pair_scores(rows: Tensor, pairs: Tensor, extra: Tensor, mixing: Tensor, verdict: Tensor) -> Tensor:
+    one, other = rows.index_select(0, pairs[0]), rows.index_select(0, pairs[1])
+    return (
+        one[:, 0] + other[:, 1] + (one[:, 2] - other[:, 2]).abs() + extra.detach() @ mixing
+    ).relu() @ verdict
+
+
+class _CpuPairScores(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, rows: Tensor, pairs: Tensor, extra: Tensor, mixing: Tensor, verdict: Tensor
+    ) -> Tensor:
+        share_threads()
+        ctx.save_for_backward(rows, pairs, extra, mixing, verdict)
+        scores = rows.new_empty(pairs.shape[1])
+        _score(*_arrays(rows, pairs, extra, mixing, verdict, scores))
+        return scores
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None, Tensor, Tensor]:  # type: ignore[override]
+        rows, _, _, mixing, verdict = ctx.saved_tensors
+        grads = [each.new_zeros(_PARTS, *each.shape) for each in (rows, mixing, verdict)]
+        _differentiate(*_arrays(*ctx.saved_tensors, grad, *grads))
+        rows_grad, mixing_grad, verdict_grad = (each.sum(dim=0) for each in grads)
+        return rows_grad, None, None, mixing_grad, verdict_grad
+
+
+def _arrays(*tensors: Tensor) -> list[np.ndarray]:
+    return [tensor.detach().contiguous().numpy() for tensor in tensors]
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _hidden(
+    one: np.ndarray, other: np.ndarray, extra: np.ndarray, mixing: np.ndarray, out: np.ndarray
+) -> None:
+    for channel in range(len(out)):
+        out[channel] = one[0, channel] + other[1, channel] + abs(one[2, channel] - other[2, channel])
+    for entry in range(len(extra)):
+        value = extra[entry]
+        for channel in range(len(out)):
+            out[channel] += value * mixing[entry, channel]
+
+
+@njit(cache=True, fastmath=True, parallel=True)
+def _score(
+    rows: np.ndarray, pairs: np.ndarray, extra: np.ndarray, mixing: np.ndarray, verdict: np.ndarray,
+    scores: np.ndarray,
+) -> None:  # fmt: skip
+    for block in prange((len(scores) + 255) // 256):
+        hidden = np.empty(len(verdict), np.float32)
+        for pair in range(256 * block, min(256 * block + 256, len(scores))):
+            _hidden(rows[pairs[0, pair]], rows[pairs[1, pair]], extra[pair], mixing, hidden)
+            total = np.float32(0)
+            for channel in range(len(hidden)):
+                total += max(hidden[channel], np.float32(0)) * verdict[channel]
+            scores[pair] = total
+
+
+@njit(cache=True, fastmath=True, parallel=True)
+def _differentiate(
+    rows: np.ndarray, pairs: np.ndarray, extra: np.ndarray, mixing: np.ndarray, verdict: np.ndarray,
+    grad: np.ndarray, rows_grad: np.ndarray, mixing_grad: np.ndarray, verdict_grad: np.ndarray,
+) -> None:  # fmt: skip
+    zero = np.float32(0)
+    for part in prange(_PARTS):
+        hidden, signed = np.empty(len(verdict), np.float32), np.empty(len(verdict), np.float32)
+        to_rows, to_mixing, to_verdict = rows_grad[part], mixing_grad[part], verdict_grad[part]
+        for pair in range(len(grad) * part // _PARTS, len(grad) * (part + 1) // _PARTS):
+            i, j, incoming = pairs[0, pair], pairs[1, pair], grad[pair]
+            _hidden(rows[i], rows[j], extra[pair], mixing, hidden)
+            for channel in range(len(hidden)):
+                to_verdict[channel] += incoming * max(hidden[channel], zero)
+                hidden[channel] = incoming * verdict[channel] * np.float32(hidden[channel] > 0)
+            for channel in range(len(hidden)):
+                difference = rows[i, 2, channel] - rows[j, 2, channel]
+                signed[channel] = hidden[channel] * (np.float32(difference > 0) - np.float32(difference < 0))
+            for channel in range(len(hidden)):
+                to_rows[i, 0, channel] += hidden[channel]
+                to_rows[i, 2, channel] += signed[channel]
+            for channel in range(len(hidden)):
+                to_rows[j, 1, channel] += hidden[channel]
+                to_rows[j, 2, channel] -= signed[channel]
+            for entry in range(extra.shape[1]):
+                value = extra[pair, entry]
+                for channel in range(len(hidden)):
+                    to_mixing[entry, channel] += value * hidden[channel]

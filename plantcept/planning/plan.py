@@ -1,0 +1,141 @@
+"""Every setting of a run, with the reason for it."""
+
+from __future__ import annotations
+
+import json
+import math
+import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from plantcept.conventions import AXES
+from plantcept.errors import PlantceptError
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a plan's value means, how it is typed on the command line, and what it may be."""
+
+    meaning: str
+    parse: Callable[[str], Any]
+    expected: str
+    accepts: Callable[[Any], bool]
+
+
+def _name(meaning: str, *choices: str) -> Any:
+    def accepts(value: Any) -> bool:
+        return isinstance(value, str) and (not choices or value in choices)
+
+    expected = f"one of {', '.join(choices)}" if choices else "a name"
+    return field(metadata={"setting": Setting(meaning, str, expected, accepts)})
+
+
+def _number(meaning: str, kind: type, low: float, high: float = math.inf) -> Any:
+    def accepts(value: Any) -> bool:
+        return type(value) in (kind, int) and low <= value <= high and math.isfinite(value)
+
+    expected = f"a {'whole ' * (kind is int)}number from {low:,}" + f" to {high:,}" * math.isfinite(high)
+    return field(metadata={"setting": Setting(meaning, kind, expected, accepts)})
+
+
+def _names(meaning: str) -> Any:
+    def names(text: str) -> list[str]:
+        return [] if text == "none" else [name.strip() for name in text.split(",")]
+
+    def accepts(value: Any) -> bool:
+        return isinstance(value, list | tuple) and all(isinstance(name, str) for name in value)
+
+    return field(metadata={"setting": Setting(meaning, names, "a list of names", accepts)})
+
+
+def _table(meaning: str) -> Any:
+    def json_object(text: str) -> Any:
+        return json.loads(text)
+
+    setting = Setting(meaning, json_object, "a JSON object", lambda value: isinstance(value, dict))
+    return field(metadata={"setting": setting})
+
+
+@dataclass(frozen=True)
+class Plan:
+    """With the same scans, processor and thread count, a plan gives the same weights."""
+
+    model: str = _name("the backbone")
+    model_options: dict[str, Any] = _table("the backbone's arguments")
+    head: str = _name("the instance head, or none")
+    head_options: dict[str, Any] = _table("the head's arguments")
+    postprocessor: str = _name("what groups points into organs, or none")
+    postprocessor_options: dict[str, Any] = _table("the post-processor's arguments")
+    sampler: str = _name("what thins a dense scan")
+    loss: str = _name("a loss, or several joined by +")
+    class_weights: dict[str, float] = _table("the weight of each class in the loss")
+    validation_plants: list[str] = _names("plants to keep out of training, or none")
+    up: str = _name("the up axis of the training scans", *AXES, "varies")
+    inputs: list[str] = _names("what the network sees: position, shape, color")
+    points: int = _number("points that the network sees of a scan", int, 16, 1_000_000)
+    voxel: float = _number("the edge of a voxel, in point spacings", float, 0.25, 64)
+    neighbours: int = _number("neighbours of a point, for its shape and its links", int, 4, 64)
+    smallest_organ: float = _number("the share of a scan below which an organ is a speck", float, 0, 1)
+    views: int = _number("turned copies of a scan that vote on its labels", int, 1, 64)
+    batch: int = _number("scans in a step", int, 1, 1024)
+    optimizer: str = _name("adamw, or muon for the hidden matrices", "adamw", "muon")
+    learning_rate: float = _number("the peak learning rate", float, 0, 10)
+    precision: str = _name("of the convolutions' operands", "float32", "bfloat16")
+    seed: int = _number("the seed of all randomness", int, 0, 2**32 - 1)
+    minutes: float | None = _number("the time for the whole command", float, 0.001)
+    steps: int | None = _number("training steps, instead of a time", int, 1)
+    # Under a time limit the number of steps is re-estimated as training goes. These pairs of a step and the
+    # estimate made there fix the learning rate of every step, so the run can be replayed.
+    pace: list[list[int]] = field(default_factory=list)
+    reasons: dict[str, str] = field(default_factory=dict, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        shown = {name: _show(getattr(self, name)) for name in SETTINGS if self.reasons.get(name)}
+        return "\n".join(
+            f"  {name.replace('_', '-'):<18} {value:<24}{_break(value)} {self.reasons[name]}"
+            for name, value in shown.items()
+        )
+
+
+SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Plan) if each.metadata}
+
+
+def checked(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that are given, that is not None, if each is one that a plan allows."""
+    for name, value in values.items():
+        if name not in SETTINGS:
+            raise PlantceptError(f"{name} is not a setting; they are: {', '.join(SETTINGS)}")
+        if value is not None and not SETTINGS[name].accepts(value):
+            raise PlantceptError(
+                f"--{name.replace('_', '-')} must be {SETTINGS[name].expected}, not {value!r}"
+            )
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def read_settings(path: Path) -> tuple[dict[str, Any], list[list[int]]]:
+    """The settings and the pace in a run's folder, its plan.json, or a file with only some settings."""
+    path = path / "plan.json" if path.is_dir() else path
+    try:
+        saved = dict(json.loads(path.read_bytes()))
+        saved.pop("reasons", None)
+        pace = [[int(step), int(total)] for step, total in saved.pop("pace", [])]
+        return checked(saved), pace
+    except (OSError, ValueError, TypeError) as error:
+        raise PlantceptError(f"{path} cannot be read as a plan: {error}") from error
+
+
+def _show(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {_show(each)}" for name, each in value.items()) or "none"
+    if isinstance(value, list | tuple):
+        return textwrap.shorten(", ".join(map(_show, value)), 80, placeholder=" ...") or "none"
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
+
+
+def _break(value: str) -> str:
+    return "\n" + " " * 45 if len(value) > 24 else ""

@@ -1,0 +1,204 @@
+"""The rules that turn a fingerprint, the hardware and the time budget into a plan."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from plantcept import registry
+from plantcept.cloud import OrganClass
+from plantcept.console import counted, listed
+from plantcept.data.features import CHANNELS
+from plantcept.errors import PlantceptError
+from plantcept.interfaces import Backbone, Scan
+from plantcept.ops.sparse_conv import best_precision
+from plantcept.planning.fingerprint import Fingerprint
+from plantcept.planning.plan import SETTINGS, Plan
+
+DEFAULT_MINUTES = 10.0
+_VALIDATION_SHARE = 0.1
+_AGREEMENT = 0.7  # of the plants, for one axis to count as up for all
+
+Choice = tuple[Any, str]  # a value and its reason; with no reason it is not worth printing
+
+
+class Planner:
+    """Each setting has a rule of the same name, which runs when the value is first asked for.
+
+    `given` holds the values that are already settled, each with its reason. Rules that need the scans
+    themselves wait for `finish`.
+    """
+
+    fingerprint: Fingerprint
+    classes: Sequence[OrganClass]
+
+    def __init__(
+        self, given: Mapping[str, Choice], scans: Sequence[Scan], seen: Collection[str], device: torch.device
+    ) -> None:
+        self.choices = dict(given)
+        self.scans, self.seen, self.device = scans, seen, device
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.choices:
+            self.choices[name] = getattr(self, f"_{name}")()
+        return self.choices[name][0]
+
+    def finish(self, fingerprint: Fingerprint, classes: Sequence[OrganClass]) -> Plan:
+        self.fingerprint, self.classes = fingerprint, classes
+        values = {name: self[name] for name in SETTINGS}
+        if set(values["inputs"]) - set(CHANNELS) or not values["inputs"]:
+            raise PlantceptError(f"--inputs takes one or more of {', '.join(CHANNELS)}")
+        names = [each.name for each in classes]
+        if unknown := set(values["class_weights"]) - set(names):
+            raise PlantceptError(
+                f"--class-weights names {listed(sorted(unknown))}; the classes are {listed(names)}"
+            )
+        if not all(
+            type(each) in (int, float) and 0 < each < math.inf for each in values["class_weights"].values()
+        ):
+            raise PlantceptError("--class-weights must be positive numbers")
+        return Plan(**values, reasons={name: reason for name, (_, reason) in self.choices.items() if reason})
+
+    @property
+    def backbone(self) -> type[Backbone]:
+        return registry.load("backbones", self["model"])
+
+    @property
+    def most_points(self) -> int:
+        """The largest sample of a scan that could be planned, known before any scan is read."""
+        if "points" in self.choices:
+            return self["points"]
+        if self.backbone.fixed_points:
+            return self.backbone.fixed_points
+        if self.device.type == "cuda":
+            return 16384
+        return 4096 if (self["minutes"] or DEFAULT_MINUTES) < DEFAULT_MINUTES else 8192
+
+    def _model(self) -> Choice:
+        return "sprout", "the default: small enough to train on a laptop"
+
+    def _model_options(self) -> Choice:
+        return {}, ""
+
+    _head_options = _postprocessor_options = _model_options
+
+    def _head(self) -> Choice:
+        if self.fingerprint.median_organ is None:
+            return "none", "the labels do not tell organs apart"
+        names = ", ".join(each.name for each in self.classes if each.counted)
+        return "affinity", f"the labels tell organs apart: {names}"
+
+    def _postprocessor(self) -> Choice:
+        if self["head"] == "none":
+            return "none", ""
+        return registry.load("heads", self["head"]).postprocessor, "the head's own"
+
+    def _sampler(self) -> Choice:
+        return "fps", "an even cover, whatever the scanner's density"
+
+    def _loss(self) -> Choice:
+        return "cross-entropy+soft-iou", "IoU keeps small classes in view"
+
+    def _class_weights(self) -> Choice:
+        shares = self.fingerprint.class_shares
+        largest = max(shares.values())
+        weights = {
+            name: round(min((largest / (share or largest)) ** 0.2, 4.0), 2) for name, share in shares.items()
+        }
+        return weights, "rare classes count more; shares are " + ", ".join(
+            f"{s:.0%}" for s in shares.values()
+        )
+
+    def _validation_plants(self) -> Choice:
+        if own := {scan.plant for scan in self.scans if scan.split == "val"}:
+            return sorted(own), "the data's own split"
+        plants = sorted({scan.plant for scan in self.scans})
+        unseen = [plant for plant in plants if plant not in self.seen]
+        if len(plants) < 3 or not unseen:
+            cause = (
+                f"only {counted(len(plants), 'plant')}" if unseen else "the starting weights saw every plant"
+            )
+            return [], f"{cause}, so the scores shown are on training scans"
+        count = min(max(1, round(_VALIDATION_SHARE * len(plants))), len(unseen), 20)
+        # Spread over the sorted names, which tends to cover species and treatments, and is the same for any seed.
+        chosen = [unseen[int(place)] for place in (np.arange(count) + 0.5) * len(unseen) / count]
+        return chosen, f"{count} of {len(plants)} plants, with all their scans"
+
+    def _up(self) -> Choice:
+        votes = self.fingerprint.up_votes
+        if not votes:
+            return "+z", "assumed, since the labels do not show it; give --up if it is wrong"
+        axis, total = max(votes, key=votes.__getitem__), sum(votes.values())
+        if votes[axis] < _AGREEMENT * total:
+            return "varies", "plants stand on different axes, so each is set upright alone"
+        if self.fingerprint.up_declared:
+            return axis, "as the data says"
+        return axis, f"from the labels of {votes[axis]} of {counted(total, 'plant')}"
+
+    def _inputs(self) -> Choice:
+        if self.fingerprint.color_share >= 0.5:
+            return ["position", "shape", "color"], "the scans have colour"
+        return [
+            "position",
+            "shape",
+        ], "too few scans have colour" if self.fingerprint.color_share else "no colour"
+
+    def _points(self) -> Choice:
+        most, typical = self.most_points, self.fingerprint.points
+        if self.backbone.fixed_points:
+            return most, "the backbone takes no other number"
+        if typical > most:
+            return most, f"what time and hardware allow, of a typical scan's {typical:,}"
+        return max(typical, 512), f"a typical scan has {typical:,}; denser ones are thinned to match"
+
+    def _voxel(self) -> Choice:
+        spacing, unit = self.fingerprint.spacing, self.fingerprint.unit or "scan units"
+        relative = spacing / self.fingerprint.radius
+        return (
+            self.backbone.voxel,
+            f"spacings; one is about {spacing:.3g} {unit}, {relative:.1%} of a plant's radius",
+        )
+
+    def _neighbours(self) -> Choice:
+        return 11, "about two rings of points on a surface"
+
+    def _smallest_organ(self) -> Choice:
+        if self.fingerprint.small_organ is None:
+            return 0.0, ""
+        share = min(round(self.fingerprint.small_organ / 2, 5), 0.005)
+        return (
+            share,
+            f"of a scan, or {share * self['points']:.0f} points: under the small organs in the labels",
+        )
+
+    def _views(self) -> Choice:
+        return 8, "turned copies vote on each label"
+
+    def _batch(self) -> Choice:
+        wanted = 65536 if self.device.type == "cuda" else 8192
+        batch = min(max(2, round(wanted / self["points"])), 16)
+        return batch, f"about {batch * self['points']:,} points a step"
+
+    def _optimizer(self) -> Choice:
+        return self.backbone.optimizer, "the backbone's own"
+
+    def _learning_rate(self) -> Choice:
+        return self.backbone.learning_rate, "the backbone's own"
+
+    def _precision(self) -> Choice:
+        if best_precision(self.device) == torch.bfloat16:
+            return "bfloat16", f"this {self.device.type} has it"
+        return "float32", f"this {self.device.type} has no bfloat16"
+
+    def _seed(self) -> Choice:
+        return 0, "the default"
+
+    def _minutes(self) -> Choice:
+        return (None, "") if self["steps"] else (DEFAULT_MINUTES, "the default")
+
+    def _steps(self) -> Choice:
+        return None, ""

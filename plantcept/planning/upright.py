@@ -1,0 +1,28 @@
+"""Finds which way is up from a scan's labels."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from plantcept.cloud import Cloud
+from plantcept.ops.kdtree import KDTree
+
+
+def up_from_labels(cloud: Cloud) -> np.ndarray | None:
+    """A unit vector from what carries the plant (stem, soil, pot) to what it carries, if both are labelled."""
+    segment = np.asarray(cloud.segment)
+    carried_ids = [
+        each.id for each in cloud.classes if each.counted or each.name.casefold().startswith("lea")
+    ]
+    if len(carried_ids) in (0, len(cloud.classes)):
+        carried_ids = [max(cloud.classes, key=lambda each: int((segment == each.id).sum())).id]
+    is_carried = np.isin(segment, carried_ids)
+    carried, support = cloud.coord[is_carried], cloud.coord[~is_carried & (segment >= 0)]
+    if len(carried) == 0 or len(support) == 0:
+        return None
+    # Petioles lie among the leaves; the foot of the stem is the support that is farthest from any.
+    remoteness = KDTree(carried).nearest(support, 1)[0][:, 0] ** 2
+    foot = np.average(support, axis=0, weights=remoteness)
+    direction = (cloud.coord.mean(axis=0) - foot) + (carried.mean(axis=0) - support.mean(axis=0))
+    length = np.linalg.norm(direction)
+    return direction / length if length > 0 else None

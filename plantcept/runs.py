@@ -1,0 +1,123 @@
+"""The run folder: everything that a trained model needs, in JSON and safetensors."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+from safetensors import SafetensorError
+from torch import Tensor
+
+from plantcept import registry
+from plantcept.cloud import OrganClass
+from plantcept.errors import PlantceptError
+from plantcept.io.atomic import atomic_write
+from plantcept.planning.plan import SETTINGS, Plan, checked
+
+FORMAT_VERSION = 1
+RECORD, PLAN, FINGERPRINT = "run.json", "plan.json", "fingerprint.json"
+WEIGHTS, CHECKPOINT, CURVES = "weights.safetensors", "checkpoint.safetensors", "curves"
+CONTENTS = RECORD, PLAN, FINGERPRINT, WEIGHTS, CHECKPOINT, CURVES
+
+
+@dataclass
+class Run:
+    """A run folder's records.
+
+    data            The arguments that named the training data, for resuming.
+    trained_plants  The plants that these weights, or those that they started from, were trained on.
+    trained_scans   The digests of those plants' scans, which know a scan under any name.
+    scans           The digest of every scan that this run read, by name.
+    scores          On the validation plants, once training has finished.
+    """
+
+    folder: Path
+    plan: Plan
+    classes: tuple[OrganClass, ...]
+    plugins: list[dict[str, str]]
+    data: dict[str, str | None]
+    trained_plants: list[str]
+    trained_scans: list[str]
+    scans: dict[str, str]
+    simulated: bool = False
+    leaf_instance: str = "leaf"
+    finished: bool = False
+    hardware: dict[str, Any] = field(default_factory=dict)
+    seconds: float = 0.0
+    scores: dict[str, Any] | None = None
+
+    @classmethod
+    def open(cls, weights: str | Path | Run | None) -> Run:
+        """Open a run folder, or installed weights by their name."""
+        if isinstance(weights, Run):
+            return weights
+        folder = _locate(weights)
+        with _reading(folder / RECORD):
+            record = json.loads((folder / RECORD).read_bytes())
+            version = record.pop("format_version")
+        if version != FORMAT_VERSION:
+            raise PlantceptError(f"{folder} has format {version}, which needs a later plantcept; upgrade it")
+        with _reading(folder / PLAN):
+            plan = Plan(**json.loads((folder / PLAN).read_bytes()))
+            checked({name: getattr(plan, name) for name in SETTINGS})
+        with _reading(folder / RECORD):
+            classes = tuple(OrganClass(**each) for each in record.pop("classes"))
+            return cls(folder, plan, classes, **record)
+
+    def save(self) -> None:
+        record = asdict(self)
+        del record["folder"]
+        write_json(self.folder / PLAN, record.pop("plan"))
+        write_json(self.folder / RECORD, {"format_version": FORMAT_VERSION, **record})
+
+    def has_seen(self, plant: str, digest: str) -> bool:
+        return plant in self.trained_plants or digest in self.trained_scans
+
+    def require_plugins(self) -> None:
+        for plugin in self.plugins:
+            if plugin["kind"] != "losses" and plugin["name"] not in registry.names(plugin["kind"]):
+                raise PlantceptError(f"{self.folder} uses {plugin['name']}; install {plugin['package']}")
+
+    def read_tensors(self, name: str = WEIGHTS) -> dict[str, Tensor]:
+        with _reading(self.folder / name):
+            return safetensors.torch.load((self.folder / name).read_bytes())
+
+    def write_tensors(self, name: str, tensors: Mapping[str, Tensor]) -> None:
+        copies = {key: tensor.detach().cpu().contiguous().clone() for key, tensor in tensors.items()}
+        with atomic_write(self.folder / name) as file:
+            file.write(safetensors.torch.save(copies))
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    with atomic_write(path) as file:
+        file.write(json.dumps(content, indent=1).encode() + b"\n")
+
+
+def _locate(weights: str | Path | None) -> Path:
+    if weights is not None and (Path(weights) / RECORD).is_file():
+        return Path(weights)
+    installed = registry.names("weights")
+    if isinstance(weights, str) and weights in installed:
+        return registry.load("weights", weights).folder
+    problem = "--weights is needed" if weights is None else f"{weights} is not a run: it has no {RECORD}"
+    others = f", or installed weights: {', '.join(installed)}" if installed else ""
+    raise PlantceptError(f"{problem}. Name a folder that `plantcept train` wrote{others}")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, TypeError, KeyError, AttributeError, SafetensorError) as error:
+        raise PlantceptError(f"{path} is missing or damaged: {error}") from error

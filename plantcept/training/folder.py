@@ -1,0 +1,67 @@
+"""Chooses and guards the folder that a run writes to."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from plantcept import runs
+from plantcept.errors import PlantceptError
+
+_LOCK = ".lock"
+
+
+def default_folder(resume: bool) -> Path:
+    """The first of run, run-2, ... that is free or, to resume, the last that is taken."""
+    folders = (Path("run" if number == 1 else f"run-{number}") for number in count(1))
+    taken = None
+    while (folder := next(folders)).exists():
+        taken = folder
+    return taken if resume and taken else folder
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keep other trainings out of the folder. A kill releases it; a folder that stayed empty is removed."""
+    if folder.exists() and not folder.is_dir():
+        raise PlantceptError(f"{folder} is a file; --out names a folder")
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / _LOCK, timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise PlantceptError(f"another training is writing to {folder}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+        with suppress(OSError):
+            (folder / _LOCK).unlink(missing_ok=True)
+            if is_new:
+                folder.rmdir()
+
+
+def refuse_if_used(folder: Path) -> None:
+    if (folder / runs.RECORD).exists():
+        raise PlantceptError(
+            f"{folder} already holds a run. Use --resume to go on with it, --overwrite to replace it, "
+            "or another --out"
+        )
+    if used := [name for name in runs.CONTENTS if (folder / name).exists()]:
+        raise PlantceptError(
+            f"{folder} already holds {used[0]}. Use --overwrite to replace it, or another --out"
+        )
+
+
+def clear(folder: Path) -> None:
+    """Remove what a run writes, and nothing else."""
+    for name in runs.CONTENTS:
+        if (folder / name).is_dir():
+            shutil.rmtree(folder / name)
+        (folder / name).unlink(missing_ok=True)
