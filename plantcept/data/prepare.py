@@ -12,13 +12,14 @@ from plantcept.errors import PlantceptError
 from plantcept.interfaces import Sampler
 from plantcept.ops.kdtree import KDTree
 
+_HUGE = 1e30  # some scanners write the largest float for "no return"
 _STRAY_GAP = 3.0  # strays begin where the next point is this many times as far out as the last
 _STRAY_SHARE = 0.02  # any more, and they are part of the scene
 
 
 def subject_rows(cloud: Cloud) -> np.ndarray:
     """The rows that are finite and are not strays, far beyond everything else."""
-    rows = np.flatnonzero(np.isfinite(cloud.coord).all(axis=1))
+    rows = np.flatnonzero(((cloud.coord > -_HUGE) & (cloud.coord < _HUGE)).all(axis=1))
     if len(rows) == 0:
         raise PlantceptError(f"{cloud.name} has no points with finite coordinates")
     if len(rows) < 10:

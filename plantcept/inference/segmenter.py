@@ -13,7 +13,7 @@ from plantcept.cloud import Cloud, OrganClass
 from plantcept.console import log
 from plantcept.conventions import AXES, NO_INSTANCE, REMOVED
 from plantcept.data.classes import relabelled, united
-from plantcept.data.frames import upright_frame
+from plantcept.data.frames import snapped, upright_frame
 from plantcept.data.prepare import subject_rows, thin
 from plantcept.data.samplers import FarthestPoints
 from plantcept.data.view import View
@@ -39,7 +39,7 @@ class Segmentation:
         Cloud  # the input with predicted `segment` and `instance`, and a field for each class's probability
     )
     scores: np.ndarray  # the confidence in each organ, by its id
-    up: np.ndarray  # the direction that was taken as up
+    up: np.ndarray  # as given, or else as estimated: an axis, if one is near
 
 
 class Segmenter:
@@ -95,7 +95,7 @@ class Segmenter:
             )
         organ, organ_class, scores = self._organs(view.cloud, predictions)
         labelled = self._spread(cloud, rows, sample, predictions["probability"], organ, organ_class)
-        return Segmentation(labelled, scores, up)
+        return Segmentation(labelled, scores, snapped(up))
 
     def score(self, truth: Cloud, scorer: Scorer) -> None:
         """Segment a labelled scan, and add it to the scorer's counts."""

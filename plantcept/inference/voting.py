@@ -10,7 +10,7 @@ from torch import Tensor
 
 from plantcept.cloud import Cloud
 from plantcept.data.batch import collate
-from plantcept.data.frames import principal_frame, snapped, turn, upright_frame
+from plantcept.data.frames import principal_frame, turn, upright_frame
 from plantcept.data.view import View
 from plantcept.models.network import Network
 from plantcept.planning.plan import Plan
@@ -23,13 +23,16 @@ _GRID_STEP = np.array([0.819, 0.671, 0.550])  # its multiples fill a voxel evenl
 
 
 def estimate_up(network: Network, plan: Plan, cloud: Cloud) -> np.ndarray:
-    """Which way the network thinks is up, in the frame of a thinned cloud."""
+    """Which way the network thinks is up, in the frame of a thinned cloud.
+
+    A plant that leans or has fallen over gets its own axis, which gives better labels than the true vertical.
+    """
     sketch = View.of(cloud[:SKETCH_POINTS], plan.neighbours)
     frame = principal_frame(sketch.cloud.coord)
     up = _mean_up(network, plan, sketch, [spin @ tumble @ frame for tumble in _TUMBLES for spin in _turns(2)])
     # It judges best when the plant is nearly upright already.
     frame = upright_frame(sketch.cloud.coord, up)
-    return snapped(_mean_up(network, plan, sketch, [spin @ frame for spin in _turns(4)]))
+    return _mean_up(network, plan, sketch, [spin @ frame for spin in _turns(4)])
 
 
 def predict(network: Network, plan: Plan, view: View) -> dict[str, np.ndarray]:

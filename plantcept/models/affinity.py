@@ -27,7 +27,7 @@ class AffinityHead(nn.Module, Head):
     averaged = ("affinity",)
     postprocessor = "affinity"
 
-    def __init__(self, backbone: Backbone, width: int = 64) -> None:
+    def __init__(self, backbone: Backbone, width: int = 32) -> None:
         super().__init__()
         self.to_centre = nn.Linear(backbone.out_channels, 3)
         self.ends = nn.Linear(backbone.out_channels, 3 * width)

@@ -29,12 +29,11 @@ class SparseConv(nn.Module):
         self._packed: tuple[tuple, np.ndarray] | None = None
 
     def forward(self, feat: Tensor, kernel: KernelMap) -> Tensor:
-        if len(kernel.inputs) != len(self.weight):
-            raise ValueError(f"the map has {len(kernel.inputs)} offsets and the weight {len(self.weight)}")
         return sparse_conv(feat, self.weight, kernel, self.precision)
 
     def infer(self, feat: Tensor, kernel: KernelMap, epilogue: Epilogue) -> Tensor:
         """The CPU's fast path without gradients. The packed weight is kept for as long as it is current."""
+        kernel.check(feat, self.weight)
         state = self.weight.data_ptr(), self.weight._version, self.precision
         if self._packed is None or self._packed[0] != state:
             self._packed = state, pack_weight(self.weight, self.precision)

@@ -11,8 +11,6 @@ from torch import Tensor
 
 from plantcept.ops.threads import share_threads
 
-_PARTS = 2  # of the backward pass; fixed, so that its sums do not depend on the number of threads
-
 
 def pair_scores(rows: Tensor, pairs: Tensor, extra: Tensor, mixing: Tensor, verdict: Tensor) -> Tensor:
     """relu(start[i] + end[j] + |contrast[i] - contrast[j]| + extra @ mixing) @ verdict, for each pair (i, j).
@@ -45,9 +43,8 @@ class _CpuPairScores(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None, Tensor, Tensor]:  # type: ignore[override]
         rows, _, _, mixing, verdict = ctx.saved_tensors
-        grads = [each.new_zeros(_PARTS, *each.shape) for each in (rows, mixing, verdict)]
-        _differentiate(*_arrays(*ctx.saved_tensors, grad, *grads))
-        rows_grad, mixing_grad, verdict_grad = (each.sum(dim=0) for each in grads)
+        rows_grad, mixing_grad, verdict_grad = (each.new_zeros(each.shape) for each in (rows, mixing, verdict))
+        _differentiate(*_arrays(*ctx.saved_tensors, grad, rows_grad, mixing_grad, verdict_grad))
         return rows_grad, None, None, mixing_grad, verdict_grad
 
 
@@ -82,31 +79,29 @@ def _score(
             scores[pair] = total
 
 
-@njit(cache=True, fastmath=True, parallel=True)
+@njit(cache=True, fastmath=True)
 def _differentiate(
     rows: np.ndarray, pairs: np.ndarray, extra: np.ndarray, mixing: np.ndarray, verdict: np.ndarray,
-    grad: np.ndarray, rows_grad: np.ndarray, mixing_grad: np.ndarray, verdict_grad: np.ndarray,
+    grad: np.ndarray, to_rows: np.ndarray, to_mixing: np.ndarray, to_verdict: np.ndarray,
 ) -> None:  # fmt: skip
     zero = np.float32(0)
-    for part in prange(_PARTS):
-        hidden, signed = np.empty(len(verdict), np.float32), np.empty(len(verdict), np.float32)
-        to_rows, to_mixing, to_verdict = rows_grad[part], mixing_grad[part], verdict_grad[part]
-        for pair in range(len(grad) * part // _PARTS, len(grad) * (part + 1) // _PARTS):
-            i, j, incoming = pairs[0, pair], pairs[1, pair], grad[pair]
-            _hidden(rows[i], rows[j], extra[pair], mixing, hidden)
+    hidden, signed = np.empty(len(verdict), np.float32), np.empty(len(verdict), np.float32)
+    for pair in range(len(grad)):
+        i, j, incoming = pairs[0, pair], pairs[1, pair], grad[pair]
+        _hidden(rows[i], rows[j], extra[pair], mixing, hidden)
+        for channel in range(len(hidden)):
+            to_verdict[channel] += incoming * max(hidden[channel], zero)
+            hidden[channel] = incoming * verdict[channel] * np.float32(hidden[channel] > 0)
+        for channel in range(len(hidden)):
+            difference = rows[i, 2, channel] - rows[j, 2, channel]
+            signed[channel] = hidden[channel] * (np.float32(difference > 0) - np.float32(difference < 0))
+        for channel in range(len(hidden)):
+            to_rows[i, 0, channel] += hidden[channel]
+            to_rows[i, 2, channel] += signed[channel]
+        for channel in range(len(hidden)):
+            to_rows[j, 1, channel] += hidden[channel]
+            to_rows[j, 2, channel] -= signed[channel]
+        for entry in range(extra.shape[1]):
+            value = extra[pair, entry]
             for channel in range(len(hidden)):
-                to_verdict[channel] += incoming * max(hidden[channel], zero)
-                hidden[channel] = incoming * verdict[channel] * np.float32(hidden[channel] > 0)
-            for channel in range(len(hidden)):
-                difference = rows[i, 2, channel] - rows[j, 2, channel]
-                signed[channel] = hidden[channel] * (np.float32(difference > 0) - np.float32(difference < 0))
-            for channel in range(len(hidden)):
-                to_rows[i, 0, channel] += hidden[channel]
-                to_rows[i, 2, channel] += signed[channel]
-            for channel in range(len(hidden)):
-                to_rows[j, 1, channel] += hidden[channel]
-                to_rows[j, 2, channel] -= signed[channel]
-            for entry in range(extra.shape[1]):
-                value = extra[pair, entry]
-                for channel in range(len(hidden)):
-                    to_mixing[entry, channel] += value * hidden[channel]
+                to_mixing[entry, channel] += value * hidden[channel]

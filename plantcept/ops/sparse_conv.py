@@ -23,6 +23,15 @@ class KernelMap(NamedTuple):
     inputs: Tensor  # offsets x output rows, int32
     outputs: Tensor | None  # offsets x input rows; None if it is `inputs` with the offsets reversed
 
+    def check(self, feat: Tensor, weight: Tensor) -> None:
+        """The kernels trust their indices, so a mismatch must not reach them."""
+        expected = (self.inputs if self.outputs is None else self.outputs).shape[1], weight.shape[1]
+        if feat.shape != expected or len(weight) != len(self.inputs):
+            raise ValueError(
+                f"an input of {tuple(feat.shape)} with a weight of {tuple(weight.shape)} does not fit a map of "
+                f"{len(self.inputs)} offsets over {expected[0]} voxels"
+            )
+
 
 class Epilogue(NamedTuple):
     """What follows a convolution at inference, done while its sums are still in the cache."""
@@ -43,7 +52,8 @@ def sparse_conv(
     feat: Tensor, weight: Tensor, kernel: KernelMap, precision: torch.dtype = torch.float32
 ) -> Tensor:
     """out[i] = sum(feat[kernel.inputs[k, i]] @ weight[k]), with operands rounded to `precision`."""
-    if feat.device.type == "cpu" and feat.dtype == torch.float32:
+    kernel.check(feat, weight)
+    if feat.is_cpu and feat.dtype == torch.float32:
         return _CpuConv.apply(feat, weight, kernel, precision)
     return gathered_conv(feat, weight, kernel, precision)
 
@@ -85,8 +95,6 @@ def packed_conv(
             residual = _words(_pad(epilogue.residual, TILE_WIDTH), torch.float32)
     precision = torch.float32 if panels.dtype == np.float32 else torch.bfloat16
     words = _words(_pad(feat, 4 // precision.itemsize), precision)
-    if words.shape[1] != panels.shape[2]:
-        raise ValueError(f"the weight does not take {feat.shape[1]} input channels")
     out = torch.empty(rows, panel_count * TILE_WIDTH, dtype=torch.float32)
     conv_kernels.convolve(words, panels, table.numpy(), out.numpy(), blocks, shares, affine, residual, floor)
     return out if out.shape[1] == width else out[:, :width].contiguous()

@@ -20,6 +20,8 @@ from plantcept.point import Point
 _STRETCH, _SCALE, _TILT, _BEND = 0.15, 0.12, 0.15, 0.04
 _SPARSE_SHARE = 0.1  # of the views are thinned at random, as a poorer scanner would leave them
 _COLORLESS_SHARE = 0.15
+_BALANCE = 0.0
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 _TUMBLED_SHARE = 0.7  # of the sketches
 
 
@@ -34,6 +36,9 @@ class Batches:
         self, scans: Sequence[Sequence[Cloud]], plan: Plan, classes: Sequence[OrganClass], min_points: int
     ) -> None:
         self.scans, self.plan, self.classes, self.min_points = scans, plan, classes, min_points
+        # A seedling's two leaves are soon learnt, so plants with many organs are drawn more often.
+        organs = [1 if each[0].instance is None else len(np.unique(each[0].instance)) for each in scans]
+        self._shares = np.cumsum(np.power(organs, _BALANCE))
         self._linked: dict[Cloud, View] = {}
 
     def __call__(self, step: int) -> Point:
@@ -44,10 +49,9 @@ class Batches:
         return add_labels(collate(views, self.plan.inputs, self.plan.voxel), views, self.classes)
 
     def _sample(self, draw: int, rng: np.random.Generator) -> Cloud:
-        epoch, place = divmod(draw, len(self.scans))
-        samples = self.scans[
-            np.random.default_rng([self.plan.seed, 1, epoch]).permutation(len(self.scans))[place]
-        ]
+        # A low-discrepancy sequence, so that every stretch of draws has each scan in about its share.
+        place = (draw + self.plan.seed) * _GOLDEN_RATIO % 1 * self._shares[-1]
+        samples = self.scans[np.searchsorted(self._shares, place)]
         return samples[rng.integers(len(samples))]
 
     def _view(self, cloud: Cloud, rng: np.random.Generator) -> View:

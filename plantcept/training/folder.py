@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from plantcept import runs
 from plantcept.errors import PlantceptError
+from plantcept.io.atomic import remove_partials
 
 _LOCK = ".lock"
 
@@ -38,6 +39,8 @@ def claimed(folder: Path) -> Iterator[None]:
     except Timeout:
         raise PlantceptError(f"another training is writing to {folder}") from None
     try:
+        for name in runs.CONTENTS:
+            remove_partials(folder / name)
         yield
     finally:
         lock.release()

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PACKAGES := $(dir $(wildcard datasets/*/pyproject.toml plugins/*/pyproject.toml))
+SOURCES := plantcept $(wildcard datasets/*/plantcept_* plugins/*/plantcept_*)
+INSTALLED := .venv/.installed
+
+.PHONY: install demo test lint bench wheels
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml $(addsuffix pyproject.toml,$(PACKAGES))
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -e '.[dev]' $(addprefix -e ./,$(PACKAGES))
+	touch $@
+
+demo: install
+	$(BIN)/plantcept train strawberry-sim --minutes 2.5 --out demo/run --overwrite
+	$(BIN)/plantcept evaluate strawberry-sim --weights demo/run
+	$(BIN)/python examples/unseen_strawberries.py demo/scans
+	$(BIN)/plantcept segment demo/scans --weights demo/run --out demo/labelled --picture
+	@echo "Pictures of the result: demo/labelled/*.png"
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy $(SOURCES)
+
+bench: install
+	$(BIN)/python benchmarks/spunet_speed.py
+
+wheels: install
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist . $(addprefix ./,$(PACKAGES))

@@ -1,0 +1,106 @@
+import json
+
+import pytest
+
+import plantcept
+from plantcept import PlantceptError, registry
+from plantcept.cli import main
+from plantcept.interfaces import KINDS
+
+OUTSIDER = """
+import numpy as np
+from torch import nn
+from plantcept.interfaces import *
+
+class Fixed(nn.Module, Backbone):
+    out_channels, fixed_points = 8, 1024
+
+    def __init__(self, in_channels):
+        super().__init__()
+        self.layer = nn.Linear(in_channels, 8)
+
+    def forward(self, point):
+        return self.layer(point.feat.view(len(point.offset), 1024, -1)).flatten(0, 1)
+
+class StemsFirst(Sampler):
+    uses_labels = True
+
+    def __call__(self, cloud, count, rng):
+        return np.argsort(cloud.segment + rng.random(len(cloud)) * 2)[:count]
+
+class AllOne(Postprocessor):
+    def __call__(self, cloud, predictions):
+        return Instances(np.where(cloud.segment == 3, 0, -1), np.ones(1))
+
+class Hello(Command):
+    "Say hello."
+
+    def add_arguments(self, parser):
+        parser.add_argument("name")
+
+    def run(self, arguments):
+        print("hello", arguments.name)
+"""
+
+
+@pytest.fixture
+def outsider(install):
+    entries = {
+        "backbones": {"fixed": "Fixed", "wrong-kind": "AllOne"},
+        "samplers": {"stems-first": "StemsFirst"},
+        "postprocessors": {"all-one": "AllOne"},
+        "commands": {"hello": "Hello"},
+    }
+    install("plantcept-outsider", OUTSIDER, entries)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_installed_plugin_loads(kind):
+    assert all(registry.load(kind, name) for name in registry.names(kind))
+    assert registry.names(kind) or kind in ("traits", "weights")
+
+
+@pytest.mark.parametrize("postprocessor", ["all-one", "affinity"])
+def test_an_outsider_s_plugins_train_and_segment(postprocessor, outsider, quick, unlabelled):
+    run = quick(model="fixed", sampler="stems-first", postprocessor=postprocessor)
+    assert {"kind": "backbones", "name": "fixed", "package": "plantcept-outsider", "version": "1.0"} in run.plugins
+    for cloud in (unlabelled, unlabelled[::20]):
+        assert len(plantcept.Segmenter.load(run)(cloud).cloud.instance) == len(cloud)
+    with pytest.raises(PlantceptError, match="exactly 1024"):
+        quick(model="fixed", points=500, overwrite=True)
+
+
+def test_an_outsider_s_command_runs(outsider, capsys):
+    assert main(["hello", "plant"]) == 0
+    assert capsys.readouterr().out == "hello plant\n"
+
+
+def test_a_plugin_of_the_wrong_kind_is_named(outsider):
+    with pytest.raises(PlantceptError, match=r"is not a plantcept\.interfaces\.Backbone"):
+        registry.load("backbones", "wrong-kind")
+
+
+def test_a_broken_plugin_is_reported_and_harms_nothing_else(install, quick, capsys):
+    entries = {"backbones": {"bad": "Bad"}, "commands": {"worse": "Bad"}}
+    install("plantcept-bad", "raise OSError('undefined symbol')", entries)
+    with pytest.raises(PlantceptError, match="'bad' from plantcept-bad is broken: OSError: undefined symbol"):
+        quick(model="bad")
+    assert quick().finished
+    with pytest.raises(SystemExit, match="0"):
+        main(["--help"])
+    capsys.readouterr()
+    assert main(["plugins", "--json", "--load"]) == 0
+    errors = {row["name"]: row.get("error") for row in json.loads(capsys.readouterr().out)["backbones"]}
+    assert "undefined symbol" in errors["bad"] and errors["sprout"] is None
+
+
+def test_two_packages_that_claim_one_name_are_both_named(install):
+    install("plantcept-rival", "", {"backbones": {"sprout": "Sprout"}})
+    with pytest.raises(PlantceptError, match="plantcept and plantcept-rival both register 'sprout'"):
+        registry.load("backbones", "sprout")
+
+
+def test_installed_weights_are_found_by_name(install, trained):
+    source = f"from pathlib import Path\nfrom plantcept.interfaces import Weights\nW = Weights(Path({str(trained.folder)!r}))"
+    install("plantcept-shipped", source, {"weights": {"shipped": "W"}})
+    assert plantcept.Segmenter.load("shipped").classes == trained.classes

@@ -1,0 +1,79 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from plyfile import PlyData
+
+import plantcept
+from plantcept import PlantceptError
+from plantcept.workflows.outputs import name_outputs
+
+
+def test_the_output_has_every_row_in_place_and_trains_again(trained, seedling, save, quick, tmp_path):
+    cloud = seedling(60)
+    cloud = replace(cloud, coord=cloud.coord / 1000 + [665187, 5648349, 240])
+    scan = save(cloud, tmp_path / "a.txt")
+    (path,) = plantcept.segment(scan, weights=trained.folder, out=tmp_path / "out", picture=True)
+    ply = PlyData.read(path)
+    assert (path.name, ply.byte_order, [element.name for element in ply]) == ("a.ply", "<", ["vertex"])
+    vertex = ply["vertex"]
+    assert np.array_equal(np.c_[vertex["x"], vertex["y"], vertex["z"]], cloud.coord)
+    assert np.mean(vertex["scalar_segment"] == cloud.segment) > 0.95
+    assert set(vertex["scalar_instance"]) == {-1, 0, 1, 2}
+    assert np.array_equal(vertex["scalar_column_4"], np.maximum(cloud.segment, cloud.instance))
+    assert Image.open(path.with_suffix(".png")).width > 600
+    assert quick(path, labels=None).classes == trained.classes
+
+
+def test_a_bad_scan_stops_no_other(trained, seedling, save, tmp_path):
+    save(seedling(0), tmp_path / "in" / "good.txt")
+    (tmp_path / "in" / "empty.ply").touch()
+    with pytest.raises(PlantceptError, match=r"1 of 2 scans failed:\n.*empty.ply: the file is empty"):
+        plantcept.segment(tmp_path / "in", weights=trained, out=tmp_path / "out")
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["good.ply"]
+
+
+def test_its_own_output_is_renewed_but_a_corrected_one_is_kept(trained, seedling, save, tmp_path):
+    def segment(**options):
+        return plantcept.segment(tmp_path, weights=trained, out=tmp_path / "out", **options)
+
+    save(seedling(0), tmp_path / "a.txt")
+    segment()
+    save(seedling(1, points=500), tmp_path / "a.txt")
+    (path,) = segment()
+    assert len(plantcept.read(path)) == 500
+    corrected = path.read_bytes().replace(b"element vertex", b"comment Created by CloudCompare\nelement vertex", 1)
+    path.write_bytes(corrected)
+    with pytest.raises(PlantceptError, match="another program"):
+        segment()
+    assert path.read_bytes() == corrected
+    assert segment(overwrite=True)[0].read_bytes() != corrected
+
+
+@pytest.mark.parametrize(
+    ("files", "inputs", "expected"),
+    [
+        ("in/a/1.ply in/b/1.ply in/c.d.txt", "in", "a/1.ply b/1.ply c.d.ply"),
+        ("in/a.ply in/a.txt in/b.txt", "in", "a.ply.ply a.txt.ply b.ply"),
+        ("a/1.ply b/1.ply b/2.ply", "a/1.ply b", "a/1.ply b/1.ply 2.ply"),
+        ("in/a.txt", "in in/a.txt", "a.ply"),
+        ("in/a.txt in/a.txt.ply in/a.xyz", "in", "a.txt.1.ply a.txt.ply.2.ply a.xyz.ply"),
+    ],
+)
+def test_every_input_gets_an_output_of_its_own(files, inputs, expected, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for file in map(Path, files.split()):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    outputs = name_outputs([*map(Path, inputs.split())], Path("out"), ".ply")
+    assert [path.relative_to("out").as_posix() for path in outputs.values()] == expected.split()
+
+
+def test_an_output_never_replaces_an_input(trained, seedling, tmp_path):
+    plantcept.write(seedling(0), tmp_path / "in" / "a.ply")
+    (tmp_path / "alias").symlink_to(tmp_path / "in")
+    for out in ("in", "alias"):
+        with pytest.raises(PlantceptError, match="is an input"):
+            plantcept.segment(tmp_path / "in", weights=trained, out=tmp_path / out, overwrite=True)
