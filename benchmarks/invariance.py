@@ -41,7 +41,11 @@ def main():
             for row, (name, change) in enumerate(CHANGES.items()):
                 kept = plain[np.random.default_rng(0).random(len(plain)) < (0.2 if name == "a fifth" else 1)]
                 found = segmenter(plantcept.Cloud(change(kept.coord), kept.color)).cloud
-                counts[row] += (found.segment == kept.segment).sum(), same_organ(found.instance, kept.instance), len(kept)
+                counts[row] += (
+                    (found.segment == kept.segment).sum(),
+                    same_organ(found.instance, kept.instance),
+                    len(kept),
+                )
         cells = (f"{100 * classes / points:.1f} / {100 * organs / points:.1f}" for classes, organs, points in counts)
         print(f"{path.name[:31]:<32}" + "".join(f"{cell:>16}" for cell in cells))
 

@@ -51,7 +51,10 @@ def compare(coord, voxels, precision):
     fast, slow = race([lambda: backbone(point), lambda: twin(point)], 3 if voxels > 100_000 else 7)
     equal = (labels[0] == labels[1]).float().mean()
     name = str(precision).removeprefix("torch.")
-    print(f"{len(ours):>8,} {name:>10} {fast:>9.3f} s {slow:>7.3f} s {slow / fast:>6.2f}x {equal:>13.2%}", flush=True)
+    print(
+        f"{len(ours):>8,} {name:>10} {fast:>9.3f} s {slow:>7.3f} s {slow / fast:>6.2f}x {equal:>13.2%}",
+        flush=True,
+    )
 
 
 def main():

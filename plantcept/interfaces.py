@@ -111,9 +111,7 @@ class Head(ABC):
     provides: tuple[str, ...]  # the keys that `forward` returns
     postprocessor: str  # the one to use unless the user names another
     needs_levels: bool = False
-    averaged: tuple[
-        str, ...
-    ] = ()  # those to average over turned copies of a scan; the rest are the first copy's
+    averaged: tuple[str, ...] = ()  # those to average over turned copies of a scan; the rest are the first copy's
 
     @abstractmethod
     def forward(self, features: Features, point: Point) -> dict[str, Tensor]:

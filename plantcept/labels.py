@@ -180,8 +180,7 @@ def _find_instance_column(fields: Mapping[str, np.ndarray], label_column: str) -
 def _whole_numbers(fields: Mapping[str, np.ndarray], column: str, missing: int) -> np.ndarray:
     if column not in fields:
         raise PlantceptError(
-            f"--labels asks for {column}, but the columns that could hold labels are: "
-            f"{', '.join(fields) or 'none'}"
+            f"--labels asks for {column}, but the columns that could hold labels are: {', '.join(fields) or 'none'}"
         )
     values = fields[column]
     if values.dtype.kind == "f":

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import torch
 from addict import Dict
 
@@ -11,8 +13,8 @@ IGNORE = -1
 class Point(Dict):
     """Tensors for several clouds, concatenated without padding, under Pointcept's keys.
 
-    Each plant is centred, and as a rule has +z up. Lengths are in point spacings: a point's nearest neighbour is about
-    1 away, whatever the scan's unit and density.
+    Each plant is centred, and as a rule has +z up. Lengths are in point spacings: a point's
+    nearest neighbour is about 1 away, whatever the scan's unit and density.
 
     coord       N x 3 float32
     grid_coord  N x 3 int64, the voxel of each point, from 0 in each cloud. Points may share a voxel.
@@ -39,16 +41,14 @@ class Point(Dict):
         self[key] = torch.repeat_interleave(sizes)
         return self[key]
 
-    def __getattr__(self, key: str) -> torch.Tensor:
+    def __getattr__(self, key: str) -> Any:
         try:
             return self[key]
         except KeyError:
             raise AttributeError(f"this Point has no {key!r}; it has {', '.join(self)}") from None
 
     def to(self, device: torch.device | str) -> Point:
-        return Point(
-            {key: value.to(device) if torch.is_tensor(value) else value for key, value in self.items()}
-        )
+        return Point({key: value.to(device) if torch.is_tensor(value) else value for key, value in self.items()})
 
     def without_labels(self) -> Point:
         return Point({key: value for key, value in self.items() if key not in ("segment", "instance", "up")})

@@ -20,7 +20,10 @@ def _seedling(seed, points=700, leaves=3):
     parts = [np.c_[1.2 * np.cos(angle), rng.uniform(0, height, count), 1.2 * np.sin(angle)]]
     for leaf, size in enumerate(map(len, np.array_split(np.arange(points - count), leaves))):
         azimuth = 2 * np.pi * leaf / leaves + rng.normal(0, 0.15)
-        outward, across = np.array([np.cos(azimuth), 0.3, np.sin(azimuth)]), [-np.sin(azimuth), 0, np.cos(azimuth)]
+        outward, across = (
+            np.array([np.cos(azimuth), 0.3, np.sin(azimuth)]),
+            [-np.sin(azimuth), 0, np.cos(azimuth)],
+        )
         reach, angle = np.sqrt(rng.random(size)), rng.uniform(0, 2 * np.pi, size)
         along = (2 + rng.uniform(10, 14) * (1 + reach * np.cos(angle)))[:, None] * outward
         parts.append(along + 6 * (reach * np.sin(angle))[:, None] * across + [0, height - 6 * leaf, 0])
@@ -71,7 +74,14 @@ def quick(scans, tmp_path):
     """Trains for a few steps."""
 
     def train(source=scans, **options):
-        defaults = {"labels": LABELS, "steps": 3, "batch": 2, "views": 1, "out": tmp_path / "run", "device": "cpu"}
+        defaults = {
+            "labels": LABELS,
+            "steps": 3,
+            "batch": 2,
+            "views": 1,
+            "out": tmp_path / "run",
+            "device": "cpu",
+        }
         return plantcept.train(source, **defaults | options)
 
     return train
@@ -110,7 +120,10 @@ def install(tmp_path, monkeypatch):
 
 
 @pytest.fixture(
-    params=["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
+    params=[
+        "cpu",
+        pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
+    ]
 )
 def device(request):
     return request.param

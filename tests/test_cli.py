@@ -46,7 +46,14 @@ def test_plugins_lists_names_and_packages(capsys):
 
 def test_train_evaluate_and_segment(scans, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    options = ["--steps", "2", "--model-options", '{"widths": [16, 16], "depths": [1, 1]}', "--validation-plants", "none"]
+    options = [
+        "--steps",
+        "2",
+        "--model-options",
+        '{"widths": [16, 16], "depths": [1, 1]}',
+        "--validation-plants",
+        "none",
+    ]
     assert main(["train", str(scans), "--labels", LABELS, "--up", "Y", "--out", "run", *options]) == 0
     capsys.readouterr()
     assert main(["evaluate", str(scans), "--labels", LABELS, "--weights", "run", "--json"]) == 0
@@ -92,7 +99,11 @@ def test_bare_train_prefers_the_real_dataset_on_disk(only_strawberry, tmp_path, 
 
 
 def test_with_several_crops_train_asks_for_a_name(install, tmp_path, capsys):
-    install("plantcept-kale", "from plantcept.interfaces import Crop\nKALE = Crop('kale')", {"crops": {"kale": "KALE"}})
+    install(
+        "plantcept-kale",
+        "from plantcept.interfaces import Crop\nKALE = Crop('kale')",
+        {"crops": {"kale": "KALE"}},
+    )
     assert main(["train", "--out", str(tmp_path / "run")]) == 1
     error = capsys.readouterr().err
     assert "several crops" in error and "kale" in error and "strawberry" in error

@@ -63,7 +63,12 @@ def test_every_installed_plugin_loads(kind):
 @pytest.mark.parametrize("postprocessor", ["all-one", "affinity"])
 def test_an_outsider_s_plugins_train_and_segment(postprocessor, outsider, quick, unlabelled):
     run = quick(model="fixed", sampler="stems-first", postprocessor=postprocessor)
-    assert {"kind": "backbones", "name": "fixed", "package": "plantcept-outsider", "version": "1.0"} in run.plugins
+    assert {
+        "kind": "backbones",
+        "name": "fixed",
+        "package": "plantcept-outsider",
+        "version": "1.0",
+    } in run.plugins
     for cloud in (unlabelled, unlabelled[::20]):
         assert len(plantcept.Segmenter.load(run)(cloud).cloud.instance) == len(cloud)
     with pytest.raises(PlantceptError, match="exactly 1024"):
@@ -101,6 +106,6 @@ def test_two_packages_that_claim_one_name_are_both_named(install):
 
 
 def test_installed_weights_are_found_by_name(install, trained):
-    source = f"from pathlib import Path\nfrom plantcept.interfaces import Weights\nW = Weights(Path({str(trained.folder)!r}))"
+    source = f"import pathlib, plantcept.interfaces as i\nW = i.Weights(pathlib.Path({str(trained.folder)!r}))"
     install("plantcept-shipped", source, {"weights": {"shipped": "W"}})
     assert plantcept.Segmenter.load("shipped").classes == trained.classes

@@ -23,9 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Other commands are loaded only to be listed, so a broken one harms none but itself.
         if words and words[0] in names:
             command: Command = registry.load("commands", words[0])()
-            command.add_arguments(
-                subparsers.add_parser(words[0], description=command.__doc__, allow_abbrev=False)
-            )
+            command.add_arguments(subparsers.add_parser(words[0], description=command.__doc__, allow_abbrev=False))
             command.run(parser.parse_args(words))
         else:
             for name in names:

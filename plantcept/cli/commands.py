@@ -16,21 +16,15 @@ class Train(Command):
     """Train a model on labelled scans, with settings planned from the data."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument(
-            "source", nargs="?", metavar="DATASET | FOLDER", help="default: the installed crop"
-        )
+        parser.add_argument("source", nargs="?", metavar="DATASET | FOLDER", help="default: the installed crop")
         add_data_option(parser)
         add_scan_options(parser)
         add_model_options(parser, "weights to start from")
         parser.add_argument("--out", metavar="RUN", help="the run folder (default: run, run-2, ...)")
         existing = parser.add_mutually_exclusive_group()
         existing.add_argument("--overwrite", action="store_true", help="replace the run in --out")
-        existing.add_argument(
-            "--resume", nargs="?", const=True, default=False, metavar="RUN", help="go on with a run"
-        )
-        parser.add_argument(
-            "--plan", metavar="FILE", help="replay a run, or take the settings in a JSON file"
-        )
+        existing.add_argument("--resume", nargs="?", const=True, default=False, metavar="RUN", help="go on with a run")
+        parser.add_argument("--plan", metavar="FILE", help="replay a run, or take the settings in a JSON file")
         plan = parser.add_argument_group("the plan", "Each is decided from the data unless it is given.")
         for name, setting in SETTINGS.items():
             if name != "up":
@@ -66,9 +60,7 @@ class Segment(Command):
         add_scan_options(parser)
         add_model_options(parser)
         parser.add_argument("--picture", action="store_true", help="also draw each result as <scan>.png")
-        parser.add_argument(
-            "--overwrite", action="store_true", help="replace files that other programs saved"
-        )
+        parser.add_argument("--overwrite", action="store_true", help="replace files that other programs saved")
 
     def run(self, arguments: Namespace) -> None:
         plantcept.segment(**keywords(arguments))

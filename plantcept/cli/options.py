@@ -15,15 +15,11 @@ def add_scan_options(parser: ArgumentParser) -> None:
 
 
 def add_data_option(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--data", metavar="DIR", help="where a dataset lies (default: ~/plantcept-data/DATASET)"
-    )
+    parser.add_argument("--data", metavar="DIR", help="where a dataset lies (default: ~/plantcept-data/DATASET)")
 
 
 def add_model_options(parser: ArgumentParser, purpose: str = "the trained model") -> None:
-    parser.add_argument(
-        "--weights", metavar="W", help=f"{purpose}: a run folder, or installed weights by name"
-    )
+    parser.add_argument("--weights", metavar="W", help=f"{purpose}: a run folder, or installed weights by name")
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
 
 

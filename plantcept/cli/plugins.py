@@ -19,9 +19,7 @@ class Plugins(Command):
         parser.add_argument("--load", action="store_true", help="import each plugin, to find the broken ones")
 
     def run(self, arguments: Namespace) -> None:
-        listing = {
-            kind: [_row(kind, entry, arguments.load) for entry in registry.installed(kind)] for kind in KINDS
-        }
+        listing = {kind: [_row(kind, entry, arguments.load) for entry in registry.installed(kind)] for kind in KINDS}
         print(json.dumps(listing, indent=1) if arguments.json else _table(listing))
 
 

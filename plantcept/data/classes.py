@@ -13,9 +13,7 @@ def united(classes: Iterable[OrganClass]) -> tuple[OrganClass, ...]:
     by_name: dict[str, OrganClass] = {}
     for each in classes:
         taken = {other.id for other in by_name.values()}
-        first = by_name.get(
-            each.name.casefold(), replace(each, id=max(taken) + 1) if each.id in taken else each
-        )
+        first = by_name.get(each.name.casefold(), replace(each, id=max(taken) + 1) if each.id in taken else each)
         by_name[each.name.casefold()] = replace(first, counted=first.counted or each.counted)
     return tuple(by_name.values())
 

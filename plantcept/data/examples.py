@@ -35,9 +35,7 @@ class Example:
         return replace(self, samples=[change(sample, *arguments) for sample in self.samples])
 
 
-def load_examples(
-    source: Source, scans: Sequence[Scan], count: int, sampler: Sampler, seed: int
-) -> list[Example]:
+def load_examples(source: Source, scans: Sequence[Scan], count: int, sampler: Sampler, seed: int) -> list[Example]:
     """Read and check every scan, one at a time, and keep samples of up to `count` points."""
     examples, unlabelled = [], []
     for scan, cloud in source.read_each(scans, "reading"):

@@ -61,9 +61,7 @@ class Folder(Dataset):
             if date is None and folders_with[file.stem] > 1:
                 plant = name  # such as a/scan.ply and b/scan.ply
             splits = [_SPLITS[part.lower()] for part in relative.parent.parts if part.lower() in _SPLITS]
-            scans.append(
-                Scan(name, plant or file.absolute().parent.name, date, next(iter(splits), None), file)
-            )
+            scans.append(Scan(name, plant or file.absolute().parent.name, date, next(iter(splits), None), file))
         return scans
 
     def read(self, scan: Scan) -> Cloud:

@@ -31,11 +31,7 @@ class Source:
     def read(self, scan: Scan) -> Cloud:
         cloud, dataset = self.dataset.read(scan), self.dataset
         if cloud.segment is None:
-            columns = (
-                f"its columns {', '.join(cloud.fields)} are unexplained"
-                if cloud.fields
-                else "it has no labels"
-            )
+            columns = f"its columns {', '.join(cloud.fields)} are unexplained" if cloud.fields else "it has no labels"
             raise PlantceptError(
                 f"{scan.path or scan.name}: {columns}. Labelled scans are needed, and --labels such as "
                 '"stem=2,leaf=3+" to say what their ids mean'
@@ -82,8 +78,6 @@ def open_source(
     unit: str | None = None,
     up: str | None = None,
 ) -> Source:
-    if name is None and data is not None and labels is not None:
-        name, data = Path(data), None
     if name is None:
         source = _crop_source(_only_crop(), data)
     elif isinstance(name, str) and name in registry.names("datasets"):
@@ -127,9 +121,7 @@ def _only_crop() -> str:
     if len(crops) == 1:
         return crops[0]
     if not crops:
-        raise PlantceptError(
-            "name a folder of labelled scans, or install a crop package such as plantcept-strawberry"
-        )
+        raise PlantceptError("name a folder of labelled scans, or install a crop package such as plantcept-strawberry")
     raise PlantceptError(
         f"several crops are installed: {', '.join(crops)}. Name one, as in `plantcept train {crops[0]}`, "
         f"or one of their datasets: {', '.join(registry.names('datasets'))}"

@@ -35,9 +35,7 @@ _SPARSE = 8  # times fewer points than planned, beyond anything that training sh
 
 @dataclass(frozen=True)
 class Segmentation:
-    cloud: (
-        Cloud  # the input with predicted `segment` and `instance`, and a field for each class's probability
-    )
+    cloud: Cloud  # the input with predicted `segment` and `instance`, and a field for each class's probability
     scores: np.ndarray  # the confidence in each organ, by its id
     up: np.ndarray  # as given, or else as estimated: an axis, if one is near
 
@@ -57,14 +55,8 @@ class Segmenter:
         run, chosen = Run.open(weights), choose_device(device)
         run.require_plugins()
         if not run.finished:
-            log.warning(
-                f"{run.folder} has not finished training; `plantcept train --resume {run.folder}` goes on"
-            )
-        precision = (
-            str(best_precision(chosen)).removeprefix("torch.")
-            if run.plan.precision != "float32"
-            else "float32"
-        )
+            log.warning(f"{run.folder} has not finished training; `plantcept train --resume {run.folder}` goes on")
+        precision = str(best_precision(chosen)).removeprefix("torch.") if run.plan.precision != "float32" else "float32"
         plan = replace(run.plan, precision=precision)
         network = Network(plan, run.classes)
         try:
@@ -90,9 +82,7 @@ class Segmenter:
         view, up = self._upright(sample, cloud.up)
         predictions = predict(self.network, self.plan, view)
         if not np.isfinite(predictions["probability"]).all():
-            raise PlantceptError(
-                f"{cloud.name}: the network's output is not finite; the weights may be damaged"
-            )
+            raise PlantceptError(f"{cloud.name}: the network's output is not finite; the weights may be damaged")
         organ, organ_class, scores = self._organs(view.cloud, predictions)
         labelled = self._spread(cloud, rows, sample, predictions["probability"], organ, organ_class)
         return Segmentation(labelled, scores, snapped(up))

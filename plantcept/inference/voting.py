@@ -40,13 +40,12 @@ def predict(network: Network, plan: Plan, view: View) -> dict[str, np.ndarray]:
     votes = [_run(network, plan, view, [frame], copy) for copy, frame in enumerate(_turns(plan.views))]
     count, rows = len(view.cloud), len(votes[0]["logits"])
     predictions = {"probability": _mean([vote["logits"][:count].softmax(dim=1) for vote in votes])}
-    for name in () if network.head is None else network.head.provides:
+    provided, averaged = ((), ()) if network.head is None else (network.head.provides, network.head.averaged)
+    for name in provided:
         first = votes[0][name]
-        values = _mean([vote[name] for vote in votes]) if name in network.head.averaged else first
+        values = _mean([vote[name] for vote in votes]) if name in averaged else first
         predictions[name] = values[:count] if len(values) == rows else values
-    return {name: values.cpu().numpy() for name, values in predictions.items()} | {
-        "neighbour": view.neighbour
-    }
+    return {name: values.cpu().numpy() for name, values in predictions.items()} | {"neighbour": view.neighbour}
 
 
 def _turns(count: int) -> list[np.ndarray]:
@@ -63,14 +62,10 @@ def _mean_up(network: Network, plan: Plan, view: View, frames: Sequence[np.ndarr
     return up / length if 0 < length < np.inf else frames[0][2]
 
 
-def _run(
-    network: Network, plan: Plan, view: View, frames: Sequence[np.ndarray], first: int = 0
-) -> dict[str, Tensor]:
+def _run(network: Network, plan: Plan, view: View, frames: Sequence[np.ndarray], first: int = 0) -> dict[str, Tensor]:
     # Each copy also meets the voxel grid at another place.
     copies = [
-        view.moved_to(view.cloud.coord @ frame.T + copy * _GRID_STEP % 1 * plan.voxel).repeated_to(
-            network.min_points
-        )
+        view.moved_to(view.cloud.coord @ frame.T + copy * _GRID_STEP % 1 * plan.voxel).repeated_to(network.min_points)
         for copy, frame in enumerate(frames, first)
     ]
     with torch.no_grad():

@@ -29,11 +29,7 @@ def guess_names(table: Table, reserved: Container[str | None], intensity_first: 
     sample = np.stack([values[rows] for values in columns], axis=1)
 
     def is_free(position: int) -> bool:
-        return (
-            start < position < len(names)
-            and names[position] not in guessed
-            and names[position] not in reserved
-        )
+        return start < position < len(names) and names[position] not in guessed and names[position] not in reserved
 
     def triples(test: Callable[[np.ndarray], bool]) -> list[int]:
         free = (first for first in range(len(names)) if all(map(is_free, range(first, first + 3))))
@@ -53,9 +49,7 @@ def guess_names(table: Table, reserved: Container[str | None], intensity_first: 
         guessed[names[colors[0] + 3]] = "alpha"
     if len(colors) == 1:
         guessed.update(zip(names[colors[0] :], ("red", "green", "blue"), strict=False))
-    return replace(
-        table, columns={guessed.get(name, name): table.columns[name] for name in names}, named=True
-    )
+    return replace(table, columns={guessed.get(name, name): table.columns[name] for name in names}, named=True)
 
 
 def _starts_with_index(columns: list[np.ndarray]) -> bool:

@@ -77,11 +77,7 @@ def write_ply(table: Table, file: BinaryIO) -> None:
     count = len(columns["x"])
     lines = [
         *_OPENING,
-        *(
-            f"comment plantcept {key} {json.dumps(value)}"
-            for key in _METADATA
-            if (value := getattr(table, key))
-        ),
+        *(f"comment plantcept {key} {json.dumps(value)}" for key in _METADATA if (value := getattr(table, key))),
         f"element vertex {count}",
         *(f"property {_TYPE_NAMES[record[name].name]} {name}" for name in columns),
         "end_header\n",
@@ -160,9 +156,7 @@ def _read_binary(file: BinaryIO, header: _Header, vertex: _Element, size: int) -
     claim = f"its header announces {vertex.count} points in at least {needed} bytes, but {size} follow"
     if size < needed:
         raise PlantceptError(f"is cut short: {claim}")
-    if size >= needed + record.itemsize and not any(
-        each.has_lists and each.count for each in header.elements
-    ):
+    if size >= needed + record.itemsize and not any(each.has_lists and each.count for each in header.elements):
         raise PlantceptError(f"is damaged: {claim}")
     before = header.elements[: header.elements.index(vertex)]
     if any(element.has_lists and element.count for element in before):
@@ -180,9 +174,7 @@ def _read_ascii(file: BinaryIO, header: _Header, vertex: _Element) -> list[np.nd
             for _ in _take(lines, element):
                 pass
     if next(lines, None) is not None:
-        raise PlantceptError(
-            f"is damaged: it has more lines than its header announces ({vertex.count} points)"
-        )
+        raise PlantceptError(f"is damaged: it has more lines than its header announces ({vertex.count} points)")
     return [_narrow(column, dtype) for column, dtype in zip(values.T, vertex.dtypes, strict=True)]
 
 

@@ -23,9 +23,7 @@ _READERS: dict[str, Callable[[Path], Table]] = {
 SUFFIXES = tuple(_READERS)
 
 
-def read(
-    path: str | Path, *, labels: str | None = None, unit: str | None = None, up: str | None = None
-) -> Cloud:
+def read(path: str | Path, *, labels: str | None = None, unit: str | None = None, up: str | None = None) -> Cloud:
     """Read one scan, keeping every row in its place.
 
     `labels` says what the ids in the label column mean, as in "stem=2,leaf=3+". A file that `write` made

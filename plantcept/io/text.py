@@ -99,10 +99,7 @@ def _split(line: str, separator: str | None) -> list[str]:
         return [cell.strip() for cell in line.split(separator)]
     with suppress(csv.Error):
         text = line if separator else " ".join(line.split())
-        return [
-            cell.strip()
-            for cell in next(csv.reader([text], delimiter=separator or " ", skipinitialspace=True))
-        ]
+        return [cell.strip() for cell in next(csv.reader([text], delimiter=separator or " ", skipinitialspace=True))]
     return [line]
 
 
@@ -153,9 +150,7 @@ def _parse_cells(rows: Iterable[tuple[int, list[str]]]) -> tuple[np.ndarray, dic
                 values.append(float(cell.replace(",", ".")))
             except ValueError:
                 if _THOUSANDS.fullmatch(cell):
-                    raise PlantceptError(
-                        f"line {number}: remove the thousands separator from {cell}"
-                    ) from None
+                    raise PlantceptError(f"line {number}: remove the thousands separator from {cell}") from None
                 values.append(np.nan)
                 if cell.lower() not in _MISSING:
                     worded.setdefault(position, f"line {number}: {cell[:40]!r} is not a number")
@@ -184,6 +179,4 @@ def _check_no_header(above: list[str], separator: str | None, width: int) -> Non
     last = next((line for line in reversed(above) if line.strip()), "")
     names = [name for name in _names(last) if name]
     if len(names) == width and ((separator and separator in last) or {*names} & {*"xyz"}):
-        raise PlantceptError(
-            f"the header ({', '.join(names)}) does not name x, y and z; rename those columns"
-        )
+        raise PlantceptError(f"the header ({', '.join(names)}) does not name x, y and z; rename those columns")

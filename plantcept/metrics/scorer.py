@@ -30,9 +30,7 @@ class Scorer:
         if len(truth) != len(prediction):
             raise PlantceptError(f"{truth.name}: {len(truth)} points, but {len(prediction)} predictions")
         if truth.segment is None or prediction.segment is None:
-            missing = (
-                "labels to score against; give --labels" if truth.segment is None else "predicted classes"
-            )
+            missing = "labels to score against; give --labels" if truth.segment is None else "predicted classes"
             raise PlantceptError(f"{truth.name}: has no {missing}")
         labelled = truth.segment >= 0
         true_class = self._class_index(truth.segment[labelled], truth.name)
@@ -86,9 +84,7 @@ class Scorer:
             np.where(is_true, true_ids, none), np.where(is_predicted & ~unassigned, predicted_ids, none)
         )
         ids = overlaps.predicted_id
-        self._organs[index].append(
-            (overlaps, np.ones(len(ids)) if scores is None else np.asarray(scores, float)[ids])
-        )
+        self._organs[index].append((overlaps, np.ones(len(ids)) if scores is None else np.asarray(scores, float)[ids]))
 
     def _class_scores(self, index: int) -> ClassScores:
         right = int(self._confusion[index, index])

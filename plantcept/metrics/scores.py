@@ -60,9 +60,7 @@ class Scores:
             fmean(getattr(each, key) for each in present) for key in _POINT_SCORES
         )
         self.macc = self.mrecall
-        self.mcov, self.mwcov, self.mprec, self.mrec, self.ap, self.ap50, self.ap25 = map(
-            self._mean, _ORGAN_SCORES
-        )
+        self.mcov, self.mwcov, self.mprec, self.mrec, self.ap, self.ap50, self.ap25 = map(self._mean, _ORGAN_SCORES)
         self.count_error = self._mean("count_error")
 
     def to_dict(self) -> dict[str, Any]:
@@ -85,9 +83,7 @@ class Scores:
             f"{self.scans} scan{'s' * (self.scans != 1)}, {self.points:,} points: "
             f"OA {_percent(self.oa)}, mAcc {_percent(self.macc)}, mIoU {_percent(self.miou)} (scores in %)"
         )
-        return "\n\n".join(
-            filter(None, (summary, self._point_table(), self._organ_table(), self._confusion_table()))
-        )
+        return "\n\n".join(filter(None, (summary, self._point_table(), self._organ_table(), self._confusion_table())))
 
     def _mean(self, key: str) -> float | None:
         values = [value for each in self.classes.values() if (value := getattr(each, key)) is not None]
@@ -114,16 +110,10 @@ class Scores:
         ]
         if len(rows) > 1:
             rows.append(["mean", *cells(self), "", ""])
-        return (
-            _align([["Organs", *_ORGAN_SCORES.values(), "Count error", "True", "Found"], *rows])
-            if rows
-            else ""
-        )
+        return _align([["Organs", *_ORGAN_SCORES.values(), "Count error", "True", "Found"], *rows]) if rows else ""
 
     def _confusion_table(self) -> str:
-        rows = [
-            [name, *(f"{n:,}" for n in row)] for name, row in zip(self.classes, self.confusion, strict=True)
-        ]
+        rows = [[name, *(f"{n:,}" for n in row)] for name, row in zip(self.classes, self.confusion, strict=True)]
         return _align([["True \\ predicted", *self.classes], *rows])
 
 

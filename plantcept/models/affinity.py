@@ -56,23 +56,16 @@ class AffinityHead(nn.Module, Head):
         weight *= in_organ.sum() / weight.sum()
 
         centre = voxel_mean(point.coord, organ, len(size)).index_select(0, organ)
-        centre_loss = (
-            _length(_columns(to_centre) - _shortened(_columns(centre - point.coord))) * weight
-        ).mean()
+        centre_loss = (_length(_columns(to_centre) - _shortened(_columns(centre - point.coord))) * weight).mean()
         pairs, same, pair_weight = _draw_links(point, organ, weight)
         logits = self._logits(features.feat, to_centre, point, pairs)
-        link_loss = F.binary_cross_entropy_with_logits(
-            logits, same.to(logits.dtype), pair_weight, reduction="sum"
-        )
+        link_loss = F.binary_cross_entropy_with_logits(logits, same.to(logits.dtype), pair_weight, reduction="sum")
         return _LINK_WEIGHT * link_loss / point.neighbour.numel() + _CENTRE_WEIGHT * centre_loss
 
     def _logits(self, feat: Tensor, to_centre: Tensor, point: Point, pairs: Tensor) -> Tensor:
         rows = self.ends(feat).view(len(feat), 3, -1)
         geometry = _link_geometry(_columns(point.coord), _columns(to_centre.detach()), pairs)
-        return (
-            pair_scores(rows, pairs, geometry, self.geometry.weight.T, self.verdict.weight[0])
-            + self.verdict.bias
-        )
+        return pair_scores(rows, pairs, geometry, self.geometry.weight.T, self.verdict.weight[0]) + self.verdict.bias
 
 
 def _link_geometry(coord: Tensor, to_centre: Tensor, pairs: Tensor) -> Tensor:

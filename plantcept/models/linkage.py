@@ -51,9 +51,7 @@ class _Graph:
     A point counts only as far as it is believed to be part of an organ, in a link and in a group's size.
     """
 
-    def __init__(
-        self, member: np.ndarray, link: np.ndarray, affinity: np.ndarray, belief: np.ndarray
-    ) -> None:
+    def __init__(self, member: np.ndarray, link: np.ndarray, affinity: np.ndarray, belief: np.ndarray) -> None:
         self.count = int(member.sum())
         self.group = np.arange(self.count)
         self._margin = np.clip(2 * belief[member] - 1, 0, 1)

@@ -27,14 +27,10 @@ class Network(nn.Module):
     def __init__(self, plan: Plan, classes: Sequence[OrganClass]) -> None:
         super().__init__()
         self.name = plan.model
-        self.backbone = _build(
-            "backbones", plan.model, sum(CHANNELS[name] for name in plan.inputs), plan.model_options
-        )
+        self.backbone = _build("backbones", plan.model, sum(CHANNELS[name] for name in plan.inputs), plan.model_options)
         self.classifier = nn.Linear(self.backbone.out_channels, len(classes))
         self.compass = nn.Linear(self.backbone.out_channels, 3)
-        self.head = (
-            None if plan.head == "none" else _build("heads", plan.head, self.backbone, plan.head_options)
-        )
+        self.head = None if plan.head == "none" else _build("heads", plan.head, self.backbone, plan.head_options)
         set_precision(self, getattr(torch, plan.precision))
         self._check_pairings(plan)
 
@@ -64,21 +60,15 @@ class Network(nn.Module):
             features = Features(features)
         expected = len(point.coord), self.backbone.out_channels
         if features.feat.shape != expected:
-            raise PluginError(
-                f"the backbone {self.name} gave {tuple(features.feat.shape)} features, not {expected}"
-            )
+            raise PluginError(f"the backbone {self.name} gave {tuple(features.feat.shape)} features, not {expected}")
         up = voxel_mean(self.compass(features.feat), point.batch, len(point.offset))
         return features, {"logits": self.classifier(features.feat), "up": up}
 
     def _check_pairings(self, plan: Plan) -> None:
         if self.backbone.fixed_points not in (None, plan.points):
-            raise PlantceptError(
-                f"{plan.model} takes exactly {self.backbone.fixed_points} points, not {plan.points}"
-            )
+            raise PlantceptError(f"{plan.model} takes exactly {self.backbone.fixed_points} points, not {plan.points}")
         if self.head is not None and self.head.needs_levels and not self.backbone.level_channels:
-            raise PlantceptError(
-                f"the head {plan.head} needs coarser levels, which {plan.model} does not give"
-            )
+            raise PlantceptError(f"the head {plan.head} needs coarser levels, which {plan.model} does not give")
         if postprocessor := build_postprocessor(plan, plan.points):
             provided = {"probability", "neighbour", *(self.head.provides if self.head is not None else ())}
             if missing := ", ".join(name for name in postprocessor.needs if name not in provided):
@@ -109,6 +99,4 @@ def _build(kind: str, name: str, first: object, options: Mapping[str, Any]) -> A
         if not options:
             raise
         known = ", ".join(list(inspect.signature(plugin).parameters)[1:]) or "none"
-        raise PlantceptError(
-            f"{name} cannot be built with {dict(options)}: {error}. Its options: {known}"
-        ) from error
+        raise PlantceptError(f"{name} cannot be built with {dict(options)}: {error}. Its options: {known}") from error

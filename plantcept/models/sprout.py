@@ -34,9 +34,7 @@ class Sprout(nn.Module, Backbone):
         self.unet = SparseUNet(widths, depths, widths[:-1], [1] * (len(widths) - 1))
         self.from_voxel = nn.Linear(widths[0], out_channels, bias=False)
         self.from_point = nn.Linear(widths[0], out_channels, bias=False)
-        self.after = nn.Sequential(
-            BatchNorm(out_channels), nn.ReLU(inplace=True), *mlp(out_channels, out_channels)
-        )
+        self.after = nn.Sequential(BatchNorm(out_channels), nn.ReLU(inplace=True), *mlp(out_channels, out_channels))
         self.out_channels, self.level_channels = out_channels, self.unet.level_channels
 
     def forward(self, point: Point) -> Features:

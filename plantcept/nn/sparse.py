@@ -47,9 +47,7 @@ class SparseConv(nn.Module):
 class ConvNorm(nn.Module):
     """Convolution, batch normalisation, an optional residual and an optional ReLU."""
 
-    def __init__(
-        self, in_channels: int, out_channels: int, size: int, relu: bool = True, eps: float = 1e-5
-    ) -> None:
+    def __init__(self, in_channels: int, out_channels: int, size: int, relu: bool = True, eps: float = 1e-5) -> None:
         super().__init__()
         self.conv = SparseConv(in_channels, out_channels, size)
         self.norm = BatchNorm(out_channels, eps=eps)

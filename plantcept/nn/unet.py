@@ -33,9 +33,7 @@ class SparseUNet(nn.Module):
         self.down, self.up = nn.ModuleList(), nn.ModuleList()
         for width, depth in zip(widths, depths, strict=True):
             self.encoder.append(_Stage(width, width, depth, eps))
-        for level, (skip, width, depth) in enumerate(
-            zip(widths[:-1], decoder_widths, decoder_depths, strict=True)
-        ):
+        for level, (skip, width, depth) in enumerate(zip(widths[:-1], decoder_widths, decoder_depths, strict=True)):
             self.down.append(ConvNorm(skip, widths[level + 1], 2, eps=eps))
             self.up.append(ConvNorm(self.level_channels[level + 1], width, 2, eps=eps))
             self.decoder.append(_Stage(width + skip, width, depth, eps))

@@ -28,8 +28,13 @@ _WORDS = ir.VectorType(ir.IntType(32), TILE_WIDTH)
 
 
 class _BFloat(ir.Type):
+    """LLVM has this type, but llvmlite does not name it."""
+
     def _to_string(self) -> str:
         return "bfloat"
+
+
+_HALVES = ir.VectorType(_BFloat(), 2 * TILE_WIDTH)
 
 
 def _call(builder: Any, name: str, *operands: Any) -> Any:
@@ -41,8 +46,7 @@ def _multiply_add(builder: Any, total: Any, left: Any, right: Any) -> Any:
     if left.type == _FLOATS:
         return _call(builder, f"llvm.fmuladd.v{TILE_WIDTH}f32", left, right, total)
     if HAS_BFLOAT16:
-        halves = ir.VectorType(_BFloat(), 2 * TILE_WIDTH)
-        left, right = builder.bitcast(left, halves), builder.bitcast(right, halves)
+        left, right = builder.bitcast(left, _HALVES), builder.bitcast(right, _HALVES)
         return _call(builder, "llvm.x86.avx512bf16.dpbf16ps.512", total, left, right)
     # The same instruction spelt out, so that a bfloat16 plan replays on any processor.
     for widen, constant in ((builder.and_, -0x10000), (builder.shl, 16)):
@@ -96,6 +100,33 @@ def _add_tile(
             builder.store(builder.load(total), target, align=4)
 
     return signature, generate
+
+
+@njit(cache=True)
+def pack(weight: np.ndarray, panels: np.ndarray) -> None:
+    """Copy (offsets, in, out) to (offsets, panels, in, TILE_WIDTH) in words, with zeros to fill up."""
+    offsets, in_width, out_width = weight.shape
+    for offset in range(offsets):
+        for panel in range(panels.shape[1]):
+            first = panel * TILE_WIDTH
+            for depth in range(panels.shape[2]):
+                words, lanes = panels[offset, panel, depth], min(TILE_WIDTH, out_width - first)
+                if weight.itemsize == 4:
+                    row = weight[offset, depth, first:]
+                    for lane in range(lanes):
+                        words[lane] = row[lane]
+                else:
+                    keep = 2 * depth + 1 < in_width
+                    low, high = weight[offset, 2 * depth, first:], weight[offset, 2 * depth + keep, first:]
+                    for lane in range(lanes):
+                        words[lane] = _word(low[lane], high[lane] * keep)
+                for lane in range(lanes, TILE_WIDTH):
+                    words[lane] = 0
+
+
+@njit(cache=True, inline="always")
+def _word(low: int, high: int) -> np.signedinteger:
+    return (np.int32(low) & 0xFFFF) | (np.int32(high) << 16)
 
 
 @njit(cache=True, inline="always")
@@ -176,16 +207,14 @@ def _gather(values: np.ndarray, rows: np.ndarray, first: int, count: int, words:
         return count
     for pair in range(0, count, 2):
         low, high = values[rows[first + pair]], values[rows[first + min(pair + 1, count - 1)]]
-        target, keep = words[pair // 2], 0xFFFF if pair + 1 < count else 0
+        target, keep = words[pair // 2], pair + 1 < count
         for column in range(len(low)):
-            target[column] = (np.int32(low[column]) & 0xFFFF) | ((np.int32(high[column]) & keep) << 16)
+            target[column] = _word(low[column], high[column] * keep)
     return (count + 1) // 2
 
 
 @njit(cache=True, parallel=True)
-def weight_gradient(
-    feat: np.ndarray, grad: np.ndarray, table: np.ndarray, out: np.ndarray, word: np.dtype
-) -> None:
+def weight_gradient(feat: np.ndarray, grad: np.ndarray, table: np.ndarray, out: np.ndarray, word: np.dtype) -> None:
     """out[k] = sum(outer(feat[table[k, i]], grad[i])), for float32 operands or bfloat16 ones seen as int16."""
     offsets, in_width, out_width = out.shape
     rows = table.shape[1]
@@ -206,6 +235,4 @@ def weight_gradient(
             depth = _gather(grad, targets, start, pairs, right)
             for at in range(0, out_width, TILE_WIDTH):
                 for first in range(0, in_width, TILE_ROWS):
-                    _add_tile(
-                        sums, sum_rows, at, left, channels, in_width, right, at, out_width, first, depth
-                    )
+                    _add_tile(sums, sum_rows, at, left, channels, in_width, right, at, out_width, first, depth)

@@ -24,16 +24,12 @@ def pair_scores(rows: Tensor, pairs: Tensor, extra: Tensor, mixing: Tensor, verd
 
 def plain_pair_scores(rows: Tensor, pairs: Tensor, extra: Tensor, mixing: Tensor, verdict: Tensor) -> Tensor:
     one, other = rows.index_select(0, pairs[0]), rows.index_select(0, pairs[1])
-    return (
-        one[:, 0] + other[:, 1] + (one[:, 2] - other[:, 2]).abs() + extra.detach() @ mixing
-    ).relu() @ verdict
+    return (one[:, 0] + other[:, 1] + (one[:, 2] - other[:, 2]).abs() + extra.detach() @ mixing).relu() @ verdict
 
 
 class _CpuPairScores(torch.autograd.Function):
     @staticmethod
-    def forward(
-        ctx: Any, rows: Tensor, pairs: Tensor, extra: Tensor, mixing: Tensor, verdict: Tensor
-    ) -> Tensor:
+    def forward(ctx: Any, rows: Tensor, pairs: Tensor, extra: Tensor, mixing: Tensor, verdict: Tensor) -> Tensor:
         share_threads()
         ctx.save_for_backward(rows, pairs, extra, mixing, verdict)
         scores = rows.new_empty(pairs.shape[1])
@@ -41,7 +37,7 @@ class _CpuPairScores(torch.autograd.Function):
         return scores
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None, Tensor, Tensor]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None, Tensor, Tensor]:
         rows, _, _, mixing, verdict = ctx.saved_tensors
         rows_grad, mixing_grad, verdict_grad = (each.new_zeros(each.shape) for each in (rows, mixing, verdict))
         _differentiate(*_arrays(*ctx.saved_tensors, grad, rows_grad, mixing_grad, verdict_grad))
@@ -53,9 +49,7 @@ def _arrays(*tensors: Tensor) -> list[np.ndarray]:
 
 
 @njit(cache=True, fastmath=True, inline="always")
-def _hidden(
-    one: np.ndarray, other: np.ndarray, extra: np.ndarray, mixing: np.ndarray, out: np.ndarray
-) -> None:
+def _hidden(one: np.ndarray, other: np.ndarray, extra: np.ndarray, mixing: np.ndarray, out: np.ndarray) -> None:
     for channel in range(len(out)):
         out[channel] = one[0, channel] + other[1, channel] + abs(one[2, channel] - other[2, channel])
     for entry in range(len(extra)):

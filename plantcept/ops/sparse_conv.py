@@ -14,6 +14,8 @@ from plantcept.ops.conv_kernels import TILE_WIDTH
 from plantcept.ops.threads import share_threads
 
 _BLOCK_ROWS = 512  # a block's inputs and sums stay in the second-level cache
+# How the kernels see a number and a word, since NumPy has no bfloat16.
+_STORAGE = {torch.float32: (torch.float32, np.float32), torch.bfloat16: (torch.int16, np.int32)}
 _NOTHING = np.empty((0, 0), np.float32)
 
 
@@ -48,9 +50,7 @@ def best_precision(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if conv_kernels.HAS_BFLOAT16 else torch.float32
 
 
-def sparse_conv(
-    feat: Tensor, weight: Tensor, kernel: KernelMap, precision: torch.dtype = torch.float32
-) -> Tensor:
+def sparse_conv(feat: Tensor, weight: Tensor, kernel: KernelMap, precision: torch.dtype = torch.float32) -> Tensor:
     """out[i] = sum(feat[kernel.inputs[k, i]] @ weight[k]), with operands rounded to `precision`."""
     kernel.check(feat, weight)
     if feat.is_cpu and feat.dtype == torch.float32:
@@ -68,10 +68,12 @@ def gathered_conv(feat: Tensor, weight: Tensor, kernel: KernelMap, precision: to
 
 def pack_weight(weight: Tensor, precision: torch.dtype) -> np.ndarray:
     """Lay (offsets, in, out) out in the order that the CPU kernel reads it."""
-    per_word = 4 // precision.itemsize
-    weight = _pad(_pad(weight.detach(), TILE_WIDTH).mT, per_word).mT
-    panels = weight.unflatten(2, (-1, TILE_WIDTH)).unflatten(1, (-1, per_word)).permute(0, 3, 1, 4, 2)
-    return _words(panels.flatten(3), precision)
+    offsets, in_width, out_width = weight.shape
+    stored, word = _STORAGE[precision]
+    shape = offsets, -(-out_width // TILE_WIDTH), -(-in_width * precision.itemsize // 4), TILE_WIDTH
+    panels = torch.empty(shape, dtype=torch.float32).numpy().view(word)  # torch aligns to cache lines
+    conv_kernels.pack(weight.detach().to(precision).view(stored).numpy(), panels)
+    return panels
 
 
 def packed_conv(
@@ -109,7 +111,7 @@ class _CpuConv(torch.autograd.Function):
         return packed_conv(feat, pack_weight(weight, precision), kernel.inputs, weight.shape[2])
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor | None, None, None]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor | None, None, None]:
         feat, weight = ctx.saved_tensors
         inputs, outputs = ctx.kernel
         grad = grad.to(feat.dtype)
@@ -126,7 +128,7 @@ class _CpuConv(torch.autograd.Function):
 def _weight_gradient(feat: Tensor, grad: Tensor, table: Tensor) -> Tensor:
     share_threads()
     out = torch.empty(len(table), feat.shape[1], grad.shape[1], dtype=torch.float32)
-    stored, word = (torch.float32, np.float32) if feat.dtype == torch.float32 else (torch.int16, np.int32)
+    stored, word = _STORAGE[feat.dtype]
     left, right = (values.detach().contiguous().view(stored).numpy() for values in (feat, grad))
     conv_kernels.weight_gradient(left, right, table.numpy(), out.numpy(), np.dtype(word))
     return out

@@ -39,15 +39,13 @@ class Fingerprint:
 def take_fingerprint(examples: Sequence[Example], classes: Sequence[OrganClass]) -> Fingerprint:
     clouds = [example.cloud for example in examples]
     measured = clouds[:: -(-len(clouds) // _MEASURED_SCANS)]
-    points = {each.name: sum(int((cloud.segment == each.id).sum()) for cloud in clouds) for each in classes}
+    points = {each.name: sum(int(np.sum(cloud.segment == each.id)) for cloud in clouds) for each in classes}
     organs = [
         size / len(cloud)
         for cloud in clouds
         for each in classes
         if each.counted and cloud.instance is not None
-        for size in Counter(
-            cloud.instance[(cloud.segment == each.id) & (cloud.instance >= 0)].tolist()
-        ).values()
+        for size in Counter(cloud.instance[(cloud.segment == each.id) & (cloud.instance >= 0)].tolist()).values()
     ]
     units = {example.unit for example in examples}
     return Fingerprint(

@@ -111,9 +111,7 @@ def checked(values: Mapping[str, Any]) -> dict[str, Any]:
         if name not in SETTINGS:
             raise PlantceptError(f"{name} is not a setting; they are: {', '.join(SETTINGS)}")
         if value is not None and not SETTINGS[name].accepts(value):
-            raise PlantceptError(
-                f"--{name.replace('_', '-')} must be {SETTINGS[name].expected}, not {value!r}"
-            )
+            raise PlantceptError(f"--{name.replace('_', '-')} must be {SETTINGS[name].expected}, not {value!r}")
     return {name: value for name, value in values.items() if value is not None}
 
 

@@ -54,12 +54,8 @@ class Planner:
             raise PlantceptError(f"--inputs takes one or more of {', '.join(CHANNELS)}")
         names = [each.name for each in classes]
         if unknown := set(values["class_weights"]) - set(names):
-            raise PlantceptError(
-                f"--class-weights names {listed(sorted(unknown))}; the classes are {listed(names)}"
-            )
-        if not all(
-            type(each) in (int, float) and 0 < each < math.inf for each in values["class_weights"].values()
-        ):
+            raise PlantceptError(f"--class-weights names {listed(sorted(unknown))}; the classes are {listed(names)}")
+        if not all(type(each) in (int, float) and 0 < each < math.inf for each in values["class_weights"].values()):
             raise PlantceptError("--class-weights must be positive numbers")
         return Plan(**values, reasons={name: reason for name, (_, reason) in self.choices.items() if reason})
 
@@ -106,12 +102,8 @@ class Planner:
     def _class_weights(self) -> Choice:
         shares = self.fingerprint.class_shares
         largest = max(shares.values())
-        weights = {
-            name: round(min((largest / (share or largest)) ** 0.2, 4.0), 2) for name, share in shares.items()
-        }
-        return weights, "rare classes count more; shares are " + ", ".join(
-            f"{s:.0%}" for s in shares.values()
-        )
+        weights = {name: round(min((largest / (share or largest)) ** 0.2, 4.0), 2) for name, share in shares.items()}
+        return weights, "rare classes count more; shares are " + ", ".join(f"{s:.0%}" for s in shares.values())
 
     def _validation_plants(self) -> Choice:
         if own := {scan.plant for scan in self.scans if scan.split == "val"}:
@@ -119,9 +111,7 @@ class Planner:
         plants = sorted({scan.plant for scan in self.scans})
         unseen = [plant for plant in plants if plant not in self.seen]
         if len(plants) < 3 or not unseen:
-            cause = (
-                f"only {counted(len(plants), 'plant')}" if unseen else "the starting weights saw every plant"
-            )
+            cause = f"only {counted(len(plants), 'plant')}" if unseen else "the starting weights saw every plant"
             return [], f"{cause}, so the scores shown are on training scans"
         count = min(max(1, round(_VALIDATION_SHARE * len(plants))), len(unseen), 20)
         # Spread over the sorted names, which tends to cover species and treatments, and is the same for any seed.

@@ -11,9 +11,7 @@ from plantcept.ops.kdtree import KDTree
 def up_from_labels(cloud: Cloud) -> np.ndarray | None:
     """A unit vector from what carries the plant (stem, soil, pot) to what it carries, if both are labelled."""
     segment = np.asarray(cloud.segment)
-    carried_ids = [
-        each.id for each in cloud.classes if each.counted or each.name.casefold().startswith("lea")
-    ]
+    carried_ids = [each.id for each in cloud.classes if each.counted or each.name.casefold().startswith("lea")]
     if len(carried_ids) in (0, len(cloud.classes)):
         carried_ids = [max(cloud.classes, key=lambda each: int((segment == each.id).sum())).id]
     is_carried = np.isin(segment, carried_ids)

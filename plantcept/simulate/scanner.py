@@ -83,9 +83,7 @@ class Scanner:
             coord, color, face = self._capture(surface, cameras, count, rng)
             captured.append((coord, color, face_label.take(face, axis=0)))
         order = rng.permutation(points)
-        coord, color, label = (
-            np.concatenate(rows).take(order, axis=0) for rows in zip(*captured, strict=True)
-        )
+        coord, color, label = (np.concatenate(rows).take(order, axis=0) for rows in zip(*captured, strict=True))
         color = color * rng.uniform(0.85, 1.2) * rng.normal(1, self.color_noise, 3)
         return Cloud(
             coord + rng.normal(0, self.noise, coord.shape),

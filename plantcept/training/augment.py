@@ -44,14 +44,14 @@ class Batches:
     def __call__(self, step: int) -> Point:
         rng, batch = np.random.default_rng([self.plan.seed, 0, step]), self.plan.batch
         views = [self._view(self._sample(draw, rng), rng) for draw in range(step * batch, (step + 1) * batch)]
-        views.append(self._sketch(self.scans[rng.integers(len(self.scans))][0], rng))
+        views.append(self._sketch(self.scans[int(rng.integers(len(self.scans)))][0], rng))
         views = [view.repeated_to(self.min_points) for view in views]
         return add_labels(collate(views, self.plan.inputs, self.plan.voxel), views, self.classes)
 
     def _sample(self, draw: int, rng: np.random.Generator) -> Cloud:
         # A low-discrepancy sequence, so that every stretch of draws has each scan in about its share.
         place = (draw + self.plan.seed) * _GOLDEN_RATIO % 1 * self._shares[-1]
-        samples = self.scans[np.searchsorted(self._shares, place)]
+        samples = self.scans[int(np.searchsorted(self._shares, place))]
         return samples[rng.integers(len(samples))]
 
     def _view(self, cloud: Cloud, rng: np.random.Generator) -> View:
@@ -63,9 +63,7 @@ class Batches:
         return _posed(self._linked[cloud], _tilt(rng), rng)
 
     def _sketch(self, cloud: Cloud, rng: np.random.Generator) -> View:
-        view = View.of(
-            _sparser(cloud, rng)[: int(SKETCH_POINTS * rng.uniform(0.8, 1.25))], self.plan.neighbours
-        )
+        view = View.of(_sparser(cloud, rng)[: int(SKETCH_POINTS * rng.uniform(0.8, 1.25))], self.plan.neighbours)
         tumbled = Rotation.from_quat(rng.normal(size=4)).as_matrix()
         return _posed(view, tumbled if rng.random() < _TUMBLED_SHARE else _tilt(rng), rng)
 

@@ -17,7 +17,7 @@ class Clock:
     def __init__(self, started: float, minutes: float | None, spent_before: float = 0.0) -> None:
         self._origin = started - spent_before
         self.budget = None if minutes is None else 60 * minutes
-        self.reserve = 0.0  # seconds for what follows the last step
+        self.reserved: dict[str, float] = {}  # seconds for each thing that follows the last step
         self._marks: deque[tuple[int, float]] = deque(maxlen=8)
         self._ticks, self._next_mark = 0, 0.0
 
@@ -39,7 +39,7 @@ class Clock:
         if now < self._next_mark and (step < schedule.steps or self.budget is None):
             return
         self._marks.append((step, now))
-        left = 60 if self.budget is None else self.budget - self.reserve - now
+        left = 60 if self.budget is None else self.budget - sum(self.reserved.values()) - now
         # Look often at first, when little is known, and at the end, when an error can no longer be made up.
         self._next_mark = now + min(left / 6, 2 * (now - self._marks[0][1]) + 0.2, 15)
         if self.budget is not None and (left <= 0 or len(self._marks) > 1):

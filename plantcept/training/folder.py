@@ -53,13 +53,10 @@ def claimed(folder: Path) -> Iterator[None]:
 def refuse_if_used(folder: Path) -> None:
     if (folder / runs.RECORD).exists():
         raise PlantceptError(
-            f"{folder} already holds a run. Use --resume to go on with it, --overwrite to replace it, "
-            "or another --out"
+            f"{folder} already holds a run. Use --resume to go on with it, --overwrite to replace it, or another --out"
         )
     if used := [name for name in runs.CONTENTS if (folder / name).exists()]:
-        raise PlantceptError(
-            f"{folder} already holds {used[0]}. Use --overwrite to replace it, or another --out"
-        )
+        raise PlantceptError(f"{folder} already holds {used[0]}. Use --overwrite to replace it, or another --out")
 
 
 def clear(folder: Path) -> None:

@@ -42,21 +42,15 @@ class Monitor:
                 for name, value in {"total": total, **losses}.items():
                     self._writer.add_scalar(f"loss/{name}", value, step)
         loss = "" if self._loss is None else f", loss {self._loss:.2f}"
-        self._bar.set_description_str(
-            f"{tqdm.format_interval(seconds_left)} left{loss}{self._score}", refresh=False
-        )
+        self._bar.set_description_str(f"{tqdm.format_interval(seconds_left)} left{loss}{self._score}", refresh=False)
         self._bar.update(round(1000 * progress) - self._bar.n)
 
     def validated(self, step: int, scores: Scores) -> None:
-        headline = {
-            name: value for name, value in (("mIoU", scores.miou), ("mCov", scores.mcov)) if value is not None
-        }
+        headline = {name: value for name, value in (("mIoU", scores.miou), ("mCov", scores.mcov)) if value is not None}
         self._score = f", {self._scored_on} " + " ".join(
             f"{name} {100 * value:.1f}" for name, value in headline.items()
         )
-        for name, value in (
-            headline | {f"IoU/{name}": each.iou for name, each in scores.classes.items()}
-        ).items():
+        for name, value in (headline | {f"IoU/{name}": each.iou for name, each in scores.classes.items()}).items():
             if value is not None:
                 self._writer.add_scalar(f"{self._scored_on}/{name}", value, step)
 

@@ -25,18 +25,12 @@ class Optimizer:
     def __init__(self, network: nn.Module, kind: str, learning_rate: float) -> None:
         self.learning_rate = learning_rate
         self._parameters = {name: each for name, each in network.named_parameters() if each.requires_grad}
-        self._sparse = {
-            f"{name}.weight" for name, layer in network.named_modules() if isinstance(layer, SparseConv)
-        }
+        self._sparse = {f"{name}.weight" for name, layer in network.named_modules() if isinstance(layer, SparseConv)}
         self._groups: dict[str, list[str]] = {"muon": [], "decayed": [], "plain": []}
         self._state: dict[str, Tensor] = {}
         for name, parameter in self._parameters.items():
             self._state[f"{name}.mean"] = torch.zeros_like(parameter)
-            if (
-                kind == "muon"
-                and parameter.ndim > 1
-                and self._matrix(name, parameter).shape[1] >= _MUON_NARROWEST
-            ):
+            if kind == "muon" and parameter.ndim > 1 and self._matrix(name, parameter).shape[1] >= _MUON_NARROWEST:
                 self._groups["muon"].append(name)
             else:
                 self._groups["decayed" if parameter.ndim > 1 else "plain"].append(name)
@@ -53,9 +47,7 @@ class Optimizer:
     @torch.no_grad()
     def step(self, share: float) -> bool:
         """Update at a share of the peak rate. If a gradient is not finite, change nothing and return False."""
-        grads = {
-            name: each.grad.contiguous() for name, each in self._parameters.items() if each.grad is not None
-        }
+        grads = {name: each.grad.contiguous() for name, each in self._parameters.items() if each.grad is not None}
         norm = float(nn.utils.get_total_norm(grads.values(), foreach=True))
         if not norm < float("inf"):
             return False
@@ -71,9 +63,7 @@ class Optimizer:
 
     def _adamw(self, grads: Mapping[str, Tensor], rate: float, decay: float) -> None:
         # The function, since the class takes two seconds to import torch's compiler.
-        means, squares, steps = (
-            [self._state[f"{n}.{part}"] for n in grads] for part in ("mean", "square", "step")
-        )
+        means, squares, steps = ([self._state[f"{n}.{part}"] for n in grads] for part in ("mean", "square", "step"))
         parameters: list[Tensor] = [self._parameters[name] for name in grads]
         adamw(
             parameters, list(grads.values()), means, squares, [], steps, fused=True, amsgrad=False,

@@ -45,9 +45,7 @@ class Setup:
     validation: Sequence[Example]
 
 
-def set_up(
-    folder: Path, source: Source, given: Mapping[str, Choice], start: Run | None, device: torch.device
-) -> Setup:
+def set_up(folder: Path, source: Source, given: Mapping[str, Choice], start: Run | None, device: torch.device) -> Setup:
     scans = _usable_scans(source)
     planner = Planner(
         (inherited_settings(start) if start else {}) | dict(given),
@@ -55,9 +53,7 @@ def set_up(
         start.trained_plants if start else (),
         device,
     )
-    _plugins(
-        {name: value for name, (value, _) in given.items()}
-    )  # a misspelt name should not wait for the data
+    _plugins({name: value for name, (value, _) in given.items()})  # a misspelt name should not wait for the data
     held_out = set(planner["validation_plants"])
     _check_validation(held_out, scans)
     _show_grouping(source, scans, held_out)
@@ -73,8 +69,7 @@ def set_up(
         # From the files again, since a replay, which knows the count from the start, must get the same samples.
         thinner = {each.scan: each for each in load_examples(source, dense, plan.points, sampler, seed)}
         examples = [
-            thinner[each.scan].mapped(relabelled, classes) if each.scan in thinner else each
-            for each in examples
+            thinner[each.scan].mapped(relabelled, classes) if each.scan in thinner else each for each in examples
         ]
     training, validation = (
         _training_part(examples, held_out),
@@ -91,9 +86,7 @@ def set_up(
         classes,
         _plugins(plan.to_dict()),
         data={},
-        trained_plants=sorted(
-            {each.scan.plant for each in training} | {*(start.trained_plants if start else ())}
-        ),
+        trained_plants=sorted({each.scan.plant for each in training} | {*(start.trained_plants if start else ())}),
         trained_scans=sorted({each.digest for each in training} | {*(start.trained_scans if start else ())}),
         scans={each.cloud.name: each.digest for each in examples},
         simulated=source.dataset.simulated,
@@ -107,9 +100,7 @@ def _usable_scans(source: Source) -> list[Scan]:
     scans = [scan for scan in source.scans if scan.split != "test"]
     if not scans:
         raise PlantceptError(f"{source.name} holds only test scans, which are never trained on")
-    if shared := {scan.plant for scan in scans} & {
-        scan.plant for scan in source.scans if scan.split == "test"
-    }:
+    if shared := {scan.plant for scan in scans} & {scan.plant for scan in source.scans if scan.split == "test"}:
         log.warning(f"the data's own split has these plants in both train and test: {listed(sorted(shared))}")
     return scans
 
@@ -176,6 +167,4 @@ def _warn_of_flaws(run: Run, fingerprint: Fingerprint, validation: Sequence[Exam
     if absent := [name for name, share in fingerprint.class_shares.items() if not share]:
         log.warning(f"no training point is {listed(absent)}, so the model cannot learn it")
     if seen := {each.scan.plant for each in validation if run.has_seen(each.scan.plant, each.digest)}:
-        log.warning(
-            f"these validation plants were also trained on, so they score too well: {listed(sorted(seen))}"
-        )
+        log.warning(f"these validation plants were also trained on, so they score too well: {listed(sorted(seen))}")

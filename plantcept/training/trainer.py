@@ -27,9 +27,7 @@ _VALIDATION_SHARE = 0.015  # of the time
 class Trainer:
     """Trains `network` by the run's plan. A batch depends on its step alone, so a resumed run is the same run."""
 
-    def __init__(
-        self, run: Run, network: Network, batch_at: Callable[[int], Point], device: torch.device
-    ) -> None:
+    def __init__(self, run: Run, network: Network, batch_at: Callable[[int], Point], device: torch.device) -> None:
         self.run, self.network, self.batch_at, self.device = run, network.to(device), batch_at, device
         self.criteria = build_losses(run.plan, run.classes, device)
         self.optimizer = Optimizer(network, run.plan.optimizer, run.plan.learning_rate)
@@ -48,7 +46,7 @@ class Trainer:
     def fit(self, clock: Clock, validate: Callable[[], Scores], monitor: Monitor) -> None:
         with deferred_interrupts() as interrupted:
             self._checkpoint(clock)
-            saved, next_validation = clock.spent, clock.spent + 3
+            saved, next_validation = clock.spent, clock.spent + 1
             self.network.train()
             while self.step < self.schedule.steps:
                 rate = self.schedule.rate(self.step)
@@ -59,6 +57,8 @@ class Trainer:
                     self.network.eval()
                     monitor.validated(self.step, validate())
                     self.network.train()
+                    # The end needs another of these, and at least one scan scored in full, which costs about two.
+                    clock.reserved["validation"] = 3 * (clock.spent - began)
                     next_validation = clock.spent + max((clock.spent - began) / _VALIDATION_SHARE, 10)
                 clock.tick(self.schedule, self.step)
                 progress, left = (
@@ -98,17 +98,16 @@ class Trainer:
         return {}
 
     def _checkpoint(self, clock: Clock) -> None:
-        weights = self.network.state_dict()
+        began, weights = clock.spent, self.network.state_dict()
         state = {f"network.{name}": tensor for name, tensor in weights.items()}
         state |= {f"optimizer.{name}": tensor for name, tensor in self.optimizer.state_dict().items()}
         if not all(tensor.isfinite().all() for tensor in state.values()):
             raise self._diverged("the weights are no longer finite")
         position = {"pace": self.schedule.pace, "step": self.step, "seconds": clock.spent}
         # One file holds all that resuming needs, so no kill can leave its parts out of step.
-        self.run.write_tensors(
-            CHECKPOINT, state | {name: torch.tensor(value) for name, value in position.items()}
-        )
+        self.run.write_tensors(CHECKPOINT, state | {name: torch.tensor(value) for name, value in position.items()})
         self.run.write_tensors(WEIGHTS, weights)
+        clock.reserved["checkpoint"] = clock.spent - began
 
     def _diverged(self, cause: str) -> PlantceptError:
         return PlantceptError(

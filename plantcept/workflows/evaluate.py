@@ -19,9 +19,7 @@ from plantcept.runs import Run
 class Evaluation(Scores):
     """Scores, with what a reader must know to judge them."""
 
-    def __init__(
-        self, scores: Scores, plants: Iterable[str], seen_plants: Iterable[str], simulated: bool
-    ) -> None:
+    def __init__(self, scores: Scores, plants: Iterable[str], seen_plants: Iterable[str], simulated: bool) -> None:
         super().__init__(scores.scans, scores.classes, scores.confusion)
         self.plants, self.seen_plants, self.simulated = sorted(plants), sorted(seen_plants), simulated
 
@@ -76,9 +74,7 @@ def evaluate(
 def _check_classes(wanted: Sequence[OrganClass], known: Sequence[OrganClass]) -> None:
     lacking = united([*known, *wanted])[len(known) :]
     if len(lacking) == len(wanted):
-        raise PlantceptError(
-            f"the scans' classes ({_names(wanted)}) are none of the model's ({_names(known)})"
-        )
+        raise PlantceptError(f"the scans' classes ({_names(wanted)}) are none of the model's ({_names(known)})")
     if lacking:
         log.warning(f"the model knows only {_names(known)}, so it misses every point of {_names(lacking)}")
 

@@ -21,9 +21,10 @@ def name_outputs(inputs: Sequence[Path], out: Path, suffix: str) -> dict[Path, P
         if given.is_dir() and given.resolve() in out.resolve().parents:
             files = [file for file in files if out.resolve() not in file.resolve().parents] or files
         for file in files:
+            # Only the folder is resolved: a link to a scan keeps the name that the user gave it.
             relative.setdefault(
-                Path(os.path.abspath(file)), file.relative_to(given if given.is_dir() else given.parent)
-            )  # noqa: PTH100
+                file.parent.resolve() / file.name, file.relative_to(given if given.is_dir() else given.parent)
+            )
 
     clashing = _clashing(relative)
     if clashing:

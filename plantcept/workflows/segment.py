@@ -74,7 +74,7 @@ def _summary(found: Segmentation) -> str:
             if each.counted:
                 organs = np.bincount(cloud.instance[cloud.segment == each.id] + 1)[1:]
                 parts.append(f"{each.name} count {np.count_nonzero(organs)}")
-    if removed := int((cloud.segment == REMOVED).sum()):
+    if removed := np.count_nonzero(cloud.segment == REMOVED):
         parts.append(f"{removed:,} stray or not finite")
     if cloud.up is None:
         parts.append(f"up estimated as {describe_direction(found.up)}")

@@ -57,14 +57,14 @@ def train(
     `started` is the `time.monotonic()` from which the minutes count; by default, now.
     """
     started = time.monotonic() if started is None else started
+    if source is None and labels is not None:
+        source, data = data, None  # `--data DIR --labels ...` can only mean a folder of the user's own
     chosen = choose_device(device)
     share_threads()
     given, pace = _given_settings(plan, settings | {"up": up})
     if not isinstance(resume, bool):
         if out is not None and Path(out).resolve() != Path(resume).resolve():
-            raise PlantceptError(
-                f"a run goes on in its own folder, but --resume names {resume} and --out {out}"
-            )
+            raise PlantceptError(f"a run goes on in its own folder, but --resume names {resume} and --out {out}")
         out = resume
     folder = folders.default_folder(bool(resume)) if out is None else Path(out)
     arguments: dict[str, Any] = {
@@ -97,15 +97,13 @@ def train(
         setup = set_up(folder, opened, given, start, chosen)
         run = setup.run
         run.plan = replace(run.plan, pace=pace)
-        run.data = {"source": opened.name, "weights": start and str(start.folder.resolve()), **arguments}
+        run.data = {"source": opened.name, "weights": str(start.folder.resolve()) if start else None, **arguments}
         run.hardware = {"device": str(chosen), "threads": torch.get_num_threads()}
         if earlier:
             take_over(run, earlier)
         log.info(f"plan, for {chosen} with {counted(torch.get_num_threads(), 'thread')}:\n{run.plan}")
 
-        batches = Batches(
-            [each.samples for each in setup.training], run.plan, run.classes, setup.network.min_points
-        )
+        batches = Batches([each.samples for each in setup.training], run.plan, run.classes, setup.network.min_points)
         trainer = Trainer(run, setup.network, batches, chosen)
         if not earlier:
             folders.clear(folder)
@@ -118,9 +116,7 @@ def train(
     return run
 
 
-def _given_settings(
-    plan: str | Path | None, flags: Mapping[str, Any]
-) -> tuple[dict[str, Choice], list[list[int]]]:
+def _given_settings(plan: str | Path | None, flags: Mapping[str, Any]) -> tuple[dict[str, Choice], list[list[int]]]:
     saved, pace = read_settings(Path(plan)) if plan is not None else ({}, [])
     flags = checked(flags)
     if {"minutes", "steps"} <= set(flags):
@@ -141,11 +137,9 @@ def _fit(setup: Setup, trainer: Trainer, source: Source, clock: Clock) -> None:
     few = [scored[index].cloud for index in in_even_order(len(scored))[:_QUICK_SCANS]]
     hasty = Segmenter(network, replace(run.plan, views=1), run.classes)
     if clock.budget is not None:
-        clock.reserve = min(_FINAL_SCORING_SHARE * clock.budget, 0.5 * len(setup.validation)) + 0.3
+        clock.reserved["final scores"] = min(_FINAL_SCORING_SHARE * clock.budget, 0.5 * len(setup.validation))
         if clock.spent > 0.5 * clock.budget and trainer.step == 0:
-            log.warning(
-                f"starting up took {clock.spent:.0f} s of the {clock.budget:.0f} s; give more --minutes"
-            )
+            log.warning(f"starting up took {clock.spent:.0f} s of the {clock.budget:.0f} s; give more --minutes")
     with closing(Monitor(run.folder / runs.CURVES, trainer.step, scored_on)) as monitor:
         trainer.fit(clock, lambda: quick_scores(hasty, few), monitor)
         monitor.validated(trainer.step, quick_scores(hasty, few))

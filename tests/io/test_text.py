@@ -126,9 +126,7 @@ def test_rows_that_are_not_finite_keep_their_place(read_text):
 
 @pytest.mark.parametrize("first", ["NA,NA,NA,NA", ",,,2"])
 def test_a_missing_first_point_is_not_taken_for_a_title(read_text, first):
-    np.testing.assert_array_equal(
-        read_text(f"x,y,z,label\n{first}\n1,2,3,2\n").coord, [[np.nan] * 3, [1, 2, 3]]
-    )
+    np.testing.assert_array_equal(read_text(f"x,y,z,label\n{first}\n1,2,3,2\n").coord, [[np.nan] * 3, [1, 2, 3]])
 
 
 def test_whole_coordinates_are_not_taken_for_an_index_or_a_header(read_text):
@@ -136,9 +134,7 @@ def test_whole_coordinates_are_not_taken_for_an_index_or_a_header(read_text):
 
 
 def test_point_numbers_with_gaps_are_not_taken_for_x(read_text):
-    cloud = read_text(
-        join([[number, *row[:3]] for number, row in zip(("100", "104", "105"), ROWS, strict=True)])
-    )
+    cloud = read_text(join([[number, *row[:3]] for number, row in zip(("100", "104", "105"), ROWS, strict=True)]))
     np.testing.assert_array_equal(cloud.coord, COORD)
     assert cloud.fields["column_1"].tolist() == [100, 104, 105]
 

@@ -23,9 +23,7 @@ def random_cloud(seed):
     count = len(segment)
     coord = rng.normal(size=(count, 3)) + np.array([665187, 5648349, 240])
     coord[segment == -1] = np.nan
-    fields = {
-        name: rng.integers(0, 100, count).astype(name) for name in ("int8", "uint16", "uint32", "uint64")
-    }
+    fields = {name: rng.integers(0, 100, count).astype(name) for name in ("int8", "uint16", "uint32", "uint64")}
     fields |= {name: rng.normal(size=count).astype(name) for name in ("float16", "float32", "float64")}
     fields |= {"large": rng.integers(-(2**53), 2**53, count), "field_flag": rng.random(count) < 0.5}
     return Cloud(

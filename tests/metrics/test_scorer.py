@@ -137,9 +137,7 @@ def test_row_order_id_size_and_ignored_points_change_nothing(seed):
     ignored = truth.segment < 0
     altered = cloud(np.where(ignored, LEAF, prediction.segment), np.where(ignored, 77, prediction.instance))
     assert score((truth[order], prediction[order], confidence)).to_dict() == expected
-    assert (
-        score((replace(truth, instance=truth.instance + 2**62), prediction, confidence)).to_dict() == expected
-    )
+    assert score((replace(truth, instance=truth.instance + 2**62), prediction, confidence)).to_dict() == expected
     assert score((truth, altered, confidence)).to_dict() == expected
 
 

@@ -13,7 +13,11 @@ def group(coord, organ, wrong_share=0.0, min_points=5):
     """Post-process true affinities, a share of which is flipped. Organ -1 is the stem."""
     link = KDTree(coord).neighbours(9)[1][:, 1:]
     same = (organ[:, None] == organ[link]) ^ (np.random.default_rng(0).random(link.shape) < wrong_share)
-    predictions = {"link": link, "affinity": np.where(same, 0.9, 0.1), "probability": np.eye(2)[(organ >= 0) * 1]}
+    predictions = {
+        "link": link,
+        "affinity": np.where(same, 0.9, 0.1),
+        "probability": np.eye(2)[(organ >= 0) * 1],
+    }
     return AffinityLinkage(min_points)(Cloud(coord, segment=2 + (organ >= 0), classes=CLASSES), predictions)
 
 

@@ -15,7 +15,10 @@ def cloud(seed):
 def test_nearest_matches_all_distances(seed):
     coord = cloud(seed)
     queries = coord[:50] + np.random.default_rng(seed).normal(size=coord[:50].shape)
-    for asked, (distance, rows) in ((queries, KDTree(coord).nearest(queries, 16)), (coord, KDTree(coord).neighbours(16))):
+    for asked, (distance, rows) in (
+        (queries, KDTree(coord).nearest(queries, 16)),
+        (coord, KDTree(coord).neighbours(16)),
+    ):
         everything = cdist(asked, coord)
         np.testing.assert_allclose(distance, np.sort(everything)[:, :16])
         np.testing.assert_allclose(distance, np.take_along_axis(everything, rows, axis=1))

@@ -108,7 +108,11 @@ def test_outputs_match_spconv(kind):
 @pytest.mark.parametrize("width", [19, 32])
 def test_fused_inference_matches_the_separate_layers_and_follows_the_weights(relu, width):
     voxels = random_voxels(1)
-    layer, feat, residual = ConvNorm(5, width, 3, relu), torch.randn(len(voxels), 5), torch.randn(len(voxels), width)
+    layer, feat, residual = (
+        ConvNorm(5, width, 3, relu),
+        torch.randn(len(voxels), 5),
+        torch.randn(len(voxels), width),
+    )
     layer(feat + 1, voxels.neighbours(3))
     layer.eval()
     for _ in range(2):
@@ -169,12 +173,11 @@ print(conv_kernels.convolve.stats.cache_misses.total())
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="compiles for x86")
 def test_the_kernel_compiles_to_bfloat16_instructions_for_a_processor_that_has_them(tmp_path):
     code = """
-from numba import njit
-from plantcept.ops.conv_kernels import _add_tile
-tile = njit("void(f4[::1], i8[::1], i4[::1], i8[::1], i4[::1], i8)")(
-    lambda c, c_rows, a, a_rows, b, depth: _add_tile(c, c_rows, 0, a, a_rows, 1, b, 0, 16, 0, depth)
+from plantcept.ops.conv_kernels import convolve
+convolve.compile(
+    "void(i4[:, ::1], i4[:, :, :, ::1], i4[:, ::1], f4[:, ::1], i8, i8, f4[:, ::1], f4[:, ::1], f8)"
 )
-print(tile.inspect_asm(tile.signatures[0]), flush=True)
+print(convolve.inspect_asm(convolve.signatures[0]), flush=True)
 """
     features = "+avx2,+fma,+avx512f,+avx512bw,+avx512vl,+avx512dq,+avx512bf16"
     assembly = run_python(code, tmp_path, NUMBA_CPU_NAME="znver4", NUMBA_CPU_FEATURES=features).stdout

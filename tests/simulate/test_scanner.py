@@ -54,9 +54,7 @@ def test_a_thick_leaf_has_two_faces_and_a_paler_underside():
 
 
 def test_noise_has_the_stated_size():
-    assert scan(replace(FROM_ABOVE, noise=0.7), discs((50, 0))).coord[:, 2].std() == pytest.approx(
-        0.7, rel=0.05
-    )
+    assert scan(replace(FROM_ABOVE, noise=0.7), discs((50, 0))).coord[:, 2].std() == pytest.approx(0.7, rel=0.05)
 
 
 def test_density_is_even_unless_patchy():

@@ -178,7 +178,10 @@ def test_a_damaged_run_names_the_file(name, trained, tmp_path):
     ("change", "message"),
     [
         ({"format_version": 2}, "later plantcept"),
-        ({"plugins": [{"kind": "backbones", "name": "far", "package": "plantcept-far"}]}, "install plantcept-far"),
+        (
+            {"plugins": [{"kind": "backbones", "name": "far", "package": "plantcept-far"}]},
+            "install plantcept-far",
+        ),
     ],
 )
 def test_a_run_from_elsewhere_says_what_it_needs(change, message, trained, tmp_path):

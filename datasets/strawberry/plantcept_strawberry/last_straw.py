@@ -71,9 +71,7 @@ class LastStraw(Dataset):
         known = np.isin(source_class, [each.id for each in CLASSES])
         if not known.any():
             raise PlantceptError(f"{scan.path} has none of LAST-Straw's classes in its seventh column")
-        counted = np.isin(source_class, [each.id for each in CLASSES if each.counted]) & (
-            source_instance >= 0
-        )
+        counted = np.isin(source_class, [each.id for each in CLASSES if each.counted]) & (source_instance >= 0)
         return replace(
             cloud,
             segment=np.where(known, source_class.astype(np.float64), UNLABELLED).astype(np.int64),
