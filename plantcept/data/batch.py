@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from plantcept.cloud import OrganClass
-from plantcept.conventions import NO_INSTANCE
+from plantcept.data.classes import organ_numbers
 from plantcept.data.features import point_features
 from plantcept.data.view import View
 from plantcept.point import IGNORE, Point
@@ -33,21 +33,19 @@ def collate(views: Sequence[View], inputs: Sequence[str], voxel: float) -> Point
 
 def add_labels(point: Point, views: Sequence[View], classes: Sequence[OrganClass]) -> Point:
     """Add the training targets, with the user's class ids turned into indices of `classes`."""
-    segments, instances = [], []
+    segments = []
     for view in views:
-        cloud = view.cloud
-        segment, instance = np.full(len(cloud), IGNORE), np.full(len(cloud), NO_INSTANCE)
+        segment = np.full(len(view.cloud), IGNORE)
         for index, organ_class in enumerate(classes):
-            rows = cloud.segment == organ_class.id
-            segment[rows] = index
-            if organ_class.counted and cloud.instance is not None:
-                # A cloud's organ ids need only be unique within a class.
-                rows &= cloud.instance >= 0
-                instance[rows] = np.unique(cloud.instance[rows], return_inverse=True)[1] + instance.max() + 1
+            segment[view.cloud.segment == organ_class.id] = index
         segments.append(segment)
-        instances.append(instance)
     up = np.array([view.up for view in views], dtype=np.float32)
-    return Point(point, segment=_joined(segments), instance=_joined(instances), up=torch.from_numpy(up))
+    return Point(
+        point,
+        segment=_joined(segments),
+        instance=_joined([organ_numbers(view.cloud) for view in views]),
+        up=torch.from_numpy(up),
+    )
 
 
 def _joined(parts: Sequence[np.ndarray]) -> torch.Tensor:

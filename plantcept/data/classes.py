@@ -1,11 +1,14 @@
-"""Matches the classes of different scans and models by name, since their ids may differ."""
+"""Brings the ids of different scans and models together. Classes are matched by name."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from plantcept.cloud import Cloud, OrganClass
+from plantcept.conventions import NO_INSTANCE
 
 
 def united(classes: Iterable[OrganClass]) -> tuple[OrganClass, ...]:
@@ -26,3 +29,13 @@ def relabelled(cloud: Cloud, classes: Sequence[OrganClass]) -> Cloud:
     for each in cloud.classes:
         segment[cloud.segment == each.id] = ids[each.name.casefold()]
     return replace(cloud, segment=segment, classes=tuple(classes))
+
+
+def organ_numbers(cloud: Cloud) -> np.ndarray:
+    """Each point's organ, counted from 0 through all counted classes, or -1. Ids are unique only within a class."""
+    numbers = np.full(len(cloud), NO_INSTANCE)
+    for each in cloud.classes:
+        if each.counted and cloud.instance is not None:
+            rows = (cloud.segment == each.id) & (cloud.instance >= 0)
+            numbers[rows] = np.unique(cloud.instance[rows], return_inverse=True)[1] + numbers.max() + 1
+    return numbers

@@ -10,7 +10,8 @@ from plantcept.cloud import Cloud
 from plantcept.data.prepare import neighbourhoods, transformed
 from plantcept.ops.kdtree import KDTree
 
-_LANDMARKS = (12, 4), (64, 2)  # so many of the nearest, among an even cover by one point in so many
+SKETCH_POINTS = 400  # enough to see which way is up
+_LANDMARKS = (12, 4), (64, 4)  # so many of the nearest, among an even cover by one point in so many
 _DISTANT_LANDMARKS = 4
 
 
@@ -35,8 +36,8 @@ class View:
         scaled = transformed(cloud, np.eye(3) / spacing)
         return cls(scaled, neighbour.astype(np.int32), np.hstack(landmarks).astype(np.int32))
 
-    def moved_to(self, coord: np.ndarray, up: np.ndarray | None = None) -> View:
-        return replace(self, cloud=replace(self.cloud, coord=coord), up=up)
+    def moved_to(self, coord: np.ndarray) -> View:
+        return replace(self, cloud=replace(self.cloud, coord=coord))
 
     def repeated_to(self, count: int) -> View:
         """At least `count` points. The first rows stay what they were."""

@@ -19,17 +19,15 @@ from plantcept.data.samplers import FarthestPoints
 from plantcept.data.view import View
 from plantcept.devices import choose_device
 from plantcept.errors import PlantceptError
+from plantcept.inference.spread import SampleLabels
 from plantcept.inference.voting import estimate_up, predict
 from plantcept.io import class_field
 from plantcept.metrics import Scorer
 from plantcept.models.network import Network, build_postprocessor
-from plantcept.ops.kdtree import KDTree
 from plantcept.ops.sparse_conv import best_precision
 from plantcept.planning.plan import Plan
 from plantcept.runs import WEIGHTS, Run
 
-_NEAREST = 3
-_ROWS_AT_ONCE = 1 << 18
 _SPARSE = 8  # times fewer points than planned, beyond anything that training showed the network
 
 
@@ -84,7 +82,15 @@ class Segmenter:
         if not np.isfinite(predictions["probability"]).all():
             raise PlantceptError(f"{cloud.name}: the network's output is not finite; the weights may be damaged")
         organ, organ_class, scores = self._organs(view.cloud, predictions)
-        labelled = self._spread(cloud, rows, sample, predictions["probability"], organ, organ_class)
+        labels = SampleLabels(sample.coord, predictions["probability"], organ, organ_class, self._is_counted)
+        index, instance, beliefs = labels.spread(cloud.coord, rows)
+        labelled = replace(
+            cloud,
+            segment=np.append(self._class_ids, REMOVED)[index],
+            instance=None if self.plan.postprocessor == "none" else instance,
+            classes=self.classes,
+            fields=_with_input_labels(cloud) | dict(zip(map(class_field, self.classes), beliefs, strict=True)),
+        )
         return Segmentation(labelled, scores, snapped(up))
 
     def score(self, truth: Cloud, scorer: Scorer) -> None:
@@ -102,13 +108,12 @@ class Segmenter:
         up = np.array(AXES[axis]) if axis else estimate_up(self.network, self.plan, sample)
         return view.moved_to(view.cloud.coord @ upright_frame(view.cloud.coord, up).T), up
 
-    def _organs(
-        self, cloud: Cloud, predictions: dict[str, np.ndarray]
-    ) -> tuple[np.ndarray | None, np.ndarray, np.ndarray]:
+    def _organs(self, cloud: Cloud, predictions: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each point's organ, and each organ's class index and score. Organs are numbered from the base up."""
         postprocessor = build_postprocessor(self.plan, len(cloud))
+        organ = np.full(len(cloud), NO_INSTANCE)
         if postprocessor is None or not self._is_counted.any():
-            return None, np.empty(0, int), np.empty(0)
+            return organ, np.empty(0, int), np.empty(0)
         probability = predictions["probability"]
         found = postprocessor(
             replace(cloud, segment=self._class_ids[probability.argmax(axis=1)], classes=self.classes),
@@ -119,40 +124,8 @@ class Segmenter:
         belief = np.zeros((len(used), len(self.classes)))
         np.add.at(belief, ids, probability[member])
         order = np.argsort(np.bincount(ids, cloud.coord[member, 2]) / np.bincount(ids), kind="stable")
-        organ = np.full(len(cloud), NO_INSTANCE)
         organ[member] = np.argsort(order)[ids]
         return organ, np.where(self._is_counted, belief, -1).argmax(axis=1)[order], found.scores[used][order]
-
-    def _spread(
-        self,
-        cloud: Cloud,
-        rows: np.ndarray,
-        sample: Cloud,
-        probability: np.ndarray,
-        organ: np.ndarray | None,
-        organ_class: np.ndarray,
-    ) -> Cloud:
-        """Carry the sample's labels to every row, from the sampled points around it."""
-        segment = np.full(len(cloud), REMOVED, self._class_ids.dtype)
-        instance = None if organ is None else np.full(len(cloud), NO_INSTANCE, np.int32)
-        beliefs = np.zeros((len(self.classes), len(cloud)), np.float32)
-        tree = KDTree(sample.coord)
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            chunk = rows[start : start + _ROWS_AT_ONCE]
-            distance, near = tree.nearest(cloud.coord[chunk], _NEAREST)
-            weight = np.divide(distance[:, :1], distance, out=np.ones_like(distance), where=distance > 0) ** 2
-            weight = (weight / weight.sum(axis=1, keepdims=True)).astype(np.float32)
-            belief = np.einsum("nk,nkc->nc", weight, probability[near])
-            index = belief.argmax(axis=1)
-            if organ is not None and instance is not None:
-                around = organ[near]
-                nearest_organ = around[np.arange(len(chunk)), (around >= 0).argmax(axis=1)]
-                ids = np.where(self._is_counted[index], nearest_organ, NO_INSTANCE)
-                index[ids >= 0] = organ_class[ids[ids >= 0]]
-                instance[chunk] = ids
-            segment[chunk], beliefs[:, chunk] = self._class_ids[index], belief.T
-        fields = _with_input_labels(cloud) | dict(zip(map(class_field, self.classes), beliefs, strict=True))
-        return replace(cloud, segment=segment, instance=instance, classes=self.classes, fields=fields)
 
 
 def _with_input_labels(cloud: Cloud) -> dict[str, np.ndarray]:

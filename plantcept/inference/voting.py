@@ -11,11 +11,9 @@ from torch import Tensor
 from plantcept.cloud import Cloud
 from plantcept.data.batch import collate
 from plantcept.data.frames import principal_frame, turn, upright_frame
-from plantcept.data.view import View
+from plantcept.data.view import SKETCH_POINTS, View
 from plantcept.models.network import Network
 from plantcept.planning.plan import Plan
-
-SKETCH_POINTS = 400  # enough to see which way is up
 
 # Each end of each of the plant's principal axes takes a turn at being on top.
 _TUMBLES = [np.roll(np.diag([sign, 1, sign]), shift, axis=0) for shift in range(3) for sign in (1, -1)]

@@ -11,9 +11,11 @@ from plantcept.nn import voxel_mean
 from plantcept.ops.pair_scores import pair_scores
 from plantcept.point import IGNORE, Point
 
-_LINK_WEIGHT, _CENTRE_WEIGHT = 4.0, 0.5
-_BORDER_WEIGHT = 3.0  # of a short link between two organs, since there are few of them
-_DRAWN = 0.1  # the share of the easy links that a step trains on
+_LINK_WEIGHT, _CENTRE_WEIGHT = 3.0, 1.2
+_BORDER_WEIGHT = 2.0  # of a short link between two organs, since there are few of them
+_LONG_WEIGHT = 2.5  # of a link to a landmark, since those decide whether large pieces are merged
+# The share of the links that a step trains on. It takes every short one across a border.
+_DRAWN_WITHIN, _DRAWN_APART = 0.1, 0.25
 
 
 class AffinityHead(nn.Module, Head):
@@ -27,7 +29,7 @@ class AffinityHead(nn.Module, Head):
     averaged = ("affinity",)
     postprocessor = "affinity"
 
-    def __init__(self, backbone: Backbone, width: int = 32) -> None:
+    def __init__(self, backbone: Backbone, width: int = 64) -> None:
         super().__init__()
         self.to_centre = nn.Linear(backbone.out_channels, 3)
         self.ends = nn.Linear(backbone.out_channels, 3 * width)
@@ -85,20 +87,20 @@ def _draw_links(point: Point, organ: Tensor, weight: Tensor) -> tuple[Tensor, Te
     """Some links at random, whether each lies within an organ, and weights that keep their sum unbiased."""
     link, neighbours = torch.cat([point.neighbour, point.landmark], dim=1), point.neighbour.shape[1]
     apart = organ.take(link) != organ[:, None]
-    apart_chance = torch.where(torch.arange(link.shape[1], device=link.device) < neighbours, 1.0, _DRAWN)
-    chance = torch.where(apart, apart_chance, (_DRAWN * weight[:, None]).clamp(max=1))
+    apart_chance = torch.where(torch.arange(link.shape[1], device=link.device) < neighbours, 1.0, _DRAWN_APART)
+    chance = torch.where(apart, apart_chance, (_DRAWN_WITHIN * weight[:, None]).clamp(max=1))
     drawn = torch.nonzero((torch.rand_like(chance) < chance).flatten())[:, 0]
     starts, ends, apart = drawn // link.shape[1], link.take(drawn), apart.take(drawn)
 
-    is_border = apart & (drawn % link.shape[1] < neighbours)
-    importance = weight.take(starts) * torch.where(is_border, _BORDER_WEIGHT, 1.0)
+    is_short = drawn % link.shape[1] < neighbours
+    importance = weight.take(starts) * torch.where(apart & is_short, _BORDER_WEIGHT, 1.0)
     # Links between an organ and the rest count too: a stem point taken for leaf must not bridge two leaves.
     # They would mislead where a point is unlabelled, or is of an organ's class but was given to none.
     in_organ = organ > 0
     has_organs = torch.bincount(point.segment[in_organ], minlength=int(point.segment.max()) + 1) > 0
     known = in_organ | ((point.segment != IGNORE) & ~has_organs[point.segment])
     importance = torch.where(in_organ.take(starts) & in_organ.take(ends), importance, 1.0)
-    importance *= known.take(starts) & known.take(ends)
+    importance *= torch.where(is_short, 1.0, _LONG_WEIGHT) * (known.take(starts) & known.take(ends))
     return torch.stack([starts, ends]), ~apart, importance / chance.take(drawn)
 
 

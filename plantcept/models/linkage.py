@@ -12,17 +12,22 @@ from plantcept.cloud import Cloud
 from plantcept.conventions import NO_INSTANCE
 from plantcept.interfaces import Instances, Postprocessor
 
+_LONG_LINK = 5.0  # spacings; shorter links weigh less, since they cannot see across a vague border
+_LOOSE_SHARE = 0.55  # of the threshold, for a piece that hangs on no stem
+
 
 class AffinityLinkage(Postprocessor):
-    """Merges neighbouring groups, surest first, while their mean affinity is above `threshold`.
+    """Merges linked groups, surest first, while their mean affinity is above `threshold`.
 
     It needs no centre, so it suits long leaves, and a few wrong links do not join two organs.
     """
 
     needs = ("link", "affinity")
 
-    def __init__(self, min_points: int = 1, threshold: float = 0.5) -> None:
+    def __init__(self, min_points: int = 1, threshold: float = 0.45) -> None:
         super().__init__(min_points)
+        if not 0 < threshold < 1:
+            raise ValueError("the threshold lies between 0 and 1")
         self.threshold = threshold
 
     def __call__(self, cloud: Cloud, predictions: Mapping[str, np.ndarray]) -> Instances:
@@ -32,42 +37,56 @@ class AffinityLinkage(Postprocessor):
         if not member.any():
             return Instances(ids, np.empty(0))
         belief = predictions["probability"][:, counted].sum(axis=1)
-        graph = _Graph(member, predictions["link"], predictions["affinity"], belief)
+        graph = _Graph(int(member.sum()), *_weighted_links(cloud, predictions, member, belief))
         for level in 1 - (1 - self.threshold) * np.geomspace(1 / 32, 1, 8):
             while graph.merge(graph.closest()[1] > level):
                 pass
-        # Specks join the organ that they touch; one that touches none is no organ.
-        while graph.merge(graph.sizes() < self.min_points):
+
+        # An organ grows from a stem. A piece that touches none is more likely a lobe or a tip.
+        on_stem = ~member[predictions["neighbour"][member, :5]].all(axis=1)
+        for level in np.linspace(1, _LOOSE_SHARE, 4) * self.threshold:
+            while graph.merge((graph.closest()[1] > level) & (graph.sums(on_stem) == 0)):
+                pass
+
+        # Specks join the organ that they are linked to; one with no link is no organ. A point counts
+        # towards the size only as far as it is believed to be of an organ's class.
+        margin = np.clip(2 * belief[member] - 1, 0, 1)
+        while graph.merge(graph.sums(margin) < self.min_points):
             pass
-        kept = graph.sizes() >= self.min_points
+        kept = graph.sums(margin) >= self.min_points
         ids[member] = np.where(kept, np.cumsum(kept) - 1, NO_INSTANCE)[graph.group]
-        scores = graph.sizes() / (np.bincount(graph.group) + self.min_points) * (1 - graph.closest()[1])
+        scores = graph.sums(margin) / (np.bincount(graph.group) + self.min_points) * (1 - graph.closest()[1])
         return Instances(ids, scores[kept])
 
 
+def _weighted_links(
+    cloud: Cloud, predictions: Mapping[str, np.ndarray], member: np.ndarray, belief: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Both ends, counted among the members, the affinity and the weight of each link between two members."""
+    link = predictions["link"] % len(cloud)  # a cloud that was filled up by repeating points links to the repeats
+    starts, columns = np.nonzero(member[:, None] & member[link])
+    ends, affinity = link[starts, columns], predictions["affinity"][starts, columns]
+    length = np.linalg.norm(cloud.coord[starts] - cloud.coord[ends], axis=1)
+    weight = (belief[starts] * belief[ends]) ** 2 * np.minimum(length / _LONG_LINK, 1)
+    node = np.cumsum(member) - 1
+    return node[starts], node[ends], affinity, weight + 1e-9
+
+
 class _Graph:
-    """Groups of points, with the weight and the summed affinity of the links between each pair of groups.
+    """Groups of points, with the weight and the weighted affinity of the links between each pair of groups."""
 
-    A point counts only as far as it is believed to be part of an organ, in a link and in a group's size.
-    """
+    def __init__(
+        self, count: int, one: np.ndarray, other: np.ndarray, affinity: np.ndarray, weight: np.ndarray
+    ) -> None:
+        self.count, self.group = count, np.arange(count)
+        self._link(np.r_[one, other], np.r_[other, one], np.tile(affinity * weight, 2), np.tile(weight, 2))
 
-    def __init__(self, member: np.ndarray, link: np.ndarray, affinity: np.ndarray, belief: np.ndarray) -> None:
-        self.count = int(member.sum())
-        self.group = np.arange(self.count)
-        self._margin = np.clip(2 * belief[member] - 1, 0, 1)
-        link = link % len(member)  # a cloud that was filled up by repeating its points links to the repeats
-        rows, columns = np.nonzero(member[:, None] & member[link])
-        node, ends = np.cumsum(member) - 1, link[rows, columns]
-        one, other, weight = node[rows], node[ends], (belief[rows] * belief[ends]) ** 2 + 1e-9
-        total = affinity[rows, columns] * weight
-        self._link(np.r_[one, other], np.r_[other, one], np.r_[total, total], np.r_[weight, weight])
-
-    def sizes(self) -> np.ndarray:
-        return np.bincount(self.group, self._margin, minlength=self.count)
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.group, values, minlength=self.count)
 
     def closest(self) -> tuple[np.ndarray, np.ndarray]:
         """Each group's likeliest partner and their mean affinity; itself and 0 if it touches none."""
-        mean, best, partner = self.total / self.links, np.zeros(self.count), np.arange(self.count)
+        mean, best, partner = self.total / self.weight, np.zeros(self.count), np.arange(self.count)
         np.maximum.at(best, self.one, mean)
         winners = mean == best[self.one]
         partner[self.one[winners]] = self.other[winners]
@@ -76,17 +95,20 @@ class _Graph:
     def merge(self, willing: np.ndarray) -> bool:
         """Join every willing group to its likeliest partner, and say whether any did."""
         partner = self.closest()[0]
-        movers = np.flatnonzero(willing & (partner != np.arange(self.count)))
+        # Two large groups that both liked a small one between them would be joined unexamined.
+        size, own = np.bincount(self.group), np.arange(self.count)
+        may_move = (size <= size[partner]) | (partner[partner] == own) | ~willing[partner]
+        movers = np.flatnonzero(willing & (partner != own) & may_move)
         if len(movers) == 0:
             return False
         joins = coo_array((np.ones(len(movers)), (movers, partner[movers])), shape=(self.count, self.count))
         self.count, merged = connected_components(joins, directed=False)
         self.group = merged[self.group]
-        self._link(merged[self.one], merged[self.other], self.total, self.links)
+        self._link(merged[self.one], merged[self.other], self.total, self.weight)
         return True
 
-    def _link(self, one: np.ndarray, other: np.ndarray, total: np.ndarray, links: np.ndarray) -> None:
+    def _link(self, one: np.ndarray, other: np.ndarray, total: np.ndarray, weight: np.ndarray) -> None:
         apart = one != other
         pairs, pair = np.unique(one[apart].astype(np.int64) * self.count + other[apart], return_inverse=True)
         self.one, self.other = np.divmod(pairs, self.count)
-        self.total, self.links = np.bincount(pair, total[apart]), np.bincount(pair, links[apart])
+        self.total, self.weight = np.bincount(pair, total[apart]), np.bincount(pair, weight[apart])

@@ -18,16 +18,16 @@ class Sprout(nn.Module, Backbone):
     Its voxels hold several points each, which makes it quick; the MLPs keep the detail within a voxel.
     """
 
-    voxel = 2.2
+    voxel = 2.6
     optimizer = "muon"
-    learning_rate = 6e-3
+    learning_rate = 8e-3
 
     def __init__(
         self,
         in_channels: int,
-        widths: Sequence[int] = (32, 48, 64, 64, 64),
-        depths: Sequence[int] = (1, 1, 1, 1, 1),
-        out_channels: int = 48,
+        widths: Sequence[int] = (64, 64, 64, 64),
+        depths: Sequence[int] = (2, 1, 1, 1),
+        out_channels: int = 64,
     ) -> None:
         super().__init__()
         self.before = mlp(in_channels + 3, widths[0], widths[0])

@@ -10,6 +10,7 @@ import numpy as np
 
 from plantcept.cloud import OrganClass
 from plantcept.conventions import AXES
+from plantcept.data.classes import organ_numbers
 from plantcept.data.examples import Example
 from plantcept.data.frames import nearest_axis
 from plantcept.data.prepare import neighbourhoods, radius
@@ -40,13 +41,7 @@ def take_fingerprint(examples: Sequence[Example], classes: Sequence[OrganClass])
     clouds = [example.cloud for example in examples]
     measured = clouds[:: -(-len(clouds) // _MEASURED_SCANS)]
     points = {each.name: sum(int(np.sum(cloud.segment == each.id)) for cloud in clouds) for each in classes}
-    organs = [
-        size / len(cloud)
-        for cloud in clouds
-        for each in classes
-        if each.counted and cloud.instance is not None
-        for size in Counter(cloud.instance[(cloud.segment == each.id) & (cloud.instance >= 0)].tolist()).values()
-    ]
+    organs = [size / len(cloud) for cloud in clouds for size in np.bincount(organ_numbers(cloud) + 1)[1:]]
     units = {example.unit for example in examples}
     return Fingerprint(
         scans=len(examples),

@@ -65,8 +65,7 @@ def evaluate(
     scores = scorer.result()
     if seen:
         log.warning(
-            f"the model was trained on {counted(len(seen), 'plant')} of these, so the scores are too good: "
-            f"{listed(sorted(seen))}"
+            f"plants of these names or coordinates were trained on, so the scores are too good: {listed(sorted(seen))}"
         )
     return Evaluation(scores, {scan.plant for scan in scans}, seen, opened.dataset.simulated)
 

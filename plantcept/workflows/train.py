@@ -22,7 +22,7 @@ from plantcept.planning.plan import checked, read_settings
 from plantcept.planning.planner import Choice
 from plantcept.runs import Run
 from plantcept.training import folder as folders
-from plantcept.training.augment import Batches
+from plantcept.training.batches import Batches
 from plantcept.training.clock import Clock
 from plantcept.training.monitor import Monitor
 from plantcept.training.resume import resumed_settings, take_over

@@ -15,6 +15,7 @@ def group(coord, organ, wrong_share=0.0, min_points=5):
     same = (organ[:, None] == organ[link]) ^ (np.random.default_rng(0).random(link.shape) < wrong_share)
     predictions = {
         "link": link,
+        "neighbour": link,
         "affinity": np.where(same, 0.9, 0.1),
         "probability": np.eye(2)[(organ >= 0) * 1],
     }

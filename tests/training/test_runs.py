@@ -15,7 +15,7 @@ import plantcept
 from plantcept import PlantceptError
 from plantcept.runs import Run
 from plantcept.training import clock, folder, trainer
-from plantcept.training.augment import Batches
+from plantcept.training.batches import Batches
 
 
 def weights(run):

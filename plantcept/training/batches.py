@@ -1,0 +1,64 @@
+"""Draws the batch of each training step."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from plantcept.cloud import Cloud, OrganClass
+from plantcept.data.batch import add_labels, collate
+from plantcept.data.classes import organ_numbers
+from plantcept.data.view import SKETCH_POINTS, View
+from plantcept.planning.plan import Plan
+from plantcept.point import Point
+from plantcept.training.augment import posed, sparser, tilt, tumble, with_organs_swung
+
+_SPARSE_SHARE, _SWUNG_SHARE = 0.1, 0.4  # of the views
+_TUMBLED_SHARE = 0.7  # of the sketches
+_CACHED_POINTS = 4_000_000  # about 600 MB
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+
+class Batches:
+    """Called with a step, it gives that step's batch, which depends on nothing but the step and the seed.
+
+    `scans` holds the upright samples of each scan. Besides the planned views, a batch ends with a sketch: a few
+    hundred points, in any orientation. From sketches the network learns to tell which way is up, without spending
+    itself on plants that lie askew.
+    """
+
+    def __init__(
+        self, scans: Sequence[Sequence[Cloud]], plan: Plan, classes: Sequence[OrganClass], min_points: int
+    ) -> None:
+        self.scans, self.plan, self.classes, self.min_points = scans, plan, classes, min_points
+        # A seedling's two leaves are soon learnt, so plants with many organs are drawn more often.
+        self._shares = np.cumsum([(organ_numbers(samples[0]).max() + 2) ** 0.6 for samples in scans])
+        # Mild bending leaves a point's neighbours much as they were, so they are found once.
+        self._linked = lru_cache(_CACHED_POINTS // plan.points)(View.of)
+
+    def __call__(self, step: int) -> Point:
+        rng, batch = np.random.default_rng([self.plan.seed, step]), self.plan.batch
+        views = [self._view(self._sample(draw, rng), rng) for draw in range(step * batch, (step + 1) * batch)]
+        views.append(self._sketch(self.scans[int(rng.integers(len(self.scans)))][0], rng))
+        views = [view.repeated_to(self.min_points) for view in views]
+        return add_labels(collate(views, self.plan.inputs, self.plan.voxel), views, self.classes)
+
+    def _sample(self, draw: int, rng: np.random.Generator) -> Cloud:
+        # A low-discrepancy sequence, so that every stretch of draws has each scan in about its share.
+        place = (draw + self.plan.seed) * _GOLDEN_RATIO % 1 * self._shares[-1]
+        samples = self.scans[int(np.searchsorted(self._shares, place))]
+        return samples[int(rng.integers(len(samples)))]
+
+    def _view(self, cloud: Cloud, rng: np.random.Generator) -> View:
+        view, chance = self._linked(cloud, self.plan.neighbours), rng.random()
+        if chance < _SPARSE_SHARE:
+            view = View.of(sparser(cloud, rng), self.plan.neighbours)
+        elif chance > 1 - _SWUNG_SHARE and cloud.instance is not None:
+            view = View.of(with_organs_swung(view, rng), self.plan.neighbours)
+        return posed(view, tilt(rng), rng)
+
+    def _sketch(self, cloud: Cloud, rng: np.random.Generator) -> View:
+        view = View.of(sparser(cloud, rng)[: int(SKETCH_POINTS * rng.uniform(0.8, 1.25))], self.plan.neighbours)
+        return posed(view, tumble(rng) if rng.random() < _TUMBLED_SHARE else tilt(rng), rng)
