@@ -39,6 +39,15 @@ class SpconvTwin:
             tensor = self._stage(self.unet.decoder[level], tensor, level)
         return tensor.features
 
+    def reference(self, point):
+        """On one thread: with more, spconv 2.3.8's CPU build gives other sums on every call."""
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            return self(point)
+        finally:
+            torch.set_num_threads(threads)
+
     def _stage(self, blocks, tensor, level):
         for block in blocks:
             residual = self._conv(block.shortcut, tensor, spconv.SubMConv3d, None) if block.shortcut else tensor

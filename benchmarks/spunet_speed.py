@@ -1,6 +1,7 @@
 """Times `spunet` against spconv's CPU build: the same weights and threads, neighbour tables included."""
 
 import argparse
+import logging
 import time
 
 import numpy as np
@@ -45,7 +46,7 @@ def compare(coord, voxels, precision):
     backbone = settle(SpUNet(6), point)
     twin, classifier = SpconvTwin(backbone), torch.randn(backbone.out_channels, 4)
     set_precision(backbone, precision)
-    ours, theirs = backbone(point).feat, twin(point)
+    ours, theirs = backbone(point).feat, twin.reference(point)
     # Centred, so that the classes are of a size and their borders run through the plant.
     labels = [((feat - theirs.mean(dim=0)) @ classifier).argmax(dim=1) for feat in (ours, theirs)]
     fast, slow = race([lambda: backbone(point), lambda: twin(point)], 3 if voxels > 100_000 else 7)
@@ -58,6 +59,7 @@ def compare(coord, voxels, precision):
 
 
 def main():
+    logging.getLogger("torch.fx").setLevel("ERROR")  # spconv calls a deprecated function
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scan", nargs="?", help="a dense scan (default: a simulated strawberry)")
     if scan := parser.parse_args().scan:

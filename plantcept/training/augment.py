@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from plantcept.cloud import Cloud
 from plantcept.data.classes import organ_numbers
 from plantcept.data.frames import turn
-from plantcept.data.prepare import radius
+from plantcept.data.prepare import neighbourhoods, radius
 from plantcept.data.view import View
 
 _STRETCH, _SCALE, _TILT, _BEND = 0.15, 0.2, 0.15, 0.04
@@ -26,7 +26,7 @@ def sparser(cloud: Cloud, rng: np.random.Generator) -> Cloud:
     return cloud[kept]
 
 
-def with_organs_swung(view: View, rng: np.random.Generator) -> Cloud:
+def with_organs_swung(view: View, rng: np.random.Generator) -> View:
     """Each organ turned and resized about where it meets the stem, so that leaves touch in new ways."""
     coord, organ = view.cloud.coord, organ_numbers(view.cloud) + 1
     at_base = (organ > 0) & (organ[view.neighbour[:, :5]] == 0).any(axis=1)
@@ -34,7 +34,9 @@ def with_organs_swung(view: View, rng: np.random.Generator) -> Cloud:
     base = np.column_stack([np.bincount(organ, at_base * axis) for axis in coord.T]) / np.maximum(count, 1)
     swing = Rotation.from_rotvec(rng.normal(0, _ORGAN_SWING, base.shape)).as_matrix()
     change = (swing * np.exp(rng.normal(0, _ORGAN_SCALE, (len(base), 1, 1))) - np.eye(3)) * (count[..., None] > 0)
-    return replace(view.cloud, coord=coord + np.einsum("nij,nj->ni", change[organ], coord - base[organ]))
+    coord = coord + np.einsum("nij,nj->ni", change[organ], coord - base[organ])
+    neighbour, spacing = neighbourhoods(coord, view.neighbour.shape[1])
+    return replace(view.moved_to(coord / spacing), neighbour=neighbour)
 
 
 def tilt(rng: np.random.Generator) -> np.ndarray:

@@ -56,7 +56,7 @@ class Batches:
         if chance < _SPARSE_SHARE:
             view = View.of(sparser(cloud, rng), self.plan.neighbours)
         elif chance > 1 - _SWUNG_SHARE and cloud.instance is not None:
-            view = View.of(with_organs_swung(view, rng), self.plan.neighbours)
+            view = with_organs_swung(view, rng)
         return posed(view, tilt(rng), rng)
 
     def _sketch(self, cloud: Cloud, rng: np.random.Generator) -> View:

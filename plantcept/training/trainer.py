@@ -21,7 +21,7 @@ from plantcept.training.schedule import Schedule
 
 CHECKPOINT_SECONDS = 30.0
 _BAD_STEPS_IN_A_ROW = 20
-_VALIDATION_SHARE = 0.015  # of the time
+_VALIDATION_SHARE = 0.04  # of the time, at most
 
 
 class Trainer:
@@ -46,7 +46,7 @@ class Trainer:
     def fit(self, clock: Clock, validate: Callable[[], Scores], monitor: Monitor) -> None:
         with deferred_interrupts() as interrupted:
             self._checkpoint(clock)
-            saved, next_validation = clock.spent, clock.spent + 1
+            saved, next_validation = clock.spent, clock.spent + 3
             self.network.train()
             while self.step < self.schedule.steps:
                 rate = self.schedule.rate(self.step)
@@ -59,7 +59,7 @@ class Trainer:
                     self.network.train()
                     # The end needs another of these, and at least one scan scored in full, which costs about two.
                     clock.reserved["validation"] = 3 * (clock.spent - began)
-                    next_validation = clock.spent + max((clock.spent - began) / _VALIDATION_SHARE, 10)
+                    next_validation = clock.spent + max((clock.spent - began) / _VALIDATION_SHARE, min(began / 6, 60))
                 clock.tick(self.schedule, self.step)
                 progress, left = (
                     self.schedule.progress(self.step),

@@ -30,7 +30,7 @@ from plantcept.training.setup import Setup, set_up
 from plantcept.training.trainer import Trainer
 from plantcept.training.validation import final_scores, in_even_order, quick_scores
 
-_QUICK_SCANS = 8
+_QUICK_POINTS = 16384  # in the scans behind the progress bar's score
 _FINAL_SCORING_SHARE = 0.03  # of the time, at most
 
 
@@ -134,10 +134,12 @@ def _given_settings(plan: str | Path | None, flags: Mapping[str, Any]) -> tuple[
 def _fit(setup: Setup, trainer: Trainer, source: Source, clock: Clock) -> None:
     run, network = setup.run, setup.network
     scored, scored_on = (setup.validation, "validation") if setup.validation else (setup.training, "training")
-    few = [scored[index].cloud for index in in_even_order(len(scored))[:_QUICK_SCANS]]
+    few = [
+        scored[index].cloud for index in in_even_order(len(scored))[: -(-_QUICK_POINTS // max(run.plan.points, 2048))]
+    ]
     hasty = Segmenter(network, replace(run.plan, views=1), run.classes)
     if clock.budget is not None:
-        clock.reserved["final scores"] = min(_FINAL_SCORING_SHARE * clock.budget, 0.5 * len(setup.validation))
+        clock.reserved["final scores"] = min(_FINAL_SCORING_SHARE * clock.budget, 0.25 * len(setup.validation))
         if clock.spent > 0.5 * clock.budget and trainer.step == 0:
             log.warning(f"starting up took {clock.spent:.0f} s of the {clock.budget:.0f} s; give more --minutes")
     with closing(Monitor(run.folder / runs.CURVES, trainer.step, scored_on)) as monitor:

@@ -88,7 +88,7 @@ def test_outputs_match_spconv(kind):
     indices = torch.cat([voxels.batch[:, None], voxels.grid_coord], dim=1).int()
     tensor = spconv.SparseConvTensor(torch.randn(len(voxels), 6), indices, [SIDE] * 3, 2)
     threads = torch.get_num_threads()
-    torch.set_num_threads(1)
+    torch.set_num_threads(1)  # with more, spconv's sums differ from call to call
     with torch.no_grad():
         if kind == "inverse":
             tensor = spconv.SparseConv3d(6, 6, 2, stride=2, bias=False, indice_key="down")(tensor)

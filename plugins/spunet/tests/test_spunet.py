@@ -21,4 +21,4 @@ def test_its_features_match_the_same_network_on_spconv():
     point = Point(coord=grid + 0.5, grid_coord=grid, feat=torch.randn(len(grid), 6), offset=offset, grid_size=1.0)
     backbone = settle(SpUNet(6), point)
     with torch.no_grad():
-        torch.testing.assert_close(backbone(point).feat, SpconvTwin(backbone)(point), atol=2e-3, rtol=2e-3)
+        torch.testing.assert_close(backbone(point).feat, SpconvTwin(backbone).reference(point), atol=2e-3, rtol=2e-3)
