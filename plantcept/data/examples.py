@@ -41,7 +41,7 @@ def load_examples(source: Source, scans: Sequence[Scan], count: int, sampler: Sa
     for scan, cloud in source.read_each(scans, "reading"):
         subject = replace(cloud, fields={})[subject_rows(cloud)]
         samples = _samples(subject, count, sampler, np.random.default_rng(seed))
-        if np.isin(np.asarray(subject.segment), [each.id for each in cloud.classes]).any():
+        if np.isin(np.asarray(samples[0].segment), [each.id for each in cloud.classes]).any():
             examples.append(Example(scan, samples, len(cloud), digest(cloud), cloud.unit, cloud.up))
         else:
             unlabelled.append(cloud.name)

@@ -58,10 +58,7 @@ class Source:
                 if not failures:
                     yield scan, cloud
         if len(failures) > 1:
-            failures = [
-                f"{counted(len(failures), 'scan')} of {len(scans)} cannot be used, such as:",
-                *failures[:5],
-            ]
+            failures = [f"{counted(len(failures), 'scan')} of {len(scans)} cannot be used, such as:", *failures[:5]]
         if failures:
             raise PlantceptError("\n".join(failures))
 

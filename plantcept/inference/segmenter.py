@@ -116,8 +116,7 @@ class Segmenter:
             return organ, np.empty(0, int), np.empty(0)
         probability = predictions["probability"]
         found = postprocessor(
-            replace(cloud, segment=self._class_ids[probability.argmax(axis=1)], classes=self.classes),
-            predictions,
+            replace(cloud, segment=self._class_ids[probability.argmax(axis=1)], classes=self.classes), predictions
         )
         member = found.ids >= 0
         used, ids = np.unique(found.ids[member], return_inverse=True)

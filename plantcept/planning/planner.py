@@ -132,10 +132,7 @@ class Planner:
     def _inputs(self) -> Choice:
         if self.fingerprint.color_share >= 0.5:
             return ["position", "shape", "color"], "the scans have colour"
-        return [
-            "position",
-            "shape",
-        ], "too few scans have colour" if self.fingerprint.color_share else "no colour"
+        return ["position", "shape"], "too few scans have colour" if self.fingerprint.color_share else "no colour"
 
     def _points(self) -> Choice:
         most, typical = self.most_points, self.fingerprint.points
@@ -148,10 +145,7 @@ class Planner:
     def _voxel(self) -> Choice:
         spacing, unit = self.fingerprint.spacing, self.fingerprint.unit or "scan units"
         relative = spacing / self.fingerprint.radius
-        return (
-            self.backbone.voxel,
-            f"spacings; one is about {spacing:.3g} {unit}, {relative:.1%} of a plant's radius",
-        )
+        return (self.backbone.voxel, f"spacings; one is about {spacing:.3g} {unit}, {relative:.1%} of a plant's radius")
 
     def _neighbours(self) -> Choice:
         return 11, "about two rings of points on a surface"
@@ -160,10 +154,7 @@ class Planner:
         if self.fingerprint.small_organ is None:
             return 0.0, ""
         share = min(round(self.fingerprint.small_organ / 2, 5), 0.005)
-        return (
-            share,
-            f"of a scan, or {share * self['points']:.0f} points: under the small organs in the labels",
-        )
+        return (share, f"of a scan, or {share * self['points']:.0f} points: under the small organs in the labels")
 
     def _views(self) -> Choice:
         return 8, "turned copies vote on each label"

@@ -61,10 +61,7 @@ class Trainer:
                     clock.reserved["validation"] = 3 * (clock.spent - began)
                     next_validation = clock.spent + max((clock.spent - began) / _VALIDATION_SHARE, min(began / 6, 60))
                 clock.tick(self.schedule, self.step)
-                progress, left = (
-                    self.schedule.progress(self.step),
-                    clock.seconds_left(self.schedule, self.step),
-                )
+                progress, left = (self.schedule.progress(self.step), clock.seconds_left(self.schedule, self.step))
                 monitor.stepped(self.step, progress, left, rate * self.run.plan.learning_rate, losses)
                 if interrupted.is_set() or clock.spent - saved >= CHECKPOINT_SECONDS:
                     self._checkpoint(clock)

@@ -24,11 +24,7 @@ class Evaluation(Scores):
         self.plants, self.seen_plants, self.simulated = sorted(plants), sorted(seen_plants), simulated
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "plants": self.plants,
-            "seen_plants": self.seen_plants,
-            "simulated": self.simulated,
-        } | super().to_dict()
+        return {"plants": self.plants, "seen_plants": self.seen_plants, "simulated": self.simulated} | super().to_dict()
 
     def __str__(self) -> str:
         plants = counted(len(self.plants), "simulated plant" if self.simulated else "plant")
@@ -46,7 +42,7 @@ def evaluate(
     up: str | None = None,
     device: str | None = None,
 ) -> Evaluation:
-    """Score every point of a dataset's or folder's test scans, or of all its scans if it has no test split.
+    """Score every point of a dataset's or folder's test scans; without any, of its val scans, or else of all.
 
     Classes are matched by name. Plants that the model was trained on are counted, but announced.
     """
@@ -56,7 +52,8 @@ def evaluate(
     classes = united([*run.classes, *opened.dataset.classes])
     if opened.dataset.classes:
         _check_classes(opened.dataset.classes, run.classes)
-    scans = [scan for scan in opened.scans if scan.split == "test"] or opened.scans
+    test, val = ([scan for scan in opened.scans if scan.split == split] for split in ("test", "val"))
+    scans = test or val or opened.scans
     scorer, seen = Scorer(classes), set()
     for scan, cloud in opened.read_each(scans, "scoring"):
         if run.has_seen(scan.plant, digest(cloud)):

@@ -1,0 +1,48 @@
+"""Takes a run that is set up through training and validation to its finished folder."""
+
+from __future__ import annotations
+
+import math
+from contextlib import closing
+from dataclasses import replace
+
+from plantcept import runs
+from plantcept.console import counted, log
+from plantcept.data.source import Source
+from plantcept.inference.segmenter import Segmenter
+from plantcept.training.clock import Clock
+from plantcept.training.monitor import Monitor
+from plantcept.training.setup import Setup
+from plantcept.training.trainer import Trainer
+from plantcept.training.validation import final_scores, in_even_order, quick_scores
+
+_QUICK_POINTS = 16384  # in the scans behind the progress bar's score
+_FINAL_SCORING_SHARE = 0.03  # of the time, at most
+
+
+def fit(setup: Setup, trainer: Trainer, source: Source, clock: Clock) -> None:
+    run, network = setup.run, setup.network
+    scored, scored_on = (setup.validation, "validation") if setup.validation else (setup.training, "training")
+    count = math.ceil(_QUICK_POINTS / max(run.plan.points, 2048))
+    few = [scored[index].cloud for index in in_even_order(len(scored))[:count]]
+    hasty = Segmenter(network, replace(run.plan, views=1), run.classes)
+    if clock.budget is not None:
+        clock.reserved["final scores"] = min(_FINAL_SCORING_SHARE * clock.budget, 0.25 * len(setup.validation))
+        if clock.spent > 0.5 * clock.budget and trainer.step == 0:
+            log.warning(f"starting up took {clock.spent:.0f} s of the {clock.budget:.0f} s; give more --minutes")
+    with closing(Monitor(run.folder / runs.CURVES, trainer.step, scored_on)) as monitor:
+        trainer.fit(clock, lambda: quick_scores(hasty, few), monitor)
+        monitor.validated(trainer.step, quick_scores(hasty, few))
+    if setup.validation:
+        scans = [each.scan for each in setup.validation]
+        scores = final_scores(Segmenter(network, run.plan, run.classes), source, scans, clock)
+        run.scores = scores.to_dict()
+        log.info(f"\non {'simulated ' * run.simulated}validation plants, {scores}\n")
+    run.finished, run.seconds = True, round(clock.spent, 1)
+    run.save()
+    (run.folder / runs.CHECKPOINT).unlink()
+    log.info(
+        f"trained {counted(trainer.step, 'step')} in {run.seconds / 60:.1f} minutes"
+        f"{', on simulated plants only' * run.simulated}. "
+        f"Next: plantcept segment SCANS --weights {run.folder} --out labelled"
+    )
