@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,7 +72,7 @@ def pack_weight(weight: Tensor, precision: torch.dtype) -> np.ndarray:
     offsets, in_width, out_width = weight.shape
     stored, word = _STORAGE[precision]
     shape = offsets, -(-out_width // TILE_WIDTH), -(-in_width * precision.itemsize // 4), TILE_WIDTH
-    panels = torch.empty(shape, dtype=torch.float32).numpy().view(word)  # torch aligns to cache lines
+    panels = _empty(*shape).view(word)
     conv_kernels.pack(weight.detach().to(precision).view(stored).numpy(), panels)
     return panels
 
@@ -97,7 +98,7 @@ def packed_conv(
             residual = _words(_pad(epilogue.residual, TILE_WIDTH), torch.float32)
     precision = torch.float32 if panels.dtype == np.float32 else torch.bfloat16
     words = _words(_pad(feat, 4 // precision.itemsize), precision)
-    out = torch.empty(rows, panel_count * TILE_WIDTH, dtype=torch.float32)
+    out = torch.from_numpy(_empty(rows, panel_count * TILE_WIDTH))
     conv_kernels.convolve(words, panels, table.numpy(), out.numpy(), blocks, shares, affine, residual, floor)
     return out if out.shape[1] == width else out[:, :width].contiguous()
 
@@ -132,6 +133,13 @@ def _weight_gradient(feat: Tensor, grad: Tensor, table: Tensor) -> Tensor:
     left, right = (values.detach().contiguous().view(stored).numpy() for values in (feat, grad))
     conv_kernels.weight_gradient(left, right, table.numpy(), out.numpy(), np.dtype(word))
     return out
+
+
+def _empty(*shape: int) -> np.ndarray:
+    """float32, aligned to cache lines. Unlike torch, NumPy asks for huge pages, which spares most page faults."""
+    size = math.prod(shape)
+    spare = np.empty(size + 15, np.float32)
+    return spare[-spare.ctypes.data % 64 // 4 :][:size].reshape(shape)
 
 
 def _pad(values: Tensor, multiple: int) -> Tensor:
