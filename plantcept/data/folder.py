@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -66,4 +65,4 @@ class Folder(Dataset):
 
     def read(self, scan: Scan) -> Cloud:
         assert scan.path is not None
-        return replace(read(scan.path, labels=self.labels), name=scan.name)
+        return read(scan.path, labels=self.labels)

@@ -39,13 +39,13 @@ class AffinityLinkage(Postprocessor):
         belief = predictions["probability"][:, counted].sum(axis=1)
         graph = _Graph(int(member.sum()), *_weighted_links(cloud, predictions, member, belief))
         for level in 1 - (1 - self.threshold) * np.geomspace(1 / 32, 1, 8):
-            while graph.merge(graph.closest()[1] > level):
+            while graph.merge(graph.best > level):
                 pass
 
         # An organ grows from a stem. A piece that touches none is more likely a lobe or a tip.
         on_stem = ~member[predictions["neighbour"][member, :5]].all(axis=1)
         for level in np.linspace(1, _LOOSE_SHARE, 4) * self.threshold:
-            while graph.merge((graph.closest()[1] > level) & (graph.sums(on_stem) == 0)):
+            while graph.merge((graph.best > level) & (graph.sums(on_stem) == 0)):
                 pass
 
         # Specks join the organ that they are linked to; one with no link is no organ. A point counts
@@ -55,7 +55,7 @@ class AffinityLinkage(Postprocessor):
             pass
         kept = graph.sums(margin) >= self.min_points
         ids[member] = np.where(kept, np.cumsum(kept) - 1, NO_INSTANCE)[graph.group]
-        scores = graph.sums(margin) / (np.bincount(graph.group) + self.min_points) * (1 - graph.closest()[1])
+        scores = graph.sums(margin) / (np.bincount(graph.group) + self.min_points) * (1 - graph.best)
         return Instances(ids, scores[kept])
 
 
@@ -73,7 +73,10 @@ def _weighted_links(
 
 
 class _Graph:
-    """Groups of points, with the weight and the weighted affinity of the links between each pair of groups."""
+    """Groups of points, with the weight and the weighted affinity of the links between each pair of groups.
+
+    `partner` is each group's likeliest partner and `best` their mean affinity; itself and 0 if it touches none.
+    """
 
     def __init__(
         self, count: int, one: np.ndarray, other: np.ndarray, affinity: np.ndarray, weight: np.ndarray
@@ -84,17 +87,9 @@ class _Graph:
     def sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.group, values, minlength=self.count)
 
-    def closest(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each group's likeliest partner and their mean affinity; itself and 0 if it touches none."""
-        mean, best, partner = self.total / self.weight, np.zeros(self.count), np.arange(self.count)
-        np.maximum.at(best, self.one, mean)
-        winners = mean == best[self.one]
-        partner[self.one[winners]] = self.other[winners]
-        return partner, best
-
     def merge(self, willing: np.ndarray) -> bool:
         """Join every willing group to its likeliest partner, and say whether any did."""
-        partner = self.closest()[0]
+        partner = self.partner
         # Two large groups that both liked a small one between them would be joined unexamined.
         size, own = np.bincount(self.group), np.arange(self.count)
         may_move = (size <= size[partner]) | (partner[partner] == own) | ~willing[partner]
@@ -112,3 +107,7 @@ class _Graph:
         pairs, pair = np.unique(one[apart].astype(np.int64) * self.count + other[apart], return_inverse=True)
         self.one, self.other = np.divmod(pairs, self.count)
         self.total, self.weight = np.bincount(pair, total[apart]), np.bincount(pair, weight[apart])
+        mean, self.best, self.partner = self.total / self.weight, np.zeros(self.count), np.arange(self.count)
+        np.maximum.at(self.best, self.one, mean)
+        winners = mean == self.best[self.one]
+        self.partner[self.one[winners]] = self.other[winners]

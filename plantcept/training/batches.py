@@ -52,10 +52,12 @@ class Batches:
         return samples[int(rng.integers(len(samples)))]
 
     def _view(self, cloud: Cloud, rng: np.random.Generator) -> View:
-        view, chance = self._linked(cloud, self.plan.neighbours), rng.random()
+        chance = rng.random()
         if chance < _SPARSE_SHARE:
             view = View.of(sparser(cloud, rng), self.plan.neighbours)
-        elif chance > 1 - _SWUNG_SHARE and cloud.instance is not None:
+        else:
+            view = self._linked(cloud, self.plan.neighbours)
+        if chance > 1 - _SWUNG_SHARE and cloud.instance is not None:
             view = with_organs_swung(view, rng)
         return posed(view, tilt(rng), rng)
 
