@@ -36,6 +36,7 @@ class Cloud:
     up        A key of AXES, such as "+z".
     crs       The coordinate system, as WKT or an authority code.
     date      An ISO date, or a day of the experiment such as "D04".
+    age       Days since sowing.
     """
 
     coord: np.ndarray
@@ -51,6 +52,7 @@ class Cloud:
     name: str = "cloud"
     plant: str | None = None
     date: str | None = None
+    age: float | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "coord", np.asarray(self.coord, dtype=np.float64))

@@ -36,6 +36,17 @@ class Scan:
     date: str | None = None
     split: Literal["train", "val", "test"] | None = None  # None: the dataset has no split of its own
     path: Path | None = None
+    sown: str | None = None  # spelt like `date`; the plant's age counts from it
+
+
+@dataclass(frozen=True)
+class Download:
+    """A file of a dataset that can be fetched without a browser. Archives are unpacked."""
+
+    url: str
+    filename: str
+    sha256: str | None = None
+    sha256_confirmed: bool = True  # False: it is hearsay, so a mismatch is only a warning
 
 
 class Dataset(ABC):
@@ -49,6 +60,9 @@ class Dataset(ABC):
     citation: str = ""
     caveat: str = ""  # shown as a warning whenever the dataset is used
     simulated: bool = False
+    downloads: tuple[Download, ...] = ()
+    how_to_get: str = ""  # what to fetch by hand, and from where, if there are no `downloads`
+    takes_labels: bool = False  # the user may say what its ids mean; it is built as `cls(root, labels)`
 
     def __init__(self, root: Path) -> None:
         self.root = root

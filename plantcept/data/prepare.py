@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from plantcept.cloud import Cloud
-from plantcept.data.samplers import spread_evenly
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Sampler
 from plantcept.ops.kdtree import KDTree
+from plantcept.sampling.farthest import spread_evenly
 
 _HUGE = 1e30  # some scanners write the largest float for "no return"
 _STRAY_GAP = 3.0  # strays begin where the next point is this many times as far out as the last

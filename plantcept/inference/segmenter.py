@@ -15,7 +15,6 @@ from plantcept.conventions import AXES, NO_INSTANCE, REMOVED
 from plantcept.data.classes import relabelled, united
 from plantcept.data.frames import snapped, upright_frame
 from plantcept.data.prepare import subject_rows, thin
-from plantcept.data.samplers import FarthestPoints
 from plantcept.data.view import View
 from plantcept.devices import choose_device
 from plantcept.errors import PlantceptError
@@ -27,6 +26,7 @@ from plantcept.models.network import Network, build_postprocessor
 from plantcept.ops.sparse_conv import best_precision
 from plantcept.planning.plan import Plan
 from plantcept.runs import WEIGHTS, Run
+from plantcept.sampling.farthest import FarthestPoints
 
 _SPARSE = 8  # times fewer points than planned, beyond anything that training showed the network
 

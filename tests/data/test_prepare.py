@@ -6,7 +6,7 @@ from plantcept import Cloud, PlantceptError
 from plantcept.data.features import point_features
 from plantcept.data.frames import principal_frame, upright_frame
 from plantcept.data.prepare import neighbourhoods, subject_rows
-from plantcept.data.samplers import spread_evenly
+from plantcept.sampling.farthest import spread_evenly
 
 
 def test_a_cloud_subsets_every_field_together_and_checks_their_lengths():

@@ -1,4 +1,4 @@
-"""The built-in sampler."""
+"""The `fps` sampler."""
 
 from __future__ import annotations
 

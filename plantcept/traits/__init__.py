@@ -1,0 +1,1 @@
+"""Measures the organs of a labelled `Cloud`."""
