@@ -1,0 +1,1 @@
+"""What `measure` finds: the trait table, and its comparison with reference measurements."""
