@@ -1,0 +1,62 @@
+"""Which module parses which file. Each is imported on first use, with the library that it needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+
+from plantcept.errors import PlantceptError
+from plantcept.io.table import Table
+
+TEXT_SUFFIXES = (".txt", ".xyz", ".csv", ".asc", ".pts")
+OUTPUT_SUFFIXES = {"ply": ".ply", "las": ".las", "laz": ".laz", "txt": ".txt", "csv": ".csv", "pointcept": ""}
+
+# The module `name` offers `read_name`, and `was_written_here` if the format can be written.
+_MODULES = {
+    ".ply": "ply",
+    ".pcd": "pcd",
+    ".las": "las",
+    ".laz": "las",
+    ".e57": "e57",
+    ".obj": "obj",
+    **dict.fromkeys(TEXT_SUFFIXES, "text"),
+    ".npy": "arrays",
+    ".npz": "arrays",
+    ".splat": "splat",
+    ".spz": "spz",
+}
+SUFFIXES = tuple(_MODULES)
+
+
+def is_pointcept_folder(path: Path) -> bool:
+    """Whether this folder is one scan, kept as coord.npy with an array for each other attribute."""
+    return (path / "coord.npy").is_file()
+
+
+def read_table(path: Path) -> Table:
+    """Parse a file or a Pointcept folder. An error gives the cause, and leaves it to the caller to name the file."""
+    module = _module(path)
+    if path.stat().st_size == 0 and path.is_file():
+        raise PlantceptError("the file is empty")
+    if module is None and path.is_dir():
+        raise PlantceptError("is a folder without coord.npy, not a scan")
+    if module is None:
+        raise PlantceptError(f"not a format that can be read ({' '.join(SUFFIXES)})")
+    return _function(module, f"read_{module}")(path)
+
+
+def was_written_here(path: Path) -> bool:
+    """Whether plantcept was the last to save this file or Pointcept folder."""
+    module = _module(path)
+    return module in ("ply", "las", "text", "pointcept") and _function(module, "was_written_here")(path)
+
+
+def _module(path: Path) -> str | None:
+    if path.is_dir():
+        return "pointcept" if is_pointcept_folder(path) else None
+    return _MODULES.get(path.suffix.lower())
+
+
+def _function(module: str, name: str) -> Callable:
+    return getattr(import_module(f"plantcept.io.{module}"), name)
