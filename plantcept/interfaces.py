@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     from plantcept.cloud import Cloud, OrganClass
     from plantcept.point import Point
+    from plantcept.traits import Organ, Reading
 
 
 @dataclass(frozen=True)
@@ -173,15 +174,20 @@ class Postprocessor(ABC):
 
 
 class Trait(ABC):
-    """`plantcept.traits`: one measurement of an organ."""
+    """`plantcept.traits`: one measurement, taken of every organ of one kind."""
 
-    organ: str  # the name of the class that it measures, or "plant"
-    unit: Literal["mm", "mm2", "mm3", "deg", "count", "ratio"]
+    organ: str  # plant, stem, petiole, leaf, fruit, flower, or the name of any other class
+    unit: Literal["mm", "mm2", "mm3", "deg", "count", "ratio", "mm2/mm3"]
     trait_id: str = ""  # in the Plant Trait Ontology
+    needs_up: bool = False  # its values are flagged when the up axis had to be estimated
+    crop: str | None = None  # measured only for this crop
 
     @abstractmethod
-    def __call__(self, organ: Cloud, plant: Cloud) -> float:
-        """Measure upright clouds, or raise `PlantceptError` with the reason that it cannot be done."""
+    def __call__(self, organ: Organ) -> float | Reading:
+        """Measure `organ.points`, or raise `PlantceptError` with the reason that it cannot be done.
+
+        Points are in mm, with +z up. `organ.fit(function)` is computed once, for all the traits that ask.
+        """
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from typing import Literal
 
 import numpy as np
 
+MarkKind = Literal["length", "width", "angle", "diameter", "height"]
+
 
 @dataclass(frozen=True)
 class Measurement:
@@ -28,7 +30,7 @@ class Mark:
 
     organ: str
     organ_id: int | None
-    kind: Literal["length", "width", "angle", "diameter", "height"]
+    kind: MarkKind
     points: np.ndarray
 
 
@@ -40,3 +42,13 @@ class PlantTraits:
     marks: Sequence[Mark]
     up: np.ndarray
     base: np.ndarray
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a trait returns when a number is not all: a caution, and the line that it measured along."""
+
+    value: float
+    flag: str = ""
+    kind: MarkKind = "length"
+    line: np.ndarray | None = None  # M x 3, in the frame of `Organ.points`
