@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from plantcept.conventions import NO_INSTANCE
 from plantcept.errors import PlantceptError
 from plantcept.metrics.instances import ScoredScan, instance_scores
 from plantcept.metrics.overlaps import Overlaps
-from plantcept.metrics.scores import ClassScores, Scores
+from plantcept.metrics.scores import ClassScores, ScanScores, Scores
 
 
 class Scorer:
@@ -20,7 +21,7 @@ class Scorer:
     def __init__(self, classes: Sequence[OrganClass], *, min_points: int = 1) -> None:
         self.classes = tuple(classes)
         self.min_points = min_points
-        self._scans = 0
+        self._scans: list[ScanScores] = []
         # The last column counts the points that were given no class.
         self._confusion = np.zeros((len(classes), len(classes) + 1), dtype=np.int64)
         self._organs: list[list[ScoredScan]] = [[] for _ in classes]
@@ -36,19 +37,27 @@ class Scorer:
         true_class = self._class_index(truth.segment[labelled], truth.name)
         predicted_class = self._class_index(prediction.segment[labelled], f"the prediction for {truth.name}")
 
+        coverages = []
         if truth.instance is not None and prediction.instance is not None and labelled.any():
             true_ids, predicted_ids = truth.instance[labelled], prediction.instance[labelled]
             if scores is not None and predicted_ids.max() >= len(scores):
                 raise PlantceptError(f"{truth.name}: predicted organ {predicted_ids.max()} has no score")
             for index, organ_class in enumerate(self.classes):
-                if organ_class.counted:
-                    self._add_organs(
-                        index, true_class == index, true_ids, predicted_class == index, predicted_ids, scores
-                    )
+                if not organ_class.counted:
+                    continue
+                overlaps = _overlaps(true_class == index, true_ids, predicted_class == index, predicted_ids)
+                if overlaps is None:
+                    continue
+                ids = overlaps.predicted_id
+                confidence = np.ones(len(ids)) if scores is None else np.asarray(scores, float)[ids]
+                self._organs[index].append((overlaps, confidence))
+                if len(overlaps.true_size):
+                    coverages.append(overlaps.best_iou().mean())
 
         cells = true_class * self._confusion.shape[1] + predicted_class
-        self._confusion += np.bincount(cells, minlength=self._confusion.size).reshape(self._confusion.shape)
-        self._scans += 1
+        confusion = np.bincount(cells, minlength=self._confusion.size).reshape(self._confusion.shape)
+        self._confusion += confusion
+        self._scans.append(ScanScores(truth.name, _mean_iou(confusion), fmean(coverages) if coverages else None))
 
     def result(self) -> Scores:
         if not self._confusion.any():
@@ -66,26 +75,6 @@ class Scorer:
             raise PlantceptError(f"{source}: class id {unknown[0]} is none of {known}")
         return index
 
-    def _add_organs(
-        self,
-        index: int,
-        is_true: np.ndarray,
-        true_ids: np.ndarray,
-        is_predicted: np.ndarray,
-        predicted_ids: np.ndarray,
-        scores: np.ndarray | None,
-    ) -> None:
-        # Points of the class that nobody gave to an organ can prove no prediction right or wrong.
-        unassigned = is_true & (true_ids < 0)
-        if unassigned.any() and np.array_equal(unassigned, is_true):
-            return
-        none = np.int64(NO_INSTANCE)  # a bare -1 would wrap around in unsigned ids
-        overlaps = Overlaps.count(
-            np.where(is_true, true_ids, none), np.where(is_predicted & ~unassigned, predicted_ids, none)
-        )
-        ids = overlaps.predicted_id
-        self._organs[index].append((overlaps, np.ones(len(ids)) if scores is None else np.asarray(scores, float)[ids]))
-
     def _class_scores(self, index: int) -> ClassScores:
         right = int(self._confusion[index, index])
         true, predicted = int(self._confusion[index].sum()), int(self._confusion[:, index].sum())
@@ -98,3 +87,22 @@ class Scorer:
                 "f1": 2 * right / (true + predicted),
             }
         return ClassScores(points=true, counted=self.classes[index].counted, **scores)
+
+
+def _overlaps(
+    is_true: np.ndarray, true_ids: np.ndarray, is_predicted: np.ndarray, predicted_ids: np.ndarray
+) -> Overlaps | None:
+    """The organs of one class, or None if the truth does not tell them apart."""
+    # Points of the class that nobody gave to an organ can prove no prediction right or wrong.
+    unassigned = is_true & (true_ids < 0)
+    if unassigned.any() and np.array_equal(unassigned, is_true):
+        return None
+    none = np.int64(NO_INSTANCE)  # a bare -1 would wrap around in unsigned ids
+    return Overlaps.count(np.where(is_true, true_ids, none), np.where(is_predicted & ~unassigned, predicted_ids, none))
+
+
+def _mean_iou(confusion: np.ndarray) -> float | None:
+    """Over the classes that have true points. Columns beyond the last class count as misses."""
+    right, true = confusion.diagonal(), confusion.sum(axis=1)
+    union = true + confusion.sum(axis=0)[: len(true)] - right
+    return fmean(right[true > 0] / union[true > 0]) if true.any() else None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
@@ -46,11 +47,21 @@ class ClassScores:
         return {key: getattr(self, key) for key in (*_POINT_SCORES, "points", *organ_keys)}
 
 
+@dataclass(frozen=True)
+class ScanScores:
+    """What one scan would score alone."""
+
+    name: str
+    miou: float | None
+    mcov: float | None
+
+
 class Scores:
     """Each class's scores, and their plain means over the classes to which they apply."""
 
-    def __init__(self, scans: int, classes: dict[str, ClassScores], confusion: np.ndarray) -> None:
-        self.scans = scans
+    def __init__(self, per_scan: Sequence[ScanScores], classes: dict[str, ClassScores], confusion: np.ndarray) -> None:
+        self.per_scan = tuple(per_scan)
+        self.scans = len(per_scan)
         self.classes = classes
         self.confusion = confusion  # true classes in rows, predicted ones in columns
         self.points = sum(each.points for each in classes.values())
@@ -76,6 +87,7 @@ class Scores:
         return {key: getattr(self, key) for key in keys} | {
             "classes": {name: each.to_dict() for name, each in self.classes.items()},
             "confusion": self.confusion.tolist(),
+            "per_scan": [asdict(each) for each in self.per_scan],
         }
 
     def __str__(self) -> str:

@@ -20,7 +20,7 @@ class Evaluation(Scores):
     """Scores, with what a reader must know to judge them."""
 
     def __init__(self, scores: Scores, plants: Iterable[str], seen_plants: Iterable[str], simulated: bool) -> None:
-        super().__init__(scores.scans, scores.classes, scores.confusion)
+        super().__init__(scores.per_scan, scores.classes, scores.confusion)
         self.plants, self.seen_plants, self.simulated = sorted(plants), sorted(seen_plants), simulated
 
     def to_dict(self) -> dict[str, Any]:
