@@ -4,28 +4,42 @@ Lengths are in mm and angles in degrees. A plant leaves the soil at the origin, 
 """
 
 from plantcept.simulate.blades import blade
-from plantcept.simulate.dataset import SimulatedDataset
+from plantcept.simulate.dataset import GrowingDataset, SimulatedDataset
 from plantcept.simulate.flowers import flower, whorl
 from plantcept.simulate.fruits import berry
+from plantcept.simulate.growth import GOLDEN_ANGLE, PAIR_GAP, Growth, bites, expansion, leaf_color
+from plantcept.simulate.leaves import Leaf, Leaflet
 from plantcept.simulate.mesh import Mesh
 from plantcept.simulate.paths import arc, curve, heading
 from plantcept.simulate.plant import Organ, Part, Plant
 from plantcept.simulate.scanner import Scanner
+from plantcept.simulate.shoots import Node, Shoot
 from plantcept.simulate.tubes import stem, tube
 
 __all__ = [
+    "GOLDEN_ANGLE",
+    "PAIR_GAP",
+    "GrowingDataset",
+    "Growth",
+    "Leaf",
+    "Leaflet",
     "Mesh",
+    "Node",
     "Organ",
     "Part",
     "Plant",
     "Scanner",
+    "Shoot",
     "SimulatedDataset",
     "arc",
     "berry",
+    "bites",
     "blade",
     "curve",
+    "expansion",
     "flower",
     "heading",
+    "leaf_color",
     "stem",
     "tube",
     "whorl",

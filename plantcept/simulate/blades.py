@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from plantcept.simulate.mesh import Mesh
+from plantcept.simulate.outlines import half_widths
 from plantcept.simulate.plant import Part
 
 _SMOOTH_STEPS = 20
+_STEPS_PER_FEATURE = 8  # for each lobe or wave
 _STRIPS = 3  # on each side of the midrib
-_TOOTH_DEPTH = 0.16  # of the half width
+_HOLED_STEPS, _HOLED_STRIPS = 48, 10
 _VEIN_PALENESS = 0.07
 
 
@@ -24,56 +27,81 @@ def blade(
     color: ArrayLike,
     *,
     widest: float = 0.5,
+    pointed: float = 0.0,
+    clasp: float = 0.0,
+    teeth: int = 0,
+    lobes: int = 0,
+    lobe_depth: float = 0.5,
     droop: float = 0.0,
+    stiff: float = 0.0,
+    twist: float = 0.0,
     fold: float = 0.0,
     curl: float = 0.0,
-    teeth: int = 0,
     pleat: float = 0.0,
+    waves: int = 0,
+    ruffle: float = 25.0,
+    holes: Sequence[tuple[float, float, float]] = (),
 ) -> Part:
     """A blade whose midrib leaves `base` along `frame` (see `heading`). By default it is a flat ellipse.
 
-    widest  Where along the midrib it is widest: below 0.5 is ovate, above is obovate.
-    droop   How far the midrib turns down from base to tip.
-    fold    How steeply each half rises from the midrib.
-    curl    How far each half turns down again from midrib to margin.
-    teeth   The number of teeth on each margin.
-    pleat   How far the surface tilts up and down between side veins.
+    widest      Where along the midrib it is widest: below 0.5 is ovate, above is obovate.
+    pointed     From 0 for a round tip to 1 for a long, drawn-out one.
+    clasp       At 1, the base is half as wide as the blade and wraps upwards, as a grass's does round its stem.
+    teeth       The number of teeth on each margin.
+    lobes       The number of cuts in each margin, which reach `lobe_depth` of the way to the midrib.
+    droop       How far the midrib turns down from base to tip.
+    stiff       Above 0, the base stays straight and the droop gathers towards the tip.
+    twist       How far the tip is rolled about the midrib.
+    fold        How steeply each half rises from the midrib.
+    curl        How far each half turns down again from midrib to margin.
+    pleat       How far the surface tilts up and down between side veins.
+    waves       The number of waves in each margin, which tilt it by up to `ruffle`.
+    holes       Each is (fraction of the length, fraction of the way to the left margin, radius as a fraction of
+                the width). Midrib and margins stay whole.
 
     Traits: `length` along the midrib, `width` along the surface at its widest, one-sided `area`, and the
     `inclination` (above the horizontal) and `azimuth` of the line from base to tip.
     """
     steps = 2 * teeth + 2 if teeth else _SMOOTH_STEPS
-    row = np.arange(steps + 1)
+    steps = max(steps, _STEPS_PER_FEATURE * max(lobes + 1, waves), _HOLED_STEPS if holes else 0)
+    strips = _HOLED_STRIPS if holes else _STRIPS
+    row, column = np.arange(steps + 1), np.arange(-strips, strips + 1)
     along = (1 - np.cos(np.pi * row / steps)) / 2  # denser at the ends, where the outline turns fastest
-    on_vein = row % 2 == 0
-
-    skewed = along ** (math.log(0.5) / math.log(widest))
-    outline = np.sqrt(skewed * (1 - skewed))
-    if teeth:
-        outline = np.maximum(outline - _TOOTH_DEPTH * on_vein * np.minimum(along, 0.5), 0)
-    strip_width = outline * (width / 2 / _STRIPS / outline.max())
+    on_vein = row[:, None] % 2 == 0
+    half_width = (width / 2) * half_widths(
+        along, widest=widest, pointed=pointed, clasp=clasp, teeth=teeth, lobes=lobes, lobe_depth=lobe_depth
+    )
 
     # Both curves are built from steps of known length, so that bending changes neither length nor width.
-    midrib_step = length * (along[1:] - along[:-1])
-    midrib_slope = -math.radians(droop) * (along[1:] + along[:-1]) / 2
+    turned = math.radians(droop) * along ** (1 + stiff)
+    midrib_slope = -(turned[1:] + turned[:-1]) / 2
     midrib = np.zeros((2, steps + 1, 1))
-    midrib[:, 1:, 0] = (midrib_step * [np.cos(midrib_slope), np.sin(midrib_slope)]).cumsum(axis=1)
-    slope = np.radians(fold - curl * (np.arange(_STRIPS) + 0.5) / _STRIPS + pleat * (0.5 - on_vein[:, None]))
-    half = np.zeros((2, steps + 1, _STRIPS + 1))
-    half[..., 1:] = (strip_width[:, None] * [np.cos(slope), np.sin(slope)]).cumsum(axis=2)
-    column = np.arange(-_STRIPS, _STRIPS + 1)
-    sideways, rise = half[..., np.abs(column)]
+    midrib[:, 1:, 0] = (length * np.diff(along) * [np.cos(midrib_slope), np.sin(midrib_slope)]).cumsum(axis=1)
 
-    turned = math.radians(droop) * along[:, None]
+    across, fraction = (np.arange(strips) + 0.5) / strips, along[:, None]
+    side = np.array([-1, 1])[:, None, None]
+    slope = fold + (110 * clasp * np.exp(-7 * fraction) - curl) * across + pleat * (0.5 - on_vein)
+    slope = slope + side * twist * fraction
+    if waves:
+        slope = slope + ruffle * across * np.sin(2 * np.pi * waves * fraction + side)
+    slope = np.radians(slope)
+    (right, left), (right_rise, left_rise) = (
+        half_width[:, None] / strips * np.array([np.cos(slope), np.sin(slope)])
+    ).cumsum(axis=3)
+    middle = np.zeros((steps + 1, 1))
+    rise = np.hstack([right_rise[:, ::-1], middle, left_rise])
+
     grid = np.empty((*rise.shape, 3))
-    grid[..., 0] = midrib[0] + rise * np.sin(turned)
-    grid[..., 1] = sideways * np.sign(column)
-    grid[..., 2] = midrib[1] + rise * np.cos(turned)
+    grid[..., 0] = midrib[0] + rise * np.sin(turned[:, None])
+    grid[..., 1] = np.hstack([-right[:, ::-1], middle, left])
+    grid[..., 2] = midrib[1] + rise * np.cos(turned[:, None])
     grid = grid @ frame + np.asarray(base)
 
-    paleness = _VEIN_PALENESS * np.maximum(column == 0, on_vein[:, None] / 3)[..., None]
+    paleness = _VEIN_PALENESS * np.maximum(column == 0, on_vein / 3)[..., None]
     mesh = Mesh.from_grid(grid, (1 - paleness) * np.asarray(color) + paleness, two_faced=True)
-    x, y, z = grid[-1, _STRIPS] - grid[0, _STRIPS]
+    if holes:
+        mesh = _pierced(mesh, along * length / width, half_width / width, holes)
+    x, y, z = grid[-1, strips] - grid[0, strips]
     traits = {
         "length": length,
         "width": width,
@@ -82,3 +110,18 @@ def blade(
         "azimuth": math.degrees(math.atan2(y, x)) % 360,
     }
     return Part(mesh, traits)
+
+
+def _pierced(
+    mesh: Mesh, along: np.ndarray, half_width: np.ndarray, holes: Sequence[tuple[float, float, float]]
+) -> Mesh:
+    """The blade without the faces in its holes. Distances are on the flattened blade, in widths."""
+    row, column = np.divmod(mesh.faces, 2 * _HOLED_STRIPS + 1)
+    across = column / _HOLED_STRIPS - 1
+    x, y = along[row].mean(axis=1), (half_width[row] * across).mean(axis=1)
+    cut = np.zeros(len(x), dtype=bool)
+    for ahead, left, radius in holes:
+        centre = ahead * along[-1]
+        cut |= np.hypot(x - centre, y - left * np.interp(centre, along, half_width)) < radius
+    kept = ~cut | (column % _HOLED_STRIPS == 0).any(axis=1)
+    return Mesh(mesh.vertices, mesh.faces[kept], mesh.color, mesh.two_faced[kept])

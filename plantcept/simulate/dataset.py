@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from plantcept.cloud import Cloud
+from plantcept.errors import PlantceptError
 from plantcept.interfaces import Dataset, Scan
 from plantcept.simulate.plant import Plant
-from plantcept.simulate.scanner import BACKGROUND, Scanner
+from plantcept.simulate.scanner import Scanner, ground_class
 
 
 class SimulatedDataset(Dataset):
     """Plants grown on demand, one scan of each. A crop gives `classes` and `grow`.
 
-    A plant depends only on `seed` and its name. Scans show soil and pots if a class is named "background".
+    A plant depends only on `seed` and its name. Scans show soil and pots if a class is named "background" or "soil".
     """
 
     simulated = True
@@ -46,10 +48,44 @@ class SimulatedDataset(Dataset):
         return self.grow(self._rng(f"grow {scan.plant}"))
 
     def read(self, scan: Scan) -> Cloud:
+        return self._scan(self.plant(scan), scan)
+
+    def _scan(self, plant: Plant, scan: Scan) -> Cloud:
         rng = self._rng(f"scan {scan.name}")
-        scanner = Scanner.random(rng, ground=any(each.name == BACKGROUND for each in self.classes))
-        cloud = scanner.scan(self.plant(scan), self.classes, rng, self.points)
-        return replace(cloud, name=scan.name, plant=scan.plant)
+        scanner = Scanner.random(rng, ground=ground_class(self.classes) is not None)
+        cloud = scanner.scan(plant, self.classes, rng, self.points)
+        return replace(cloud, name=scan.name, plant=scan.plant, date=scan.date)
 
     def _rng(self, purpose: str) -> np.random.Generator:
         return np.random.default_rng([self.seed, *purpose.encode()])
+
+
+class GrowingDataset(SimulatedDataset):
+    """A crop whose plants can be had at any age, from 0 (a seedling) to 1 (grown). It gives `grow_to`."""
+
+    @abstractmethod
+    def grow_to(self, age: float, rng: np.random.Generator) -> Plant:
+        """Make one plant. With the same `rng`, an organ has the same id at every age."""
+
+    def grow(self, rng: np.random.Generator) -> Plant:
+        """A plant of any age. Its ids need not last, so they are the organs' places in the list."""
+        organs = self.grow_to(rng.spawn(1)[0].random(), rng).organs
+        return Plant([replace(organ, id=index) for index, organ in enumerate(organs)])
+
+    def plant(self, scan: Scan, age: float | None = None) -> Plant:
+        """The true plant that a scan shows, or that plant at another `age`, with ids that last."""
+        if age is None:
+            return super().plant(scan)
+        if not 0 <= age <= 1:
+            raise PlantceptError(f"a simulated plant's age runs from 0 to 1, not {age}")
+        rng = self._rng(f"grow {scan.plant}")
+        rng.spawn(1)  # as `grow` does, so that this is the same individual
+        return self.grow_to(age, rng)
+
+    def series(self, scan: Scan, ages: Iterable[float]) -> list[Cloud]:
+        """A scan of one plant at each age. Its date counts a hundred days from age 0 to age 1."""
+        clouds = []
+        for age in ages:
+            plant, date = self.plant(scan, age), f"D{round(100 * age):02}"
+            clouds.append(self._scan(plant, replace(scan, name=f"{scan.plant}_{date}", date=date)))
+        return clouds

@@ -1,4 +1,4 @@
-"""Berries."""
+"""Berries and capsules."""
 
 from __future__ import annotations
 
@@ -20,12 +20,15 @@ def berry(
     color: ArrayLike,
     *,
     taper: float = 0.0,
+    oblong: float = 0.0,
 ) -> Part:
     """A closed fruit that points from `base` along `frame`: a spheroid, or a blunt cone as `taper` nears 1.
 
+    As `oblong` nears 1 its sides become parallel, like a capsule's.
+
     Traits: `length`, the greatest `diameter`, surface `area` and `volume`.
     """
-    radius = np.sin(_LATITUDE) * (1 + taper * np.cos(_LATITUDE))
+    radius = np.sin(_LATITUDE).round(12) ** (1 - 0.7 * oblong) * (1 + taper * np.cos(_LATITUDE))
     grid = revolve(length * (1 - np.cos(_LATITUDE)) / 2, radius * (diameter / 2 / radius.max()), _SIDES)
     mesh = Mesh.from_grid(grid, color)
     traits = {"length": length, "diameter": diameter, "area": mesh.area(), "volume": mesh.volume()}

@@ -17,7 +17,7 @@ from plantcept.simulate.occlusion import Cameras
 from plantcept.simulate.plant import Plant
 from plantcept.simulate.surface import Surface
 
-BACKGROUND = "background"
+_GROUND_NAMES = ("background", "soil")
 
 _SURPLUS = 1.3  # visible candidates for each point kept, which leaves room to favour the well-seen ones
 _SMALLEST_DRAW = 2_000
@@ -63,7 +63,7 @@ class Scanner:
     def scan(
         self, plant: Plant, classes: Sequence[OrganClass], rng: np.random.Generator, points: int = 12_000
     ) -> Cloud:
-        """Exactly `points` points, in random order. Soil and pot get the class named "background"."""
+        """Exactly `points` points, in random order. Soil and pot get the class named "background" or "soil"."""
         if points < 1 or not plant.organs or not self.views:
             raise PlantceptError("a simulated scan needs at least one point, one organ and one view")
         meshes = [part.mesh for organ in plant.organs for part in organ.parts]
@@ -73,8 +73,9 @@ class Scanner:
         counts = [points]
         if self.ground and (ground_points := int(points * self.ground_share)):
             ground = ground_under(surfaces[0].mesh, rng, pot=self.ground == "pot")
+            ground_name = ground_class(classes) or _GROUND_NAMES[0]
             surfaces.append(Surface(ground, self.thickness))
-            face_labels.append(np.tile(_label(BACKGROUND, NO_INSTANCE, classes), (len(ground.faces), 1)))
+            face_labels.append(np.tile(_label(ground_name, NO_INSTANCE, classes), (len(ground.faces), 1)))
             counts = [points - ground_points, ground_points]
 
         cameras = Cameras(self.views, surfaces, rng)
@@ -108,6 +109,11 @@ class Scanner:
         color += _UNDERSIDE_PALENESS * surface.underside[side, None] * (1 - color)
         light = 0.7 + 0.3 * np.tanh(exposure[kept, None])
         return coord.take(kept, axis=0), color * light, surface.face[side]
+
+
+def ground_class(classes: Sequence[OrganClass]) -> str | None:
+    """The name of the class that soil and pot belong to, if there is one."""
+    return next((each.name for each in classes if each.name in _GROUND_NAMES), None)
 
 
 def _visible(

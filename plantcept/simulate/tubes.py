@@ -15,8 +15,8 @@ _TURN = np.linspace(0, 2 * np.pi, _SIDES + 1)
 _RING = np.array([np.sin(_TURN), np.cos(_TURN)]).T * np.sqrt(_TURN[1] / np.sin(_TURN[1]))
 
 
-def tube(path: np.ndarray, diameter: float, color: ArrayLike) -> Part:
-    """An open round tube along N x 3 points. Traits: `length`, `diameter`."""
+def tube(path: np.ndarray, diameter: ArrayLike, color: ArrayLike) -> Part:
+    """An open round tube along N x 3 points, with one diameter or N. Traits: `length`, the greatest `diameter`."""
     steps = path[1:] - path[:-1]
     step_lengths = lengths(steps)
     directions = steps / step_lengths[:, None]
@@ -26,8 +26,9 @@ def tube(path: np.ndarray, diameter: float, color: ArrayLike) -> Part:
     _, axes = np.linalg.eigh(tangent.T @ tangent)
     left = cross(axes[:, 0], tangent)
     left /= lengths(left)[:, None]
-    grid = path[:, None] + _RING * (diameter / 2) @ np.stack([left, cross(tangent, left)], axis=1)
-    return Part(Mesh.from_grid(grid, color), {"length": float(step_lengths.sum()), "diameter": diameter})
+    radii = np.reshape(diameter, (-1, 1, 1)) / 2
+    grid = path[:, None] + _RING * radii @ np.stack([left, cross(tangent, left)], axis=1)
+    return Part(Mesh.from_grid(grid, color), {"length": float(step_lengths.sum()), "diameter": 2 * float(radii.max())})
 
 
 def stem(length: float, diameter: float, color: ArrayLike) -> Part:

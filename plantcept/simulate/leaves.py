@@ -1,0 +1,80 @@
+"""Whole leaves: a blade alone, a blade on a petiole, or leaflets along a rachis."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from plantcept.simulate.blades import blade
+from plantcept.simulate.paths import arc, heading
+from plantcept.simulate.plant import Part
+from plantcept.simulate.shoots import Node
+from plantcept.simulate.tubes import tube
+
+_CLEARANCE = 3.0  # above the soil
+_LIFTS = np.linspace(1, 0, 11)  # how much of its lean and droop a leaf keeps
+
+
+class Leaflet(NamedTuple):
+    """Where a blade sits on its leaf's stalk."""
+
+    along: float = 1.0  # a fraction of the stalk's length
+    spread: float = 0.0  # to the left of the stalk
+    size: float = 1.0
+    petiolule: float = 0.0  # its own stalk, as a fraction of its length
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """A leaf's size and pose. `length` and `width` are those of a blade of size 1."""
+
+    azimuth: float
+    lean: float  # from the vertical, where it leaves the stem
+    length: float
+    width: float
+    color: ArrayLike
+    form: Mapping[str, Any] = field(default_factory=dict)  # the keywords of `blade`
+    stalk: float = 0.0  # the length of petiole and rachis together
+    stalk_diameter: float = 2.0
+    stalk_color: ArrayLike = (0.45, 0.6, 0.28)
+    sag: float = 0.0  # how far the stalk turns down
+    hang: float = 0.0  # how far each blade turns down from the stalk
+    disorder: float = 8.0  # the standard deviation of each blade's turns
+    leaflets: Sequence[Leaflet] = (Leaflet(),)
+
+    def build(self, node: Node, rng: np.random.Generator) -> tuple[list[Part], list[Part]]:
+        """The stalks, petiole first, and the blades. A leaf that would reach the soil is raised clear of it."""
+        turns = rng.normal(0, self.disorder, (len(self.leaflets), 4))
+        for kept in _LIFTS:
+            stalks, blades = self._posed(node, turns, kept)
+            if min(part.mesh.vertices[:, 2].min() for part in stalks + blades) > _CLEARANCE:
+                break
+        return stalks, blades
+
+    def _posed(self, node: Node, turns: np.ndarray, kept: float) -> tuple[list[Part], list[Part]]:
+        elevation, sag = 90 - self.lean * kept, self.sag * kept
+        path = arc(node.surface(self.azimuth), self.azimuth, elevation, self.stalk, sag)
+        stalks, blades = [], []
+        if self.stalk:
+            petiole = tube(path, self.stalk_diameter * np.linspace(1.15, 0.7, len(path)), self.stalk_color)
+            traits = {"length": petiole.traits["length"], "angle": node.angle(path[-1] - path[0])}
+            stalks.append(Part(petiole.mesh, traits))
+        for leaflet, (yaw, pitch, roll, bend) in zip(self.leaflets, turns, strict=True):
+            base = np.array([np.interp(leaflet.along, np.linspace(0, 1, len(path)), axis) for axis in path.T])
+            frame = heading(leaflet.spread + yaw, pitch - self.hang * kept, 1.5 * roll)
+            frame = frame @ heading(self.azimuth, elevation - sag * leaflet.along)
+            length, width = self.length * leaflet.size, self.width * leaflet.size
+            if leaflet.petiolule:
+                ends = np.array([base, base + leaflet.petiolule * length * frame[0]])
+                stalks.append(tube(ends, 0.55 * self.stalk_diameter, self.stalk_color))
+                base = ends[1]
+            form = {**self.form, "droop": (self.form.get("droop", 0) + bend) * kept}
+            part = blade(base, frame, length, width, self.color, **form)
+            chord = heading(part.traits["azimuth"], part.traits["inclination"])[0]
+            place = {"angle": node.angle(chord), "attachment_height": float(node.position[2])}
+            blades.append(Part(part.mesh, {**part.traits, **place}))
+        return stalks, blades
