@@ -1,0 +1,166 @@
+"""The sections on growth, on groups and on agreement with reference measurements."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from plantcept.report.blocks import Block, Chart, Charts, Column, Section, Series, Table
+from plantcept.report.wording import trait_title, unit_symbol
+from plantcept.results.records import Agreement, Curve, GroupComparison, Results
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+def growth_section(results: Results) -> Section:
+    curves = results.curves
+    if not curves:
+        return Section("Growth", [])
+    rows = {(row.plant, row.date, row.organ, row.track_id, row.trait): n for n, row in enumerate(results.rows)}
+    plants = _grouped(curves, lambda curve: curve.plant)
+    sets = [(plant, _growth_charts(own, rows, _organ_name)) for plant, own in plants.items()]
+    if len(plants) > 1 and (whole := [curve for curve in curves if curve.track_id is None]):
+        sets.insert(0, ("All plants", _growth_charts(whole, rows, lambda curve: curve.plant)))
+    rates = [
+        Column("Plant", [curve.plant for curve in curves], menu=True),
+        Column("Organ", [curve.organ for curve in curves]),
+        Column("Track", [curve.track_id for curve in curves]),
+        Column("Trait", [trait_title(curve.trait) for curve in curves], menu=True),
+        Column("Dates", [len(curve.points) for curve in curves]),
+        Column("First", [curve.points[0].value for curve in curves]),
+        Column("Last", [curve.points[-1].value for curve in curves]),
+        Column("Rate", [curve.rate for curve in curves], "per day"),
+        Column("Unit", [unit_symbol(curve.unit) for curve in curves]),
+        Column("Relative rate", [curve.relative_rate for curve in curves], "per day", decimals=3),
+    ]
+    intro = "Choose a plant to see its organs, and click a point to see it in 3D. Rates are least-squares slopes."
+    return Section("Growth", [Charts(sets, "Plant"), Table(rates, "Growth rates")], intro)
+
+
+def groups_section(results: Results) -> Section:
+    if not results.comparisons:
+        return Section("Groups", [])
+    sets = [
+        (factor, [_group_chart(dated) for dated in _grouped(own, _subject).values()])
+        for factor, own in _grouped(results.comparisons, lambda each: each.factor).items()
+    ]
+    comparisons, groups = zip(*((each, group) for each in results.comparisons for group in each.groups), strict=True)
+    numbers = {
+        "Plants": "plants",
+        "Mean": "mean",
+        "SD": "sd",
+        "95% from": "low",
+        "to": "high",
+        "Difference": "difference",
+        "95% from ": "difference_low",
+        "to ": "difference_high",
+    }
+    columns = [
+        Column("Factor", [each.factor for each in comparisons], menu=True),
+        Column("Trait", [_subject(each) for each in comparisons], menu=True),
+        Column("Date", [each.date for each in comparisons], menu=True),
+        Column("Group", [group.group for group in groups]),
+        Column("Unit", [unit_symbol(each.unit) for each in comparisons]),
+        *(Column(title, [getattr(group, name) for group in groups]) for title, name in numbers.items()),
+    ]
+    intro = "Means over plants, with 95% intervals. Differences are from the first group, with Welch's 95% interval."
+    return Section("Groups", [Charts(sets, "Factor"), Table(columns, "Means and differences")], intro)
+
+
+def reference_section(results: Results) -> Section:
+    blocks: list[Block] = []
+    if agreements := results.agreements:
+        rows = {(row.scan, row.organ_id, row.trait): number for number, row in enumerate(results.rows)}
+        columns = [
+            Column("Trait", [trait_title(each.trait) for each in agreements]),
+            Column("Pairs", [len(each.pairs) for each in agreements]),
+            Column("R²", [each.r2 for each in agreements], "about y = x", decimals=3),
+            Column("MAPE", [each.mape for each in agreements], "%", decimals=1),
+            Column("RMSE", [each.rmse for each in agreements]),
+            Column("Bias", [each.bias for each in agreements]),
+            Column("Unit", [unit_symbol(each.unit) for each in agreements]),
+        ]
+        blocks += [Charts([("", [_agreement_chart(each, rows) for each in agreements])]), Table(columns)]
+    if unmatched := results.unmatched:
+        columns = [
+            Column("Row", [each.row for each in unmatched]),
+            Column("Subject", [each.subject for each in unmatched]),
+            Column("Trait", [trait_title(each.trait) for each in unmatched], menu=True),
+            Column("Reason", [each.reason for each in unmatched], wrap=True),
+        ]
+        blocks.append(Table(columns, "Reference values without a match"))
+    return Section("Reference", blocks, "Errors are measured minus reference. Click a point to see its organ in 3D.")
+
+
+def _grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
+
+
+def _organ_name(curve: Curve) -> str:
+    return curve.organ if curve.track_id is None else f"track {curve.track_id}"
+
+
+def _growth_charts(curves: Sequence[Curve], rows: Mapping[tuple, int], name: Callable[[Curve], str]) -> list[Chart]:
+    places = {plant: place for place, plant in enumerate(dict.fromkeys(curve.plant for curve in curves))}
+
+    def series(curve: Curve) -> Series:
+        return Series(
+            name(curve),
+            [point.day for point in curve.points],
+            [point.value for point in curve.points],
+            colour=places[curve.plant] if curve.track_id is None else curve.track_id,
+            rows=[
+                rows.get((curve.plant, each.date, curve.organ, curve.track_id, curve.trait)) for each in curve.points
+            ],
+        )
+
+    return [
+        Chart(trait_title(trait), "day", unit_symbol(unit), [series(curve) for curve in own])
+        for (trait, unit), own in _grouped(curves, lambda curve: (curve.trait, curve.unit)).items()
+    ]
+
+
+def _subject(comparison: GroupComparison) -> str:
+    return trait_title(comparison.trait) + ("" if comparison.statistic == "value" else f", {comparison.statistic}")
+
+
+def _group_chart(dated: Sequence[GroupComparison]) -> Chart:
+    """Dates along x, or the groups themselves if there is only one."""
+    groups = _grouped(((x, group) for x, each in enumerate(dated) for group in each.groups), lambda pair: pair[1].group)
+    series = [
+        Series(
+            name,
+            [x if len(dated) > 1 else place for x, _ in own],
+            [group.mean for _, group in own],
+            [group.low for _, group in own],
+            [group.high for _, group in own],
+        )
+        for place, (name, own) in enumerate(groups.items())
+    ]
+    title, unit = _subject(dated[0]), unit_symbol(dated[0].unit)
+    if len(dated) > 1:
+        return Chart(title, "date", unit, series, "lines", [each.date for each in dated])
+    return Chart(title, dated[0].date, unit, series, "dots", list(groups))
+
+
+def _agreement_chart(agreement: Agreement, rows: Mapping[tuple, int]) -> Chart:
+    pairs, unit = agreement.pairs, unit_symbol(agreement.unit)
+    series = Series(
+        "",
+        [pair.reference for pair in pairs],
+        [pair.measured for pair in pairs],
+        labels=[pair.scan + ("" if pair.organ_id is None else f", id {pair.organ_id}") for pair in pairs],
+        rows=[rows.get((pair.scan, pair.organ_id, agreement.trait)) for pair in pairs],
+    )
+    statistics = [
+        f"n = {len(pairs):,}",
+        "" if agreement.r2 is None else f"R² = {agreement.r2:.3f}",
+        "" if agreement.mape is None else f"MAPE = {agreement.mape:.1f}%",
+    ]
+    title, caption = trait_title(agreement.trait), ", ".join(filter(None, statistics))
+    return Chart(title, f"reference ({unit})", f"measured ({unit})", [series], "agreement", caption=caption)

@@ -1,0 +1,145 @@
+"""Small copies of labelled scans, taken while each scan is in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from plantcept.cloud import Cloud
+from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT, REMOVED, UNLABELLED
+from plantcept.traits.records import Mark, PlantTraits
+
+_MOST_POINTS = 30_000
+_SMALL_PART = 200  # a part keeps about this many points, however small its share
+_MOST_MARK_POINTS = 32
+_REACH = 8  # in radii of the bulk of the points; whatever lies further out would cost the rest its precision
+_STEPS = np.iinfo(np.uint16).max
+
+
+class Label(NamedTuple):
+    """A class's name and, if its organs are told apart, an organ's id."""
+
+    name: str
+    id: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """Points as 16-bit steps with +z up, part after part. Within a part, their order is random.
+
+    sizes  The number of points in each part.
+    panes  For each titled way of labelling the scan, each part's label.
+    marks  Lines in the same steps as the points.
+    step   The length of a step, in `unit`.
+    """
+
+    points: np.ndarray
+    sizes: np.ndarray
+    panes: Mapping[str, Sequence[Label]]
+    marks: Sequence[Mark]
+    step: float
+    unit: str
+
+    def thinned(self, most: int) -> Preview:
+        """The same with at most about `most` points."""
+        sizes = _quotas(self.sizes, most)
+        rank = np.arange(len(self.points)) - np.repeat(self.sizes.cumsum() - self.sizes, self.sizes)
+        return replace(self, points=self.points[rank < np.repeat(sizes, self.sizes)], sizes=sizes)
+
+
+def preview(cloud: Cloud, traits: PlantTraits | None = None) -> Preview:
+    """A copy of the scan for a report, with the lines along which its traits were measured."""
+    labels, part = labelled_parts(cloud)
+    if cloud.segment is not None:
+        part[cloud.segment == REMOVED] = -1
+    up = traits.up if traits else np.array(AXES[cloud.up or "+z"])
+    return preview_parts(cloud, part, {"": labels}, up, traits.marks if traits else ())
+
+
+def labelled_parts(cloud: Cloud) -> tuple[list[Label], np.ndarray]:
+    """The labels that occur in a cloud, and each point's place among them."""
+    key = np.full(len(cloud), UNLABELLED) if cloud.segment is None else cloud.segment.astype(np.int64)
+    counted = np.isin(key, [each.id for each in cloud.classes if each.counted])
+    organs, organ = numbered(np.where(counted, np.int64(-1 if cloud.instance is None else cloud.instance), -1))
+    keys, part = numbered(key * len(organs) + organ)
+    names = {REMOVED: "removed", UNLABELLED: "unlabelled"} | {each.id: each.name for each in cloud.classes}
+    pairs = zip((keys // len(organs)).tolist(), organs[keys % len(organs)].tolist(), strict=True)
+    return [Label(names.get(each, f"class {each}"), organ if organ >= 0 else None) for each, organ in pairs], part
+
+
+def numbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct integers, and each one's place among them. Counting is much quicker than sorting."""
+    low = values.min(initial=0)
+    if values.max(initial=0) - low > len(values):
+        return np.unique(values, return_inverse=True)
+    offsets = values - low
+    present = np.bincount(offsets) > 0
+    return np.flatnonzero(present) + low, (present.cumsum() - 1)[offsets]
+
+
+def preview_parts(
+    cloud: Cloud, part: np.ndarray, panes: Mapping[str, Sequence[Label]], up: np.ndarray, marks: Sequence[Mark] = ()
+) -> Preview:
+    """`part` is each point's place in the panes' lists of labels, or -1 to leave the point out."""
+    x, y, z = cloud.coord.T
+    rows = _sample(np.where(np.isfinite(x) & np.isfinite(y) & np.isfinite(z), part, -1))
+    unit, scale = ("mm", MILLIMETRES_PER_UNIT[cloud.unit]) if cloud.unit else ("scan units", 1.0)
+    if not len(rows):
+        return Preview(np.empty((0, 3), np.uint16), np.empty(0, int), dict.fromkeys(panes, ()), (), 1.0, unit)
+
+    centre, frame = np.median(cloud.coord[rows], axis=0), _upright(up)
+    points = (cloud.coord[rows] - centre) @ frame.T
+    distance = np.abs(points).max(axis=1)
+    reach = _REACH * np.quantile(distance, 0.98, method="lower") or distance.max()
+    points, rows = points[distance <= reach], rows[distance <= reach]
+    marks = [mark for mark in marks if len(mark.points) > 1 and np.isfinite(mark.points).all()]
+    lines = [((_shortened(mark.points) - centre) @ frame.T).clip(-reach, reach) for mark in marks]
+
+    everything = np.concatenate([points, *lines])
+    low, step = everything.min(axis=0), float(np.ptp(everything, axis=0).max()) / _STEPS or 1.0
+    points, *lines = (np.rint((each - low) / step).astype(np.uint16) for each in (points, *lines))
+    kept, sizes = np.unique(part[rows], return_counts=True)
+    return Preview(
+        points,
+        sizes,
+        {title: [labels[each] for each in kept] for title, labels in panes.items()},
+        [replace(mark, points=line) for mark, line in zip(marks, lines, strict=True)],
+        step * scale,
+        unit,
+    )
+
+
+def _quotas(sizes: np.ndarray, most: int) -> np.ndarray:
+    """Every part gets a few points, and the rest are shared by size."""
+    if sizes.sum() <= most:
+        return sizes
+    least = np.minimum(sizes, np.clip(most // (3 * np.count_nonzero(sizes)), 1, _SMALL_PART))
+    share = max(most - least.sum(), 0) / max((sizes - least).sum(), 1)
+    return least + (share * (sizes - least)).astype(int)
+
+
+def _sample(part: np.ndarray) -> np.ndarray:
+    """Rows drawn at random from each part, part after part."""
+    sizes = np.bincount(part + 1)[1:]
+    quotas = _quotas(sizes, _MOST_POINTS)
+    luck = np.random.default_rng(0).random(len(part), np.float32)
+    # Too many are drawn at first, so that only those need sorting and each part still fills its quota.
+    rows = np.flatnonzero(luck < np.append((2 * quotas + 20) / sizes.clip(1), 0)[part])
+    rows = rows[np.lexsort((luck[rows], part[rows]))]
+    drawn = part[rows]
+    return rows[np.arange(len(rows)) - drawn.searchsorted(drawn) < quotas[drawn]]
+
+
+def _upright(up: np.ndarray) -> np.ndarray:
+    """A rotation that takes `up` to +z. It ignores the plant's shape, so that aligned scans stay aligned."""
+    up = up / np.linalg.norm(up)
+    y = np.cross(up, np.roll(np.eye(3)[np.abs(up).argmax()], 1))
+    y /= np.linalg.norm(y)
+    return np.stack([np.cross(y, up), y, up])
+
+
+def _shortened(line: np.ndarray) -> np.ndarray:
+    return line[np.linspace(0, len(line) - 1, min(len(line), _MOST_MARK_POINTS)).round().astype(int)]

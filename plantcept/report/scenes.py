@@ -1,0 +1,79 @@
+"""Packs previews for the page's viewer."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+
+from plantcept.report.previews import Preview
+from plantcept.report.worst import RIGHT, UNSCORED, WRONG_CLASS, WRONG_ORGAN
+from plantcept.traits.kinds import kind_of
+
+_PAGE_POINTS = 2_500_000  # 20 MB, shared between the scans
+
+# Okabe and Ito's palette for colour-blind readers, and greys for what is not the plant.
+_COLOURS = {
+    "leaf": "#2fb38c",
+    "stem": "#f0b429",
+    "petiole": "#56b4e9",
+    "fruit": "#d55e00",
+    "flower": "#cc79a7",
+    "ground": "#a39a92",
+    "unlabelled": "#c4c8ce",
+    "removed": "#6b7078",
+    kind_of(RIGHT): "#c4c8ce",
+    kind_of(UNSCORED): "#efe6c8",
+    kind_of(WRONG_CLASS): "#e0560b",
+    kind_of(WRONG_ORGAN): "#0072b2",
+}
+_SPARE_COLOURS = ("#0072b2", "#882255", "#f0e442", "#332288", "#999933", "#117733", "#ffaabb", "#aaddff", "#663300")
+
+
+def packed_scenes(previews: Sequence[Preview]) -> list[dict[str, Any]]:
+    """The more scans there are, the fewer points each keeps. A class has one colour in all of them."""
+    colours = _class_colours(previews)
+    return [_scene(each.thinned(_PAGE_POINTS // len(previews)), colours) for each in previews]
+
+
+def _class_colours(previews: Sequence[Preview]) -> dict[str, str]:
+    names = dict.fromkeys(label.name for each in previews for labels in each.panes.values() for label in labels)
+    unused, spare = dict(_COLOURS), cycle(_SPARE_COLOURS)
+    colours: dict[str, str] = {}
+    for name in map(str.casefold, names):
+        if name not in colours:
+            colours[name] = unused.pop(kind_of(name), None) or next(spare)
+    return colours
+
+
+def _scene(preview: Preview, colours: dict[str, str]) -> dict[str, Any]:
+    panes = [
+        {
+            "title": title,
+            "labels": [
+                {"name": name, "id": number, "kind": kind_of(name), "colour": colours[name.casefold()]}
+                for name, number in labels
+            ],
+        }
+        for title, labels in preview.panes.items()
+    ]
+    marks = [
+        {"organ": kind_of(mark.organ), "id": mark.organ_id, "kind": mark.kind, "size": len(mark.points)}
+        for mark in preview.marks
+    ]
+    return {
+        "points": _text([preview.points]),
+        "sizes": preview.sizes,
+        "panes": panes,
+        "marks": marks,
+        "markPoints": _text([mark.points for mark in preview.marks]),
+        "step": preview.step,
+        "unit": preview.unit,
+    }
+
+
+def _text(arrays: Sequence[np.ndarray]) -> str:
+    return base64.b64encode(b"".join(each.astype("<u2").tobytes() for each in arrays)).decode()

@@ -1,0 +1,125 @@
+"""The page that training and evaluation write."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from plantcept.metrics.scores import Scores
+from plantcept.report.blocks import Block, Chart, Charts, Column, Lines, Section, Series, Table
+from plantcept.report.page import write_page
+from plantcept.report.worst import WorstScans
+
+_TITLES = {
+    "miou": "mIoU",
+    "oa": "OA",
+    "macc": "mAcc",
+    "iou": "IoU",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "mcov": "mCov",
+    "mwcov": "mWCov",
+    "mprec": "mPrec",
+    "mrec": "mRec",
+    "ap": "AP",
+    "ap50": "AP50",
+    "ap25": "AP25",
+}
+
+
+@dataclass(frozen=True)
+class _WorstView:
+    view: ClassVar[str] = "worst"
+
+    worst: WorstScans
+
+    def data(self) -> list[str]:
+        return [f"{each.name} (score {100 * each.score:.1f})" for each in self.worst.scans]
+
+
+def write_scores_report(
+    path: str | Path,
+    *,
+    title: str,
+    scores: Scores,
+    worst: WorstScans,
+    curves: Mapping[str, Sequence[tuple[int, float]]] = {},
+    settings: Sequence[tuple[str, str, str]] = (),
+    notes: Sequence[str] = (),
+) -> None:
+    """Write the page. `curves` hold (step, value) by "chart/line", and `settings` are (name, value, reason)."""
+    shares = {_TITLES[key]: getattr(scores, key) for key in ("miou", "oa", "mcov", "ap")}
+    headlines = [(name, f"{share:.1%}") for name, share in shares.items() if share is not None]
+    headlines += [("Scans", f"{scores.scans:,}"), ("Points", f"{scores.points:,}")]
+    charts = _curve_charts(curves)
+    sections = [
+        Section("Notes", [Lines(notes)] if notes else []),
+        Section("Scores", _class_tables(scores)),
+        Section("Worst scans", [_WorstView(worst)] if worst.scans else []),
+        Section("Curves", [Charts([("", charts)])] if charts else []),
+        Section(
+            "Confusion", [_confusion_table(scores)], "Points of each true class, shaded by their share of the row."
+        ),
+        Section("Plan", [_plan_table(settings)] if settings else []),
+    ]
+    write_page(path, title, headlines, sections, [each.preview for each in worst.scans])
+
+
+def percent_columns(items: Sequence[object], *keys: str) -> list[Column]:
+    """A column for each score, by its attribute's name, that any of the items has."""
+    shares = {key: [getattr(item, key) for item in items] for key in keys}
+    return [
+        Column(_TITLES[key], [None if share is None else 100 * share for share in own], "%", decimals=1)
+        for key, own in shares.items()
+        if any(share is not None for share in own)
+    ]
+
+
+def _class_tables(scores: Scores) -> list[Block]:
+    classes = list(scores.classes.values())
+    columns = [
+        Column("Class", list(scores.classes)),
+        *percent_columns(classes, "iou", "precision", "recall", "f1"),
+        Column("Points", [each.points for each in classes]),
+    ]
+    tables: list[Block] = [Table(columns)]
+    if counted := {name: each for name, each in scores.classes.items() if each.true_count is not None}:
+        organs = list(counted.values())
+        columns = [
+            Column("Class", list(counted)),
+            *percent_columns(organs, "mcov", "mwcov", "mprec", "mrec", "ap", "ap50", "ap25"),
+            Column("Count error", [each.count_error for each in organs], "per scan", decimals=2),
+            Column("True", [each.true_count for each in organs], "organs"),
+            Column("Found", [each.predicted_count for each in organs], "organs"),
+        ]
+        tables.append(Table(columns, "Organs"))
+    return tables
+
+
+def _confusion_table(scores: Scores) -> Table:
+    shares = scores.confusion / scores.confusion.sum(axis=1, keepdims=True).clip(1)
+    predicted = [
+        Column(name, counts.tolist(), "predicted", shades=shades.round(3).tolist())
+        for name, counts, shades in zip(scores.classes, scores.confusion.T, shares.T, strict=True)
+    ]
+    return Table([Column("True class", list(scores.classes)), *predicted])
+
+
+def _curve_charts(curves: Mapping[str, Sequence[tuple[int, float]]]) -> list[Chart]:
+    charts: dict[str, list[Series]] = {}
+    for name, points in curves.items():
+        if len(points):
+            chart, _, line = name.partition("/")
+            charts.setdefault(chart, []).append(Series(line or chart, *zip(*points, strict=True)))
+    return [
+        Chart(chart.replace("_", " "), "step", lines[0].name if len(lines) == 1 else "", lines)
+        for chart, lines in charts.items()
+    ]
+
+
+def _plan_table(settings: Sequence[tuple[str, str, str]]) -> Table:
+    names, values, reasons = zip(*settings, strict=True)
+    return Table([Column("Setting", names), Column("Value", values, wrap=True), Column("Reason", reasons, wrap=True)])

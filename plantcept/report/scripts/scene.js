@@ -1,0 +1,56 @@
+// One scan, unpacked when it is shown. Its points come part by part; a part has one label in each pane.
+
+const SPACING_SAMPLES = 15;
+
+function decodedPoints(base64) {
+  const text = atob(base64);
+  const coord = new Float32Array(text.length / 2);
+  for (let i = 0; i < coord.length; i++) coord[i] = text.charCodeAt(2 * i) | (text.charCodeAt(2 * i + 1) << 8);
+  return coord;
+}
+
+function inPieces(coord, sizes) {
+  let end = 0;
+  return sizes.map((size) => coord.subarray(end, (end += 3 * size)));
+}
+
+function quantile(values, share) {
+  return Float32Array.from(values).sort()[Math.round(share * (values.length - 1))];
+}
+
+// The usual distance from a point to its nearest neighbour, which sets how large points are drawn.
+function spacingOf(coord) {
+  const nearest = upTo(Math.min(SPACING_SAMPLES, coord.length / 3)).map((sample) => {
+    const [x, y, z] = coord.subarray(3 * sample);
+    let least = Infinity;
+    for (let i = 0; i < coord.length; i += 3) {
+      const square = (coord[i] - x) ** 2 + (coord[i + 1] - y) ** 2 + (coord[i + 2] - z) ** 2;
+      if (square > 0 && square < least) least = square;
+    }
+    return least < Infinity ? Math.sqrt(least) : 0;
+  });
+  return quantile(nearest, 0.5);
+}
+
+// An upright cylinder around some lists of points, leaving out the odd stray.
+function boundsOf(pieces) {
+  const axes = [[], [], []];
+  for (const coord of pieces) coord.forEach((value, index) => axes[index % 3].push(value));
+  if (!axes[0].length) return { centre: [0, 0, 0], radius: 1, height: 1 };
+  const ranges = axes.map((values) => [quantile(values, 0.001), quantile(values, 0.999)]);
+  const centre = ranges.map(([low, high]) => (low + high) / 2);
+  const radius = quantile(axes[0].map((x, index) => Math.hypot(x - centre[0], axes[1][index] - centre[1])), 0.998);
+  return { centre, radius: radius || 1, height: ranges[2][1] - ranges[2][0] || 1 };
+}
+
+function decodedScene(number) {
+  const scene = JSON.parse(document.getElementById("scenes").children[number].textContent);
+  const parts = inPieces(decodedPoints(scene.points), scene.sizes);
+  const lines = inPieces(decodedPoints(scene.markPoints), scene.marks.map((mark) => mark.size));
+  return {
+    ...scene,
+    parts: parts.map((coord) => ({ coord, spacing: spacingOf(coord) })),
+    marks: scene.marks.map((mark, index) => ({ ...mark, coord: lines[index] })),
+    bounds: boundsOf(parts),
+  };
+}

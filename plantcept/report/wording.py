@@ -1,0 +1,14 @@
+"""How names and units are written for readers."""
+
+from __future__ import annotations
+
+import re
+
+
+def trait_title(trait: str) -> str:
+    return trait.replace("_", " ")
+
+
+def unit_symbol(unit: str) -> str:
+    """mm2 as mm², and deg as °."""
+    return "°" if unit == "deg" else re.sub(r"(?<=[a-z])[23]\b", lambda power: "²³"[int(power[0]) - 2], unit)
