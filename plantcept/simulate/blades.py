@@ -32,6 +32,7 @@ def blade(
     teeth: int = 0,
     lobes: int = 0,
     lobe_depth: float = 0.5,
+    lobed: float = 1.0,
     droop: float = 0.0,
     stiff: float = 0.0,
     twist: float = 0.0,
@@ -49,6 +50,7 @@ def blade(
     clasp       At 1, the base is half as wide as the blade and wraps upwards, as a grass's does round its stem.
     teeth       The number of teeth on each margin.
     lobes       The number of cuts in each margin, which reach `lobe_depth` of the way to the midrib.
+    lobed       The share of the length, from the base, that the lobes are spread over.
     droop       How far the midrib turns down from base to tip.
     stiff       Above 0, the base stays straight and the droop gathers towards the tip.
     twist       How far the tip is rolled about the midrib.
@@ -63,13 +65,13 @@ def blade(
     `inclination` (above the horizontal) and `azimuth` of the line from base to tip.
     """
     steps = 2 * teeth + 2 if teeth else _SMOOTH_STEPS
-    steps = max(steps, _STEPS_PER_FEATURE * max(lobes + 1, waves), _HOLED_STEPS if holes else 0)
+    steps = max(steps, _STEPS_PER_FEATURE * max(math.ceil((lobes + 1) / lobed), waves), _HOLED_STEPS if holes else 0)
     strips = _HOLED_STRIPS if holes else _STRIPS
     row, column = np.arange(steps + 1), np.arange(-strips, strips + 1)
     along = (1 - np.cos(np.pi * row / steps)) / 2  # denser at the ends, where the outline turns fastest
     on_vein = row[:, None] % 2 == 0
     half_width = (width / 2) * half_widths(
-        along, widest=widest, pointed=pointed, clasp=clasp, teeth=teeth, lobes=lobes, lobe_depth=lobe_depth
+        along, widest=widest, pointed=pointed, clasp=clasp, teeth=teeth, lobes=lobes, lobe_depth=lobe_depth, lobed=lobed
     )
 
     # Both curves are built from steps of known length, so that bending changes neither length nor width.

@@ -10,7 +10,15 @@ _TOOTH_DEPTH = 0.16  # of the half width
 
 
 def half_widths(
-    along: np.ndarray, *, widest: float, pointed: float, clasp: float, teeth: int, lobes: int, lobe_depth: float
+    along: np.ndarray,
+    *,
+    widest: float,
+    pointed: float,
+    clasp: float,
+    teeth: int,
+    lobes: int,
+    lobe_depth: float,
+    lobed: float,
 ) -> np.ndarray:
     """The half width at each fraction `along` the midrib, with 1 for the greatest. See `blade`."""
     skewed = along ** (math.log(0.5) / math.log(widest))
@@ -18,7 +26,7 @@ def half_widths(
     outline = np.where(skewed > 0.5, (2 * outline) ** (1 + 2 * pointed) / 2, outline + clasp * (0.5 - outline) / 2)
     if lobes:
         # Each lobe swells slowly and ends abruptly, so that it leans to the tip. The last one is the tip itself.
-        phase = (along * (lobes + 1.5)).clip(0.5, lobes + 0.5)
+        phase = (along / lobed * (lobes + 1.5)).clip(0.5, lobes + 0.5)
         outline = outline * (1 - lobe_depth * (1 - np.sin(np.pi * (phase % 1) ** 1.5)) ** 2)
     if teeth:
         notch = np.arange(len(along)) % 2 == 0

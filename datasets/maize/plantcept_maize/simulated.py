@@ -9,7 +9,7 @@ from plantcept.simulate import GrowingDataset, Growth, Leaf, Plant, Shoot, expan
 
 # The final size of each leaf and of the stem below its collar, from the first leaf up.
 _LENGTHS = np.array([60, 140, 240, 340, 440, 530, 610, 680, 730, 760, 760, 730])
-_WIDTHS = np.array([15, 16, 21, 30, 42, 54, 65, 74, 80, 84, 84, 80])
+_WIDTHS = np.array([16, 18, 26, 38, 50, 62, 72, 80, 86, 90, 90, 86])
 _COLLAR_GAPS = np.array([42, 38, 42, 48, 56, 68, 82, 96, 110, 120, 125, 125])
 _GREEN = np.array([0.22, 0.44, 0.19])
 _SHEATH = np.array([0.45, 0.58, 0.28])
@@ -26,11 +26,11 @@ class SimulatedMaize(GrowingDataset):
 
     def grow_to(self, age: float, rng: np.random.Generator) -> Plant:
         growth = Growth(1.7 + 10.2 * age**1.4)
-        vigour, slender, lax = rng.uniform(0.7, 1.15), rng.uniform(0.8, 1.2), rng.uniform(0.55, 1.3)
-        plane, spiral, lifespan = rng.uniform(0, 360), rng.normal(0, 7), rng.uniform(6, 9)
+        vigour, slender, lax = rng.uniform(0.7, 1.15), rng.uniform(0.8, 1.2), rng.uniform(0.65, 1.4)
+        plane, spiral, lifespan = rng.uniform(0, 360), rng.normal(0, 10), rng.uniform(6, 9)
         green = _GREEN * rng.uniform(0.85, 1.2, 3)
 
-        gaps = _COLLAR_GAPS[: len(growth.ages)] * vigour * rng.uniform(0.75, 1.25)
+        gaps = _COLLAR_GAPS[: len(growth.ages)] * vigour * rng.uniform(0.5, 1.15)
         gaps = gaps * expansion(growth.ages - 1, 2.5, start=0.06)
         collars = 24 + gaps.cumsum()
         culm = _culm(collars, gaps, (2 + 1.75 * growth.clock) * vigour, rng)
@@ -39,8 +39,8 @@ class SimulatedMaize(GrowingDataset):
         for number, leaf_age, own in growth.nodes(rng):
             size, opened = expansion(leaf_age, 2.6, start=0.18), float(expansion(leaf_age - 0.6, 3, start=0))
             form = {
-                "widest": own.uniform(0.33, 0.45) if number else 0.55,
-                "pointed": own.uniform(0.4, 0.7) if number else 0,
+                "widest": own.uniform(0.38, 0.5) if number else 0.55,
+                "pointed": own.uniform(0.2, 0.45) if number else 0,
                 "clasp": 1,
                 "droop": own.uniform(35, 125) * lax * (0.12 + 0.88 * opened) * min(1, 0.3 + number / 3),
                 "stiff": own.uniform(0.1, 1.2),

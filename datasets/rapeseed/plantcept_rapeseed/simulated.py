@@ -33,10 +33,10 @@ class SimulatedRapeseed(GrowingDataset):
 
     def grow_to(self, age: float, rng: np.random.Generator) -> Plant:
         growth = Growth(2.1 + 6.8 * age)
-        vigour, first_azimuth, sprawl = rng.uniform(0.75, 1.25), rng.uniform(0, 360), rng.uniform(25, 48)
+        vigour, first_azimuth, sprawl = rng.uniform(0.75, 1.25), rng.uniform(0, 360), rng.uniform(18, 45)
         green, lifespan = _GREEN * rng.uniform(0.85, 1.2, 3), rng.uniform(5, 7)
         stalk_color = _GREEN_STALK + rng.random() ** 2 * (_PURPLE_STALK - _GREEN_STALK)
-        heights = rng.uniform(25, 45) + (rng.uniform(3, 8) * expansion(growth.ages, 3)).cumsum()
+        heights = rng.uniform(22, 38) + (rng.uniform(3, 8) * expansion(growth.ages, 3)).cumsum()
         diameter = (1.5 + 0.55 * growth.clock) * vigour
         profile = np.array([0.85, 1, 0.6]) * diameter
         stem = Shoot([0, heights[0], heights[-1] + 1], profile, stalk_color, rng, wander=8)
@@ -60,7 +60,7 @@ class SimulatedRapeseed(GrowingDataset):
                     width=width,
                     color=leaf_color(green, leaf_age, life),
                     form=form,
-                    stalk=length * own.uniform(0.75, 1.25),
+                    stalk=length * own.uniform(0.55, 1.1),
                     stalk_diameter=1.1 + length / 30,
                     stalk_color=stalk_color,
                     sag=own.uniform(0, 22) * grown,
@@ -73,8 +73,9 @@ class SimulatedRapeseed(GrowingDataset):
 def _true_leaf(number: int, grown: float, rng: np.random.Generator) -> dict[str, object]:
     """The first leaves are round. Later ones are lyrate: small lobes below a large end."""
     return {
-        "widest": rng.uniform(0.42, 0.52) + 0.08 * (number > 3),
-        "lobes": 1 if number > 3 else 0,
+        "widest": rng.uniform(0.42, 0.52) + 0.06 * min(number // 3, 2),
+        "lobes": min(number // 3, 2),
+        "lobed": 0.55,
         "lobe_depth": rng.uniform(0.3, 0.8),
         "droop": rng.uniform(10, 55) * grown,
         "twist": rng.normal(0, 14),

@@ -23,7 +23,7 @@ from plantcept.simulate import (
 
 # Leaves are broad and long-stalked low on the stem, and narrow and nearly sessile at the top.
 _NODES = [0, 2, 4, 7, 13]
-_LENGTHS = [42, 100, 140, 125, 80]
+_LENGTHS = [42, 100, 145, 145, 105]
 _BREADTHS = [0.58, 0.62, 0.55, 0.33, 0.2]
 _PETIOLES = [18, 50, 70, 42, 18]
 _GAPS = [16, 48, 66, 62, 48]
@@ -46,7 +46,7 @@ class SimulatedSesame(GrowingDataset):
         growth = Growth(1.8 + 12.1 * age**1.3)
         vigour, first_azimuth, turn = rng.uniform(0.8, 1.2), rng.uniform(0, 360), rng.normal(90, 6)
         green, lifespan, spread = _GREEN * rng.uniform(0.85, 1.2, 3), rng.uniform(7, 10), rng.uniform(25, 42)
-        gaps = np.interp(np.arange(len(growth.ages)), _NODES, _GAPS) * rng.uniform(0.8, 1.3)
+        gaps = np.interp(np.arange(len(growth.ages)), _NODES, _GAPS) * rng.uniform(0.65, 1.25)
         heights = rng.uniform(28, 45) + (gaps * expansion(growth.ages, 3.5, start=0.1)).cumsum()
         diameter = (1.8 + 0.8 * growth.clock) * vigour
         stem = Shoot([0, heights[-1] + 1], [diameter, 0.4 * diameter], _STALK, rng)
@@ -80,7 +80,7 @@ class SimulatedSesame(GrowingDataset):
 def _form(number: int, grown: float, rng: np.random.Generator) -> dict[str, object]:
     return {
         "widest": rng.uniform(0.35, 0.45),
-        "pointed": min(0.6, 0.15 * number),
+        "pointed": min(0.45, 0.12 * number),
         "lobes": 4 if 2 <= number <= 5 else 0,
         "lobe_depth": rng.uniform(0.03, 0.2),
         "droop": rng.uniform(20, 70) * grown,

@@ -22,12 +22,12 @@ from plantcept.simulate import (
 
 _GREEN = np.array([0.22, 0.43, 0.17])
 _STALK = (0.47, 0.58, 0.28)
-_BRANCH_DELAY = 5  # nodes that appear above a bud before it breaks
+_BRANCH_DELAY = 4  # nodes that appear above a bud before it breaks
 _BRANCH_LEAVES = 4
 
 
 class SimulatedSoybean(GrowingDataset):
-    """Soybean from its first simple leaves to a branched plant with about twenty trifoliate ones, without pods.
+    """Soybean from its first simple leaves to a branched plant with over twenty trifoliate ones, without pods.
 
     An instance is a leaflet. Branches and petioles are stem. Cultivars have round or narrow leaflets.
     """
@@ -38,10 +38,10 @@ class SimulatedSoybean(GrowingDataset):
     def grow_to(self, age: float, rng: np.random.Generator) -> Plant:
         growth = Growth(2.3 + 10.6 * age**1.2)
         green = _GREEN * rng.uniform(0.85, 1.2, 3)
-        cultivar = _Cultivar(rng.uniform(0.75, 1.15), rng.uniform(0.33, 0.75), rng.uniform(5, 50), green)
+        cultivar = _Cultivar(rng.uniform(0.75, 1.15), rng.uniform(0.33, 0.75), rng.uniform(5, 65), green)
         plane, turn, lifespan = rng.uniform(0, 360), rng.uniform(140, 165), rng.uniform(3.5, 5.5)
-        gap, buds = rng.uniform(28, 52), range(2, 2 + rng.integers(0, 3))
-        heights = rng.uniform(24, 35) + (gap * expansion(growth.ages, 3.5, start=0.1)).cumsum()
+        gap, buds = rng.uniform(18, 44), range(2, 2 + rng.integers(0, 4))
+        heights = rng.uniform(22, 32) + (gap * expansion(growth.ages, 3.5, start=0.1)).cumsum()
         diameter = (2 + 0.5 * growth.clock) * cultivar.vigour
         stem = Shoot([0, heights[-1] + 1], [diameter, 0.45 * diameter], _STALK, rng, wander=6)
         growth.plant.add("stem", stem.part)
@@ -53,7 +53,7 @@ class SimulatedSoybean(GrowingDataset):
                 if number < 2:
                     leaf = cultivar.simple(number, leaf_age, plane + 90 * (number + 1) + 180 * side, own)
                 else:
-                    leaf = cultivar.trifoliate(min(1, 0.45 + 0.1 * number), leaf_age, plane + number * turn, own)
+                    leaf = cultivar.trifoliate(min(1, 0.5 + 0.1 * number), leaf_age, plane + number * turn, own)
                 growth.add_leaf(leaf, stem.node(heights[number] + side * PAIR_GAP), own, fallen=leaf_age > life)
 
             for bud in buds:
@@ -89,12 +89,12 @@ class _Cultivar:
     def trifoliate(self, size: float, age: float, azimuth: float, rng: np.random.Generator) -> Leaf:
         grown = float(expansion(age, 3.2, start=0.25))
         length = 92 * size * self.vigour * grown * rng.uniform(0.88, 1.12)
-        stalk = length * rng.uniform(1.2, 1.9) * (0.4 + 0.6 * grown)
-        fork = 1 - 0.22 * length / stalk
-        sides = [Leaflet(fork, side * rng.uniform(68, 92), rng.uniform(0.82, 0.95), 0.06) for side in (1, -1)]
+        stalk = length * rng.uniform(0.95, 1.6) * (0.4 + 0.6 * grown)
+        fork = 1 - 0.28 * length / stalk
+        sides = [Leaflet(fork, side * rng.uniform(78, 100), rng.uniform(0.82, 0.95), 0.08) for side in (1, -1)]
         form = {
             "widest": rng.uniform(0.38, 0.47),
-            "pointed": 0.8 - self.breadth,
+            "pointed": 0.6 * (0.85 - self.breadth),
             "droop": rng.uniform(10, 45) * grown,
             "twist": rng.normal(0, 12),
             "fold": rng.uniform(3, 22) + 70 * (1 - grown),

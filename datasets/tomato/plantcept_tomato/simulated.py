@@ -49,7 +49,7 @@ class SimulatedTomato(GrowingDataset):
         growth = Growth(1.6 + 11.3 * age**1.4)
         vigour, first_azimuth = rng.uniform(0.8, 1.2), rng.uniform(0, 360)
         green, lifespan = _GREEN * rng.uniform(0.85, 1.2, 3), rng.uniform(6, 8)
-        gaps = rng.uniform(0.7, 1.3) * np.minimum(14 + 6 * np.arange(len(growth.ages)), 55)
+        gaps = rng.uniform(0.5, 1.2) * np.minimum(10 + 6 * np.arange(len(growth.ages)), 55)
         heights = rng.uniform(26, 45) + (gaps * expansion(growth.ages, 4, start=0.1)).cumsum()
         diameter = (1.6 + 0.65 * growth.clock) * vigour
         stem = Shoot([0, heights[-1] + 1], [diameter, 0.55 * diameter], _STALK, rng, wander=7)
@@ -82,25 +82,25 @@ def _pinnate(
     number: int, age: float, azimuth: float, vigour: float, color: np.ndarray, rng: np.random.Generator
 ) -> Leaf:
     grown, pairs = float(expansion(age, 4)), min(3, (number + 1) // 2)
-    length = min(36 + 6 * number, 78) * vigour * grown * rng.uniform(0.9, 1.1)
+    length = min(42 + 7 * number, 92) * vigour * grown * rng.uniform(0.9, 1.1)
     leaflets = [Leaflet()]
     for pair in range(pairs):
         for side in (1, -1):
-            along = 1 - (0.3 + 0.62 * pair) / (0.75 + 0.62 * pairs) + rng.normal(0, 0.012)
-            size = rng.uniform(0.68, 0.88) - 0.1 * pair
+            along = 1 - (0.25 + 0.55 * pair) / (0.4 + 0.55 * pairs) + rng.normal(0, 0.012)
+            size = rng.uniform(0.7, 0.92) - 0.08 * pair
             leaflets.append(Leaflet(along, side * rng.uniform(62, 85), size, rng.uniform(0.08, 0.2)))
     form = {
         "widest": rng.uniform(0.36, 0.45),
-        "pointed": rng.uniform(0.3, 0.7),
+        "pointed": rng.uniform(0.2, 0.5),
         "lobes": int(rng.integers(2, 4)),
-        "lobe_depth": rng.uniform(0.2, 0.6),
+        "lobe_depth": rng.uniform(0.25, 0.7),
         "droop": rng.uniform(20, 70),
         "twist": rng.normal(0, 15),
         "fold": rng.uniform(5, 25) + 40 * (1 - grown),
         "curl": rng.uniform(10, 60),
     }
-    lean, width = 15 + rng.uniform(28, 48) * grown + age, length * rng.uniform(0.5, 0.66)
-    stalk, diameter = length * (0.75 + 0.62 * pairs), 0.8 + length / 28
+    lean, width = 15 + rng.uniform(28, 48) * grown + age, length * rng.uniform(0.52, 0.72)
+    stalk, diameter = length * (0.4 + 0.55 * pairs), 0.8 + length / 28
     sag = rng.uniform(20, 55) * grown
     return Leaf(azimuth, lean, length, width, color, form, stalk, diameter, _STALK, sag, 10, leaflets=leaflets)
 
