@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+
+from plantcept.errors import PlantceptError
+
+_ROWS_PER_SLICE = 1 << 18
+_WIDEST_FIELD = 4096
 
 
 @dataclass(frozen=True)
@@ -38,3 +44,20 @@ def name_columns(names: Iterable[str], columns: Iterable[np.ndarray]) -> dict[st
     for position, (name, values) in enumerate(zip(names, columns, strict=True), start=1):
         named[free_name(plain_name(name) or f"column_{position}", named)] = values
     return named
+
+
+def flat_columns(fields: Iterable[tuple[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Like `name_columns`, but a field with several values for each point becomes `name_0`, `name_1`, ..."""
+    names, columns = [], []
+    for name, values in fields:
+        width = math.prod(values.shape[1:])
+        if width > _WIDEST_FIELD:
+            raise PlantceptError(f"{name!r} has {width} values for each point, and the limit is {_WIDEST_FIELD}")
+        names += [name] if width == 1 else [f"{name}_{position}" for position in range(width)]
+        columns += list(values.reshape(len(values), width).T)
+    return name_columns(names, columns)
+
+
+def row_slices(count: int) -> Iterator[slice]:
+    """Pieces small enough that copies of one cost no memory to speak of."""
+    return (slice(start, min(start + _ROWS_PER_SLICE, count)) for start in range(0, count, _ROWS_PER_SLICE))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
 
@@ -13,62 +13,117 @@ from plantcept.cloud import Cloud
 from plantcept.conventions import NO_INSTANCE
 from plantcept.errors import PlantceptError
 from plantcept.io.atomic import atomic_write
+from plantcept.io.byte_fields import as_words, exceeds_doubles, is_words, split_bytes
 from plantcept.io.class_fields import class_field, classes_in
+from plantcept.io.colors import RGB, color_columns
+from plantcept.io.formats import OUTPUT_SUFFIXES, TEXT_SUFFIXES
 from plantcept.io.ply import write_ply
-from plantcept.io.table import Table, free_name, plain_name
+from plantcept.io.table import Table, flat_columns, free_name, plain_name
+from plantcept.splats import is_splat_field, is_splats
+
+Columns = dict[str, np.ndarray]
+
+_NORMAL = ("nx", "ny", "nz")
 
 
-def write(cloud: Cloud, path: str | Path) -> None:
-    """Write a binary PLY that CloudCompare opens and `read` takes back, whole or not at all."""
+def write(cloud: Cloud, path: str | Path, format: str | None = None) -> None:
+    """Write a scan so that `read` takes it back, whole or not at all.
+
+    The suffix chooses PLY, LAS, LAZ or text, and a path without one becomes a Pointcept folder. `format`, a key of
+    OUTPUT_SUFFIXES, overrides that, as a folder with a dot in its name needs.
+    """
     path = Path(path)
-    if path.suffix.lower() != ".ply":
-        raise PlantceptError(f"{path}: only .ply can be written")
-    standard = _standard_columns(cloud)
-    scalars = {f"scalar_{name}": values for name, values in _scalars(cloud, set(standard)).items()}
+    if format not in (None, *OUTPUT_SUFFIXES):
+        raise PlantceptError(f"format must be one of {', '.join(OUTPUT_SUFFIXES)}, not {format!r}")
+    suffix = path.suffix.lower() if format is None else OUTPUT_SUFFIXES[format]
+    if suffix not in _WRITERS:
+        raise PlantceptError(
+            f"{path}: only {' '.join(_WRITERS)}and, without a suffix, Pointcept folders can be written"
+        )
     try:
-        with atomic_write(path) as file:
-            write_ply(Table(standard | scalars, unit=cloud.unit, up=cloud.up, crs=cloud.crs), file)
+        _WRITERS[suffix](cloud, path, suffix)
     except OSError as error:
-        raise PlantceptError(f"{path}: {error.strerror}") from error
+        raise PlantceptError(f"{path}: {error.strerror or error}") from error
     except PlantceptError as error:
         raise PlantceptError(f"{path}: {error}") from None
 
 
-def _standard_columns(cloud: Cloud) -> dict[str, np.ndarray]:
+def _write_ply(cloud: Cloud, path: Path, suffix: str) -> None:
+    scalars = _as_bytes(_scalars(cloud), lambda values: is_words(values) or exceeds_doubles(values))
+    # CloudCompare loads the fields with this prefix, and splat viewers look for theirs without it.
+    plain = {name for name in scalars if is_splat_field(name)} if is_splats(cloud) else set()
+    scalars = {name if name in plain else f"scalar_{name}": values for name, values in scalars.items()}
+    with atomic_write(path) as file:
+        write_ply(_table(cloud, scalars), file)
+
+
+def _write_text(cloud: Cloud, path: Path, suffix: str) -> None:
+    from plantcept.io.text_writer import write_text
+
+    with atomic_write(path) as file:
+        write_text(_table(cloud, _as_bytes(_scalars(cloud), exceeds_doubles)), file, suffix)
+
+
+def _write_las(cloud: Cloud, path: Path, suffix: str) -> None:
+    from plantcept.io.las_writer import write_las
+
+    with atomic_write(path) as file:
+        write_las(cloud, _normal_columns(cloud) | _as_bytes(_scalars(cloud), is_words), file, suffix == ".laz")
+
+
+def _write_pointcept(cloud: Cloud, path: Path, suffix: str) -> None:
+    from plantcept.io.pointcept import write_pointcept
+
+    write_pointcept(cloud, _scalars(cloud), path)
+
+
+_WRITERS = {
+    ".ply": _write_ply,
+    **dict.fromkeys((".las", ".laz"), _write_las),
+    **dict.fromkeys(TEXT_SUFFIXES, _write_text),
+    "": _write_pointcept,
+}
+
+
+def _table(cloud: Cloud, scalars: Columns) -> Table:
     columns = dict(zip("xyz", cloud.coord.T, strict=True))
-    if cloud.color is not None:
-        color = np.rint(np.nan_to_num(cloud.color).clip(0, 1) * 255).astype(np.uint8)
-        columns.update(zip(("red", "green", "blue"), color.T, strict=True))
-    if cloud.normal is not None:
-        columns.update(zip(("nx", "ny", "nz"), cloud.normal.astype(np.float32).T, strict=True))
-    return columns
+    colors = {} if cloud.color is None else color_columns(cloud.color)
+    columns |= {name: colors.pop(name) for name in RGB if name in colors} | _normal_columns(cloud) | scalars
+    return Table(columns | colors, unit=cloud.unit, up=cloud.up, crs=cloud.crs)
 
 
-def _scalars(cloud: Cloud, standard_names: set[str]) -> dict[str, np.ndarray]:
+def _normal_columns(cloud: Cloud) -> Columns:
+    return {} if cloud.normal is None else dict(zip(_NORMAL, cloud.normal.astype("f4", copy=False).T, strict=True))
+
+
+def _as_bytes(columns: Columns, is_unfit: Callable[[np.ndarray], bool]) -> Columns:
+    parts = (split_bytes(name, values) if is_unfit(values) else {name: values} for name, values in columns.items())
+    return {name: values for part in parts for name, values in part.items()}
+
+
+def _scalars(cloud: Cloud) -> Columns:
     """The labels, one field a class, then the cloud's other fields under names that are still free."""
     fields = dict(cloud.fields)
-    scalars: dict[str, np.ndarray] = {}
-    if cloud.segment is not None:
-        scalars["segment"] = cloud.segment
-        scalars["instance"] = np.full(len(cloud), NO_INSTANCE, np.int32)
-    if cloud.instance is not None:
-        scalars["instance"] = cloud.instance
+    scalars = _labels(cloud)
+    if classes_in(fields) and all(np.array_equal(fields.get(name, ()), scalars[name]) for name in scalars):
+        fields = {name: values for name, values in fields.items() if name not in scalars}  # our own, read back
     if cloud.segment is not None:
         for organ_class in cloud.classes:
             name = class_field(organ_class)
-            scalars[name] = fields.pop(name, cloud.segment == organ_class.id).astype(np.float32)
-    for name, values in _flat_columns(fields):
+            is_member = fields.pop(name) if name in fields else cloud.segment == organ_class.id
+            scalars[name] = is_member.astype(np.float32 if is_member.dtype.kind == "f" else np.uint8, copy=False)
+    taken = {*"xyz", *(() if cloud.color is None else RGB), *(() if cloud.normal is None else _NORMAL)}
+    quoted = ((quote(plain_name(name) or "unnamed", safe=string.punctuation), fields[name]) for name in fields)
+    for name, values in flat_columns(quoted).items():
         # A class of an earlier labelling must not be read back as one of this labelling.
         is_stale = cloud.segment is not None and classes_in([name])
-        scalars[free_name(f"input_{name}" if is_stale else name, {*standard_names, *scalars})] = values
+        name = free_name(f"input_{name}" if is_stale else name, {*taken, *scalars})
+        scalars[name] = as_words(values) if is_words(values) else values
     return scalars
 
 
-def _flat_columns(fields: dict[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray]]:
-    for name, values in fields.items():
-        name = quote(plain_name(name) or "unnamed", safe=string.punctuation).lower()
-        if values.ndim == 1:
-            yield name, values
-        else:
-            for position, index in enumerate(np.ndindex(values.shape[1:])):
-                yield f"{name}_{position}", values[:, *index]
+def _labels(cloud: Cloud) -> Columns:
+    labels: Columns = {}
+    if cloud.segment is not None:
+        labels = {"segment": cloud.segment, "instance": np.broadcast_to(np.int32(NO_INSTANCE), len(cloud))}
+    return labels if cloud.instance is None else labels | {"instance": cloud.instance}

@@ -1,0 +1,99 @@
+"""Unpacks the points of a LAZ file. lazrs trusts the sizes that it reads, so each is checked before it sees them."""
+
+from __future__ import annotations
+
+import io
+import struct
+
+import laspy
+import lazrs
+
+from plantcept.errors import PlantceptError
+from plantcept.io.limits import check_expansion
+
+_SETTINGS = struct.Struct("<H30xH")  # the kind of compressor, and the number of items that make up a point
+_POINT_BY_POINT, _LAYERED = 2, 3
+_EXTRA_BYTES_ITEM = 14
+_LAYERS_OF_ITEM = {10: 9, 11: 1, 12: 2, 13: 1}
+_CODER_TAIL = 8  # more bytes than the arithmetic coder writes after its last point
+
+Chunks = list[tuple[int, int]]  # the points and bytes of each
+
+
+def unpack_points(data: bytes, header: laspy.LasHeader) -> bytearray:
+    settings = header.vlrs.get("LasZipVlr")[0].record_data
+    layers = _count_layers(settings, header.point_format)
+    check_expansion(header.point_count * header.point_format.size, len(data))
+    chunks = _read_chunk_table(data, header, lazrs.LazVlr(settings))
+    packed = memoryview(data)[header.offset_to_point_data + 8 :][: sum(size for _, size in chunks)]
+    if layers:
+        _check_layers(packed, chunks, layers, header.point_format.size)
+    elif _has_spare_points(packed, settings, chunks[-1], header.point_format.size):
+        raise PlantceptError(f"is damaged: it holds more than the {header.point_count} points that it announces")
+    return _unpack(packed, settings, chunks, header.point_format.size)
+
+
+def _unpack(packed: memoryview, settings: bytes, chunks: Chunks, point_size: int) -> bytearray:
+    points = bytearray(sum(count for count, _ in chunks) * point_size)
+    lazrs.decompress_points_with_chunk_table(bytes(packed), settings, points, chunks)
+    return points
+
+
+def _count_layers(settings: bytes, point_format: laspy.PointFormat) -> int:
+    """How many separately packed layers a chunk has. Those of the older point formats have none."""
+    expected = lazrs.LazVlr.new_for_compression(point_format.id, point_format.num_extra_bytes).record_data()
+    items = _items(settings)
+    compressor, count = _SETTINGS.unpack_from(settings)
+    if items != _items(expected) or count != len(items) or compressor not in (_POINT_BY_POINT, _LAYERED):
+        raise PlantceptError("is damaged, or packed in a way that cannot be read; unpack it to LAS")
+    return sum(size if kind == _EXTRA_BYTES_ITEM else _LAYERS_OF_ITEM.get(kind, 0) for kind, size in items)
+
+
+def _items(settings: bytes) -> list[tuple[int, int]]:
+    return [(kind, size) for kind, size, _ in struct.iter_unpack("<HHH", settings[_SETTINGS.size :])]
+
+
+def _read_chunk_table(data: bytes, header: laspy.LasHeader, settings: lazrs.LazVlr) -> Chunks:
+    first = header.offset_to_point_data + 8
+    (start,) = struct.unpack_from("<q", data, first - 8)
+    if start == -1:  # written to a pipe
+        (start,) = struct.unpack("<q", data[-8:])
+    if not first < start <= len(data) - 8:
+        raise PlantceptError(f"is cut short: the table that ends its {header.point_count} packed points is missing")
+    mismatch = PlantceptError(f"is damaged: its packed chunks do not hold the {header.point_count} points announced")
+    if struct.unpack_from("<I", data, start + 4)[0] > (start - first) // header.point_format.size + 1:
+        raise mismatch
+    stream = io.BytesIO(data)
+    stream.seek(start)
+    chunks = lazrs.read_chunk_table_only(stream, settings)
+    if chunks and not settings.uses_variable_size_chunks():
+        full = settings.chunk_size()
+        chunks = [(min(full, header.point_count - index * full), size) for index, (_, size) in enumerate(chunks)]
+    counts, sizes = [count for count, _ in chunks], [size for _, size in chunks]
+    while counts and counts[-1] == 0 and sizes[len(counts) - 1] < header.point_format.size:
+        counts.pop()  # some writers close with an empty chunk
+    if sum(counts) != header.point_count or min(counts) <= 0 or sum(sizes) > start - first:
+        raise mismatch
+    return chunks[: len(counts)]
+
+
+def _check_layers(packed: memoryview, chunks: Chunks, layers: int, point_size: int) -> None:
+    """A chunk is its first point, its number of points, the size of each layer, and the layers."""
+    start, sizes = 0, struct.Struct(f"<{point_size}x{1 + layers}I")
+    for count, size in chunks:
+        found, *layer_sizes = sizes.unpack_from(packed, start)
+        if found != count or sizes.size + sum(layer_sizes) != size:
+            raise PlantceptError(f"is damaged: a packed chunk does not hold the {count} points announced")
+        start += size
+
+
+def _has_spare_points(packed: memoryview, settings: bytes, last: tuple[int, int], point_size: int) -> bool:
+    """These chunks do not state their count. If it is right, the last cannot be unpacked without its end."""
+    count, size = last
+    if size <= point_size + _CODER_TAIL:
+        return False
+    try:
+        _unpack(packed[-size:-_CODER_TAIL], settings, [(count, size - _CODER_TAIL)], point_size)
+    except lazrs.LazrsError:
+        return False
+    return True
