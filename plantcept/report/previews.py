@@ -12,7 +12,8 @@ from plantcept.cloud import Cloud
 from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT, REMOVED, UNLABELLED
 from plantcept.traits.records import Mark, PlantTraits
 
-_MOST_POINTS = 30_000
+_MOST_POINTS = 40_000
+_PAGE_POINTS = 2_500_000  # 20 MB, shared between the scans of a page
 _SMALL_PART = 200  # a part keeps about this many points, however small its share
 _MOST_MARK_POINTS = 32
 _REACH = 8  # in radii of the bulk of the points; whatever lies further out would cost the rest its precision
@@ -43,9 +44,9 @@ class Preview:
     step: float
     unit: str
 
-    def thinned(self, most: int) -> Preview:
-        """The same with at most about `most` points."""
-        sizes = _quotas(self.sizes, most)
+    def among(self, scans: int) -> Preview:
+        """The same with only its share of the points on a page of this many scans."""
+        sizes = _quotas(self.sizes, _PAGE_POINTS // scans)
         rank = np.arange(len(self.points)) - np.repeat(self.sizes.cumsum() - self.sizes, self.sizes)
         return replace(self, points=self.points[rank < np.repeat(sizes, self.sizes)], sizes=sizes)
 

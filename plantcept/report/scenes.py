@@ -13,8 +13,6 @@ from plantcept.report.previews import Preview
 from plantcept.report.worst import RIGHT, UNSCORED, WRONG_CLASS, WRONG_ORGAN
 from plantcept.traits.kinds import kind_of
 
-_PAGE_POINTS = 2_500_000  # 20 MB, shared between the scans
-
 # Okabe and Ito's palette for colour-blind readers, and greys for what is not the plant.
 _COLOURS = {
     "leaf": "#2fb38c",
@@ -36,7 +34,7 @@ _SPARE_COLOURS = ("#0072b2", "#882255", "#f0e442", "#332288", "#999933", "#11773
 def packed_scenes(previews: Sequence[Preview]) -> list[dict[str, Any]]:
     """The more scans there are, the fewer points each keeps. A class has one colour in all of them."""
     colours = _class_colours(previews)
-    return [_scene(each.thinned(_PAGE_POINTS // len(previews)), colours) for each in previews]
+    return [_scene(each.among(len(previews)), colours) for each in previews]
 
 
 def _class_colours(previews: Sequence[Preview]) -> dict[str, str]:

@@ -63,6 +63,7 @@ def write_scores_report(
         Section(
             "Confusion", [_confusion_table(scores)], "Points of each true class, shaded by their share of the row."
         ),
+        Section("Scans", [_scan_table(scores)] if scores.scans > 1 else []),
         Section("Plan", [_plan_table(settings)] if settings else []),
     ]
     write_page(path, title, headlines, sections, [each.preview for each in worst.scans])
@@ -106,6 +107,11 @@ def _confusion_table(scores: Scores) -> Table:
         for name, counts, shades in zip(scores.classes, scores.confusion.T, shares.T, strict=True)
     ]
     return Table([Column("True class", list(scores.classes)), *predicted])
+
+
+def _scan_table(scores: Scores) -> Table:
+    scans = sorted(scores.per_scan, key=lambda scan: (scan.miou is None, scan.miou))
+    return Table([Column("Scan", [scan.name for scan in scans]), *percent_columns(scans, "miou", "mcov")])
 
 
 def _curve_charts(curves: Mapping[str, Sequence[tuple[int, float]]]) -> list[Chart]:

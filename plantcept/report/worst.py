@@ -46,10 +46,11 @@ def _compared(truth: Cloud, predicted: Cloud, up: np.ndarray) -> Preview:
     if truth.segment is not None:
         scored[part[truth.segment >= 0]] = True
         part[truth.segment == REMOVED] = -1
+    organs = predicted.instance is not None
     panes = {
         "Truth": [true for true, _ in pairs],
         "Predicted": [found for _, found in pairs],
-        "Errors": [Label(_verdict(*pair) if ok else UNSCORED) for pair, ok in zip(pairs, scored, strict=True)],
+        "Errors": [Label(_verdict(*pair, organs) if ok else UNSCORED) for pair, ok in zip(pairs, scored, strict=True)],
     }
     return preview_parts(truth, part, panes, np.asarray(up, float))
 
@@ -71,7 +72,7 @@ def _same_class(true: Label, found: Label) -> bool:
     return true.name.casefold() == found.name.casefold()
 
 
-def _verdict(true: Label, found: Label) -> str:
+def _verdict(true: Label, found: Label, organs: bool) -> str:
     if not _same_class(true, found):
         return WRONG_CLASS
-    return RIGHT if true.id in (None, found.id) else WRONG_ORGAN
+    return WRONG_ORGAN if organs and true.id not in (None, found.id) else RIGHT

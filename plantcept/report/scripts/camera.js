@@ -11,14 +11,15 @@ class Camera {
   }
 
   frame(bounds) {
-    Object.assign(this, { bounds, target: [...bounds.centre], zoom: 1 });
+    const { centre, radius, height } = bounds;
+    const [upright, level] = [height * Math.cos(this.pitch), 2 * radius * Math.abs(Math.sin(this.pitch))];
+    const tall = Math.max(upright, level) + 0.4 * Math.min(upright, level); // plants seldom fill their corners
+    Object.assign(this, { wide: 2 * radius, tall, target: [...centre], zoom: 1 });
   }
 
   // Sets the pixels per step of the scan, for a pane of this size.
   fit(width, height) {
-    const { radius, height: tall } = this.bounds;
-    const seen = Math.max(tall * 0.92 + radius * 0.5, tall * Math.cos(this.pitch), 2 * radius * Math.abs(Math.sin(this.pitch)));
-    this.scale = 0.9 * this.zoom * Math.min(width / (2 * radius), height / seen);
+    this.scale = 0.9 * this.zoom * Math.min(width / this.wide, height / this.tall);
   }
 
   // Rightwards, downwards and away, in the scan's frame.

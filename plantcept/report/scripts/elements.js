@@ -45,11 +45,15 @@ const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const upTo = (count) => Array.from({ length: count }, (_, index) => index);
 
+function decimalsFor(value) {
+  return clamp(3 - Math.floor(Math.log10(Math.abs(value))), 0, 8);
+}
+
 // About four significant digits, unless the number of decimals is given.
 function formatted(value, decimals = null) {
   if (value === null) return "–";
   if (decimals === null && value !== 0 && Math.abs(value) < 1e-4) return value.toExponential(2);
-  decimals ??= Number.isInteger(value) ? 0 : Math.max(0, 3 - Math.floor(Math.log10(Math.abs(value))));
+  decimals ??= Number.isInteger(value) ? 0 : decimalsFor(value);
   return value.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
 }
 

@@ -16,7 +16,7 @@ class Plants {
     this.viewer = new Viewer((part) => this.pickPart(part));
     this.picker = scenePicker(this.scans, (index) => this.showScan(this.scans[index]));
     this.colouring = colourMenu(["class", "organ", ...(this.hasTracks ? ["track"] : [])], () => this.recolour());
-    this.legend = html("div", { class: "legend" });
+    this.legend = html("div");
     this.about = html("div", { class: "about", role: "status" });
     this.tables = new TraitTables(this);
     const bar = html("div", { class: "bar" }, this.picker.node, this.colouring);
@@ -75,7 +75,10 @@ class Plants {
       return html("label", {}, box, swatch(MARK_COLOURS[kind], "line"), kind);
     };
     const kinds = Object.keys(MARK_COLOURS).filter((kind) => scene.marks.some((mark) => mark.kind === kind));
-    this.legend.replaceChildren(...(by === "class" ? classLegend(scene.panes) : []), ...kinds.map(toggle));
+    this.legend.replaceChildren(
+      html("div", { class: "legend" }, kinds.map(toggle)),
+      html("div", { class: "legend" }, by === "class" ? classLegend(scene.panes) : []),
+    );
   }
 
   pickPart(part) {

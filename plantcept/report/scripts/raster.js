@@ -18,7 +18,7 @@ class Raster {
     part.fill(-1);
     parts.forEach(({ coord, spacing }, number) => {
       const view = camera.project(coord);
-      const radius = ratio * clamp(1.5 * spacing * camera.scale, 1.1, 6);
+      const radius = ratio * clamp(1.9 * spacing * camera.scale, 1.1, 7);
       const [reach, offset] = [Math.ceil(radius), isFaded(number) ? BEHIND : 0];
       const { steps, bulges } = disc(radius, width);
       for (let i = 0; i < view.length; i += 3) {
@@ -71,6 +71,12 @@ class Raster {
       }
     }
     return image;
+  }
+
+  // The depth at so many pixels from the middle.
+  depthAt(right, down) {
+    const [x, y] = [Math.round(right + this.width / 2), Math.round(down + this.height / 2)];
+    return x < 0 || x >= this.width ? Infinity : (this.depth[y * this.width + x] ?? Infinity);
   }
 
   // The part at a pixel or close to it, since sparse points leave gaps; else null.

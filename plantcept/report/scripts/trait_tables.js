@@ -70,7 +70,9 @@ class TraitTables {
       const cells = (name) => values("id").map((id) => plants.cell(name, rowOfId.get(id)) ?? null);
       const [prefix, unit] = [`${plants.kinds.get(organ)} `, plants.cell("unit", own[0])];
       const title = trait.startsWith(prefix) ? trait.slice(prefix.length) : trait;
-      return { title, unit: unit === "count" ? "" : unit, values: cells("value"), flags: cells("flag") };
+      const numbers = cells("value");
+      const decimals = numbers.every((value) => value % 1 === 0) ? 0 : unit === "°" ? 1 : decimalsFor(Math.max(...numbers.map(Math.abs)));
+      return { title, unit: unit === "count" ? "" : unit, values: numbers, decimals, flags: cells("flag") };
     });
     const tracks = plants.hasTracks ? [{ title: "track", values: values("track") }] : [];
     return new Table([{ title: organ, unit: "id", values: values("id") }, ...tracks, ...traits], {

@@ -2,6 +2,8 @@
 
 const MARK_COLOURS = { length: "#111111", width: "#1f3fe0", angle: "#d1004b", diameter: "#7a1fa2", height: "#5b6470" };
 const GESTURES = "Drag to turn, scroll or pinch to zoom, Shift-drag or two fingers to pan.";
+const SUNKEN = 0.025; // a line this deep under the surface, as a share of the plant's size, still counts as visible
+const CROWDED = 60; // so many marks are drawn thinner
 const MOST_PIXELS = 1.6e6;
 const NARROWEST_PANE = 240;
 
@@ -17,7 +19,7 @@ class Viewer {
     this.context = this.canvas.getContext("2d");
     const look = (pitch) => () => {
       this.camera.pitch = pitch;
-      this.redraw();
+      this.fit();
     };
     const views = [button("Side", look(0)), button("Top", look(Math.PI / 2)), button("Fit", () => this.fit())];
     this.node = html("div", { class: "viewer" }, this.canvas, html("div", { class: "views" }, views));
@@ -112,11 +114,23 @@ class Viewer {
     return upTo(count).map((index) => [(index % columns) * width, Math.floor(index / columns) * height]);
   }
 
+  // Where a line runs behind other organs it is faint, unless it belongs to the selection.
   drawMark({ coord, kind }) {
     const view = this.camera.project(coord);
-    const path = new Path2D();
-    for (let i = 0; i < view.length; i += 3) path.lineTo(view[i], view[i + 1]);
-    this.stroke(path, MARK_COLOURS[kind], this.selection ? 2.4 : 1.5, kind === "height" ? [6, 5] : []);
+    const [whole, seen] = [new Path2D(), new Path2D()];
+    const slack = SUNKEN * this.camera.scale * Math.max(this.scene.bounds.height, 2 * this.scene.bounds.radius);
+    let drawing = false;
+    for (const [x, y, z] of alongLine(view)) {
+      const visible = this.selection !== null || z < this.raster.depthAt(x * this.ratio, y * this.ratio) + slack;
+      whole.lineTo(x, y);
+      if (visible) seen[drawing ? "lineTo" : "moveTo"](x, y);
+      drawing = visible;
+    }
+    const [colour, dashes] = [MARK_COLOURS[kind], kind === "height" ? [6, 5] : []];
+    this.context.globalAlpha = 0.18;
+    this.stroke(whole, colour, 1, dashes);
+    this.context.globalAlpha = 1;
+    this.stroke(seen, colour, this.selection || this.scene.marks.length < CROWDED ? 2 : 1.2, dashes);
   }
 
   drawScaleBar() {
@@ -139,6 +153,17 @@ class Viewer {
 
   write(text, x, y, size) {
     Object.assign(this.context, { fillStyle: "#3c444e", font: `${size} system-ui, sans-serif` }).fillText(text, x, y);
+  }
+}
+
+// Points a few pixels apart on a projected line.
+function* alongLine(view) {
+  yield view.subarray(0, 3);
+  for (let i = 3; i < view.length; i += 3) {
+    const steps = clamp(Math.ceil(Math.hypot(view[i] - view[i - 3], view[i + 1] - view[i - 2]) / 4), 1, 200);
+    for (let step = 1; step <= steps; step++) {
+      yield [i, i + 1, i + 2].map((at) => view[at - 3] + ((view[at] - view[at - 3]) * step) / steps);
+    }
   }
 }
 
