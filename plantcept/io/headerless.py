@@ -11,31 +11,42 @@ from dataclasses import replace
 
 import numpy as np
 
+from plantcept.errors import PlantceptError
+from plantcept.io.columns import counts_rows
 from plantcept.io.table import Table
 
 _SAMPLE_ROWS = 20_000
+_ENOUGH_ROWS = 20  # for a pattern in a column to be no accident
 _DIMMEST_CHANNEL = 32  # class ids stay below this; the brightest value of a colour channel does not
 
 
+@np.errstate(all="ignore")
 def guess_names(table: Table, reserved: Container[str | None], intensity_first: bool) -> Table:
     """`reserved` columns hold labels. `intensity_first`: the format's order is x y z intensity r g b."""
     names = list(table.columns)
     columns = list(table.columns.values())
-    start = int(_starts_with_index(columns))
+    is_numeric = [values.dtype.kind in "biuf" for values in columns]
+    first = next((position for position, name in enumerate(names) if is_numeric[position] and name not in reserved), 0)
+    if sum(is_numeric[first : first + 3]) < 3:
+        raise PlantceptError("has no three columns of numbers side by side; add a header that names x, y and z")
+    rows = np.flatnonzero(np.isfinite(columns[first]))
+    rows = rows[:: len(rows) // _SAMPLE_ROWS + 1]
+    sample = np.full((len(rows), len(names)), np.nan)
+    for position in np.flatnonzero(is_numeric):
+        sample[:, position] = columns[position][rows]
+
+    is_followed = sum(is_numeric[first : first + 4]) == 4 and names[first + 3] not in reserved
+    start = first + (is_followed and _starts_with_index(columns[first], sample[:, first:], names[first]))
     guessed = dict(zip(names[start : start + 3], "xyz", strict=True))
 
-    rows = np.flatnonzero(np.isfinite(columns[start]))
-    rows = rows[:: len(rows) // _SAMPLE_ROWS + 1]
-    sample = np.stack([values[rows] for values in columns], axis=1)
-
     def is_free(position: int) -> bool:
-        return start < position < len(names) and names[position] not in guessed and names[position] not in reserved
+        return start + 3 <= position < len(names) and names[position] not in guessed and names[position] not in reserved
 
     def triples(test: Callable[[np.ndarray], bool]) -> list[int]:
-        free = (first for first in range(len(names)) if all(map(is_free, range(first, first + 3))))
-        blocks = ((first, sample[:, first : first + 3]) for first in free)
-        finite = ((first, block[np.isfinite(block).all(axis=1)]) for first, block in blocks)
-        return [first for first, block in finite if len(block) and test(block)]
+        free = (at for at in range(len(names)) if all(map(is_free, range(at, at + 3))))
+        blocks = ((at, sample[:, at : at + 3]) for at in free)
+        finite = ((at, block[np.isfinite(block).all(axis=1)]) for at, block in blocks)
+        return [at for at, block in finite if len(block) and test(block)]
 
     if normals := triples(_is_normal):
         guessed.update(zip(names[normals[0] :], ("nx", "ny", "nz"), strict=False))
@@ -52,12 +63,28 @@ def guess_names(table: Table, reserved: Container[str | None], intensity_first: 
     return replace(table, columns={guessed.get(name, name): table.columns[name] for name in names}, named=True)
 
 
-def _starts_with_index(columns: list[np.ndarray]) -> bool:
-    """Whether rising whole numbers come first, and the fourth column looks like a z."""
-    first = columns[0]
-    if len(columns) < 4 or len(first) < 3:
+def _starts_with_index(first: np.ndarray, sample: np.ndarray, name: str) -> bool:
+    """Whether the first of four or more columns numbers the points, so that the next three are the coordinates."""
+    if len(sample) < 3 or _has_fractions(sample[:, 0]):
         return False
-    return bool((first[1:] > first[:-1]).all()) and not _has_fractions(first) and _has_fractions(columns[3])
+    is_long = len(sample) >= _ENOUGH_ROWS
+    if is_long and counts_rows(first):
+        return True
+    if not _has_fractions(sample[:, 3]):
+        return False
+    if (first[1:] > first[:-1]).all():
+        return True
+    if not (is_long and _has_fractions(sample[:, 1]) and _has_fractions(sample[:, 2])):
+        return False
+    if len(np.unique(sample[:, 0])) == len(sample):
+        return True
+    if sample.shape[1] >= 6 and (_is_normal(sample[:, 3:6]) or _is_color(sample[:, 3:6])):
+        return False
+    number = name.removeprefix("column_")
+    raise PlantceptError(
+        f"column {number} holds whole numbers and the next three hold fractions, so it may be x or a label; "
+        f"add a header that names x, y and z, or column={number} to --labels"
+    )
 
 
 def _is_normal(block: np.ndarray) -> bool:

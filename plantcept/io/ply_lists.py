@@ -1,0 +1,36 @@
+"""Walks binary PLY records that hold lists, and so differ in length."""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import njit
+
+
+@njit(cache=True, nogil=True)
+def walk(
+    data: np.ndarray, at: int, count: int, sizes: np.ndarray, item_sizes: np.ndarray, big_endian: bool, out: np.ndarray
+) -> int:
+    """Return where the `count` records that start `at` end, or -1 if `data` ends first.
+
+    Each property takes `sizes` bytes. If it has an item size, they are the length of a list that follows. The bytes
+    of the others are packed into `out`, unless that is empty.
+    """
+    filled = 0
+    for _ in range(count):
+        for position in range(len(sizes)):
+            size = sizes[position]
+            if at + size > len(data):
+                return -1
+            if item_sizes[position]:
+                length = 0
+                for byte in range(size):
+                    length = length * 256 + np.int64(data[at + (byte if big_endian else size - 1 - byte)])
+                    if length > len(data):
+                        return -1
+                at += length * item_sizes[position]
+            elif len(out):
+                for byte in range(size):
+                    out[filled + byte] = data[at + byte]
+                filled += size
+            at += size
+    return at if at <= len(data) else -1
