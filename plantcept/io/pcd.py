@@ -110,19 +110,21 @@ def _read_compressed(file: BinaryIO, fields: list[_Field], count: int) -> Iterat
 
 
 def _read_ascii(file: BinaryIO, fields: list[_Field], count: int) -> Iterator[tuple[str, np.ndarray]]:
-    text = file.read().strip()
-    first = text[:_LONGEST_LINE].partition(b"\n")[0].split()
+    from plantcept.io.text import parse_rows
+
+    start = file.tell()
+    first = file.read(_LONGEST_LINE).lstrip().partition(b"\n")[0].split()
+    file.seek(start)
     if len(first) < sum(field.width for field in fields):
         fields = [field for field in fields if field.name != _PADDING]
     if len(first) != sum(field.width for field in fields):
         raise PlantceptError(f"is damaged or cut short: its first point has {len(first)} values, unlike its header")
-    rows = np.loadtxt(text.splitlines(), comments=None, ndmin=2, encoding="latin-1")
-    if len(rows) != count:
-        fault = "is cut short" if len(rows) < count else "is damaged"
-        raise PlantceptError(f"{fault}: its header announces {count} points, but it holds {len(rows)}")
+    columns = parse_rows(file, count, len(first))
+    if file.read().strip(b"\0\t\n\r "):
+        raise PlantceptError(f"is damaged: it has more lines than its header announces ({count} points)")
     start = 0
     for field in fields:
-        values = rows[:, start : start + field.width]
+        values = np.column_stack(columns[start : start + field.width])
         if field.name in _PACKED_COLORS and field.size == 4 and field.width == 1:
             # Even under TYPE F, some writers print the bits as an integer.
             is_integer = first[start].lstrip(b"-").isdigit() and (values == np.rint(values)).all()

@@ -18,7 +18,7 @@ from plantcept.io.class_fields import class_field, classes_in
 from plantcept.io.colors import RGB, color_columns
 from plantcept.io.formats import OUTPUT_SUFFIXES, TEXT_SUFFIXES
 from plantcept.io.ply import write_ply
-from plantcept.io.table import Table, flat_columns, free_name, plain_name
+from plantcept.io.table import Table, flat_columns, free_name, plain_name, row_slices
 from plantcept.splats import is_splat_field, is_splats
 
 Columns = dict[str, np.ndarray]
@@ -61,7 +61,7 @@ def _write_text(cloud: Cloud, path: Path, suffix: str) -> None:
     from plantcept.io.text_writer import write_text
 
     with atomic_write(path) as file:
-        write_text(_table(cloud, _as_bytes(_scalars(cloud), exceeds_doubles)), file, suffix)
+        write_text(_table(cloud, _as_bytes(_scalars(cloud), _is_unfit_for_text)), file, suffix)
 
 
 def _write_las(cloud: Cloud, path: Path, suffix: str) -> None:
@@ -99,6 +99,14 @@ def _normal_columns(cloud: Cloud) -> Columns:
 def _as_bytes(columns: Columns, is_unfit: Callable[[np.ndarray], bool]) -> Columns:
     parts = (split_bytes(name, values) if is_unfit(values) else {name: values} for name, values in columns.items())
     return {name: values for part in parts for name, values in part.items()}
+
+
+def _is_unfit_for_text(values: np.ndarray) -> bool:
+    """A cell loses its line breaks, tabs and outer spaces."""
+    if not is_words(values):
+        return exceeds_doubles(values)
+    words = (word for rows in row_slices(len(values)) for word in set(values[rows].tolist()))
+    return any(word != word.strip() or not word.isprintable() for word in words)
 
 
 def _scalars(cloud: Cloud) -> Columns:

@@ -1,5 +1,8 @@
+import errno
+import os
 import subprocess
 import sys
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -7,13 +10,15 @@ import pytest
 from plyfile import PlyData, PlyElement
 
 from plantcept import Cloud, OrganClass, PlantceptError
-from plantcept.io import class_field, read, write
+from plantcept.io import class_field, read, was_written_here, write
 
+SUFFIXES = [".ply", ".las", ".laz", ".txt", ".csv", ""]
+WORDS = [["leaf", "Blüte 2", "", 'a,"b"', "=1+1"], ["007", "1.50"], [" two\nlines", "x"]]
 CLASSES = (
     OrganClass("Main Stem", 7),
     OrganClass("leaf", 3, counted=True),
     OrganClass("Blüte_2,%41", 0, counted=True),
-    OrganClass("absent", 99),
+    OrganClass("absent, with a name too long for LAS", 99),
 )
 
 
@@ -26,23 +31,26 @@ def random_cloud(seed):
     fields = {name: rng.integers(0, 100, count).astype(name) for name in ("int8", "uint16", "uint32", "uint64")}
     fields |= {name: rng.normal(size=count).astype(name) for name in ("float16", "float32", "float64")}
     fields |= {"large": rng.integers(-(2**53), 2**53, count), "field_flag": rng.random(count) < 0.5}
+    fields |= {"stamp": rng.integers(2**62, 2**64, count, np.uint64), "note": rng.choice(WORDS[seed % 3], count)}
+    fields |= {"intensity": rng.normal(size=count), "classification": rng.integers(0, 40, count), "color": segment}
+    levels = (255, 65535)[seed // 2 % 2]
     return Cloud(
         coord,
-        color=rng.random((count, 3)) if seed % 2 else None,
+        color=(rng.integers(0, levels + 1, (count, 3)) / levels).astype(np.float32) if seed % 2 else None,
         normal=rng.normal(size=(count, 3)).astype(np.float32) if seed % 3 else None,
         segment=segment,
         instance=np.where(np.isin(segment, (3, 0)), rng.integers(0, 10**6, count), -1),
         fields=fields,
         classes=CLASSES,
-        unit="mm",
+        unit=("mm", "m", None)[seed % 3],
         up="-y",
         crs='PROJCS["Gauß  3",\n  UNIT["metre",1]]',
     )
 
 
-def round_trip(cloud, folder, **options):
-    write(cloud, folder / "out.ply")
-    return read(folder / "out.ply", **options)
+def round_trip(cloud, folder, suffix=".ply", **options):
+    write(cloud, folder / f"out{suffix}")
+    return read(folder / f"out{suffix}", **options)
 
 
 def assert_same_labels(found, cloud):
@@ -51,20 +59,48 @@ def assert_same_labels(found, cloud):
     np.testing.assert_array_equal(found.instance, cloud.instance)
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES)
 @pytest.mark.parametrize("seed", range(12))
-def test_round_trip(tmp_path, seed):
+def test_round_trip(tmp_path, seed, suffix):
     cloud = random_cloud(seed)
-    found = round_trip(cloud, tmp_path)
+    found = round_trip(cloud, tmp_path, suffix)
+    assert was_written_here(tmp_path / f"out{suffix}")
     assert_same_labels(found, cloud)
     assert (found.unit, found.up, found.crs) == (cloud.unit, cloud.up, cloud.crs)
-    np.testing.assert_array_equal(found.coord, cloud.coord)
+    tolerance = (1e-4 if cloud.unit == "mm" else 1e-7) if suffix in (".las", ".laz") else 0
+    np.testing.assert_allclose(found.coord, cloud.coord, rtol=0, atol=tolerance)
     np.testing.assert_array_equal(found.normal, cloud.normal)
     if cloud.color is None:
         assert found.color is None
     else:
-        np.testing.assert_allclose(found.color, cloud.color, atol=0.501 / 255)
+        np.testing.assert_allclose(found.color, cloud.color, rtol=0, atol=2e-7)
+    assert {*found.fields} == {*cloud.fields, "segment", "instance", *map(class_field, CLASSES)}
     for name, values in cloud.fields.items():
-        assert found.fields[name].tolist() == values.tolist()
+        kept = found.fields[name].astype(values.dtype) if values.dtype.kind == "f" else found.fields[name]
+        assert kept.tolist() == values.tolist(), name
+    assert {*round_trip(found, tmp_path, suffix).fields} == {*found.fields}
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("coord", [[[1.5, 2, 3]], [[np.nan] * 3] * 2, [[0, 0, 0], [np.inf, 1, 2], [3, np.nan, 1e12]]])
+def test_odd_coordinates_come_back(tmp_path, suffix, coord):
+    np.testing.assert_allclose(round_trip(Cloud(np.array(coord)), tmp_path, suffix).coord, coord, rtol=0, atol=1e-7)
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".csv"])
+def test_numpy_reads_the_text(tmp_path, suffix):
+    cloud = replace(random_cloud(0), fields={})
+    write(cloud, tmp_path / f"out{suffix}")
+    rows = np.loadtxt(tmp_path / f"out{suffix}", delimiter="," if suffix == ".csv" else None, skiprows=1, comments="//")
+    np.testing.assert_array_equal(rows[:, :5], np.c_[cloud.coord, cloud.segment, cloud.instance])
+
+
+def test_colour_painted_in_an_editor_wins_over_the_deep_channels(tmp_path):
+    write(Cloud(np.eye(3), color=np.full((3, 3), 0.3)), tmp_path / "out.ply")
+    ply = PlyData.read(tmp_path / "out.ply", mmap=False)
+    ply["vertex"]["red"][0] = 255
+    ply.write(tmp_path / "out.ply")
+    assert read(tmp_path / "out.ply").color[0, 0] == 1
 
 
 def test_layout_as_another_reader_sees_it(tmp_path):
@@ -134,12 +170,51 @@ def test_a_bare_cloud_stays_bare_and_wide_fields_are_split(tmp_path):
     }
 
 
-@pytest.mark.parametrize("values", [["a", "b", "c"], [2**53 + 1] * 3])
-def test_a_field_that_ply_cannot_hold_leaves_the_old_file_alone(tmp_path, values):
-    (tmp_path / "out.ply").write_text("old")
-    with pytest.raises(PlantceptError, match=r"out\.ply: .*note"):
-        write(Cloud(np.eye(3), fields={"note": np.array(values)}), tmp_path / "out.ply")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_full_disk_leaves_the_old_output_alone(tmp_path, monkeypatch, suffix):
+    def fail(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    write(random_cloud(0), tmp_path / f"out{suffix}")
+    before = contents(tmp_path)
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(PlantceptError, match=f"out{suffix}: No space left"):
+        write(random_cloud(1), tmp_path / f"out{suffix}")
+    assert contents(tmp_path) == before and len([*tmp_path.iterdir()]) == 1
+
+
+@pytest.mark.parametrize("name", ["out.laz", "out"])
+def test_a_kill_leaves_nothing_under_the_final_name(tmp_path, name):
+    code = (
+        "import os, sys, numpy, plantcept.io; os.fsync = lambda descriptor: os._exit(9); "
+        "plantcept.io.write(plantcept.Cloud(numpy.eye(3)), sys.argv[1])"
+    )
+    assert subprocess.run([sys.executable, "-c", code, tmp_path / name]).returncode == 9
+    assert [path.name.endswith(".partial") for path in tmp_path.iterdir()] == [True]
+
+
+@pytest.mark.parametrize("suffix", [".ply", ".las", ""])
+def test_writing_never_copies_the_cloud(tmp_path, suffix):
+    def peak(count):
+        coord = np.random.default_rng(0).random((count, 3))
+        cloud = Cloud(coord, color=coord, segment=np.full(count, 3), classes=CLASSES)
+        tracemalloc.start()
+        write(cloud, tmp_path / f"out{suffix}")
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return used
+
+    assert peak(1_000_000) - peak(600_000) < 400_000 * 20
+
+
+def test_other_formats_are_refused_by_name(tmp_path):
+    with pytest.raises(PlantceptError, match=r"out\.pcd: .*\.ply \.las"):
+        write(Cloud(np.eye(3)), tmp_path / "out.pcd")
+    assert not any(tmp_path.iterdir())
 
 
 def test_files_and_scores_need_neither_torch_nor_numba():
