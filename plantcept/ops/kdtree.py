@@ -1,4 +1,4 @@
-"""Nearest neighbours and exact farthest-point sampling, on one k-d tree.
+"""Nearest neighbours, on a k-d tree.
 
 The tree is implicit: node n has the children 2n and 2n + 1, and each holds half of its parent's points.
 """
@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 from numba import njit
+
+from plantcept.ops.farthest import farthest_rows
 
 _LEAF_POINTS = 24
 
@@ -42,12 +44,7 @@ class KDTree:
 
     def farthest(self, count: int, start: int) -> np.ndarray:
         """Up to `count` rows from `start`, each the farthest from those before it. Twins are never taken."""
-        chosen = np.empty(min(count, len(self._points)), np.int64)
-        chosen[0] = np.argmax(self._order == start)
-        gaps = np.full(len(self._points), np.inf)
-        widest, holder = np.full(len(self._spans), np.inf), np.zeros(len(self._spans), np.int64)
-        taken = _spread(self._points, self._spans, self._boxes, gaps, widest, holder, chosen)
-        return self._order[chosen[:taken]]
+        return self._order[farthest_rows(self._points, count, int(np.argmax(self._order == start)))]
 
 
 @njit(cache=True, nogil=True)
@@ -141,37 +138,3 @@ def _search(
                         slot -= 1
                     squared[query, slot], found[query, slot] = distance, row
                     worst = squared[query, last]
-
-
-@njit(cache=True, nogil=True)
-def _spread(
-    points: np.ndarray, spans: np.ndarray, boxes: np.ndarray, gaps: np.ndarray, widest: np.ndarray,
-    holder: np.ndarray, chosen: np.ndarray,
-) -> int:  # fmt: skip
-    """`gaps` is each point's squared distance to the sample; a node knows its `widest` and who holds it."""
-    stack = np.empty(128, np.int64)
-    for taken in range(1, len(chosen)):
-        x, y, z = points[chosen[taken - 1], 0], points[chosen[taken - 1], 1], points[chosen[taken - 1], 2]
-        stack[0], depth = 1, 1
-        while depth:
-            depth -= 1
-            node = stack[depth]
-            if node < 0:  # both children are up to date
-                child = -2 * node + (widest[-2 * node + 1] > widest[-2 * node])
-                widest[-node], holder[-node] = widest[child], holder[child]
-            elif _to_box(boxes, node, x, y, z) >= widest[node]:
-                continue
-            elif 2 * node < len(spans):
-                stack[depth], stack[depth + 1], stack[depth + 2] = -node, 2 * node, 2 * node + 1
-                depth += 3
-            else:
-                most, where = -1.0, 0
-                for row in range(spans[node, 0], spans[node, 1]):
-                    gaps[row] = min(gaps[row], _to_point(points, row, x, y, z))
-                    if gaps[row] > most:
-                        most, where = gaps[row], row
-                widest[node], holder[node] = most, where
-        if widest[1] <= 0:
-            return taken
-        chosen[taken] = holder[1]
-    return len(chosen)

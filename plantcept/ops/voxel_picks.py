@@ -5,6 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
+from plantcept.ops.buckets import bounding_cube
+
 _BITS = 21  # of a voxel's key, for each axis
 _FINEST = 2.0**-20  # of the cloud's extent; points that share such a voxel are twins
 _MARGIN = 0.381966  # voxels before the cloud's corner, which keeps a scanner's own lattice off their faces
@@ -19,7 +21,7 @@ def central_rows(coord: np.ndarray, count: int, quota: np.ndarray | None = None)
     """
     coord = np.ascontiguousarray(coord)
     quota = np.ones(len(coord), np.uint8) if quota is None else quota
-    corner, extent = _cube(coord)
+    corner, extent = bounding_cube(coord)
     edge, before, patience = extent / np.cbrt(count), 0, 0.005
     voxel = np.empty(len(coord), np.int32)
     while True:
@@ -35,22 +37,10 @@ def central_rows(coord: np.ndarray, count: int, quota: np.ndarray | None = None)
 
 def distinct_rows(coord: np.ndarray) -> np.ndarray:
     """The first row of each set of twins, in order."""
-    corner, extent = _cube(coord)
+    corner, extent = bounding_cube(coord)
     voxel = np.empty(len(coord), np.int32)
     _number_voxels(coord, corner, extent * _FINEST, len(coord), voxel)
     return np.flatnonzero(np.diff(np.maximum.accumulate(voxel), prepend=-1))
-
-
-@njit(cache=True, nogil=True)
-def _cube(coord: np.ndarray) -> tuple[tuple[float, float, float], float]:
-    """The lowest corner and the edge of a cube around the points."""
-    x0 = y0 = z0 = np.inf
-    x1 = y1 = z1 = -np.inf
-    for row in range(len(coord)):
-        x, y, z = coord[row, 0], coord[row, 1], coord[row, 2]
-        x0, y0, z0, x1, y1, z1 = min(x0, x), min(y0, y), min(z0, z), max(x1, x), max(y1, y), max(z1, z)
-    extent = max(x1 - x0, y1 - y0, z1 - z0)
-    return (x0, y0, z0), extent if extent > 0 else 1.0
 
 
 @njit(cache=True, nogil=True)

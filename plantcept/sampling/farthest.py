@@ -6,7 +6,7 @@ import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.interfaces import Sampler
-from plantcept.ops.kdtree import KDTree
+from plantcept.ops.farthest import farthest_rows
 
 
 class FarthestPoints(Sampler):
@@ -17,13 +17,5 @@ class FarthestPoints(Sampler):
 
 
 def spread_evenly(coord: np.ndarray, count: int) -> np.ndarray:
-    """Up to `count` rows without twins, in an order whose every prefix is itself an even cover.
-
-    It starts from an end of the cloud's longest chord, so row order, frame and unit do not matter.
-    """
-    start, anchor = 0, coord.mean(axis=0)
-    for _ in range(3):
-        away = coord - anchor
-        start = int(np.einsum("ij,ij->i", away, away).argmax())
-        anchor = coord[start]
-    return KDTree(coord).farthest(count, start)
+    """Up to `count` rows without twins, in an order whose every prefix is itself an even cover."""
+    return farthest_rows(coord, count)

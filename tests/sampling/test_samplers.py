@@ -94,3 +94,10 @@ def test_only_the_rim_of_a_sheet_is_edge_and_it_gets_a_fifth_of_the_sample():
     rim = (coord[:, :2] % 39 == 0).any(axis=1)
     np.testing.assert_array_equal(find_edges(coord), rim)
     assert rim[sample("3deps", Cloud(coord), 500)].sum() == 100
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_sampler_reads_labels_only_if_it_says_so(name):
+    cloud = seedling(4000)
+    differs = set(sample(name, cloud, 300)) != set(sample(name, Cloud(cloud.coord), 300))
+    assert differs == registry.load("samplers", name).uses_labels
