@@ -1,4 +1,4 @@
-"""Coverage, precision, recall, average precision and count error for the organs of one class."""
+"""Coverage, precision, recall, average precision, count error and the papers' scores for the organs of one class."""
 
 from __future__ import annotations
 
@@ -34,6 +34,7 @@ def instance_scores(scans: list[ScoredScan], min_points: int) -> dict[str, Any]:
         "mprec": hits / max(predicted_count, 1),
         "mrec": hits / true_count,
     }
+    scores |= _paper_scores([overlaps for overlaps, _ in scans if len(overlaps.true_size)])
     if large_count := sum(int((size >= min_points).sum()) for _, size in covered):
         ap = {
             percent: _average_precision(scans, percent / 100, min_points, large_count)
@@ -45,6 +46,22 @@ def instance_scores(scans: list[ScoredScan], min_points: int) -> dict[str, Any]:
             "ap25": ap[25],
         }
     return scores
+
+
+def _paper_scores(scans: list[Overlaps]) -> dict[str, float]:
+    """The SqueezeNet and sesame papers' scores, which count the points of each true organ and its partner."""
+    right, predicted = np.hstack([overlaps.partners() for overlaps in scans])
+    true = np.concatenate([overlaps.true_size for overlaps in scans])
+    # The points of a scan that are in some organ of the class, true or predicted, stand for TP + TN + FP + FN.
+    points = [each.true_size.sum() + each.predicted_size.sum() - each.shared.sum() for each in scans]
+    total = np.repeat(points, [len(overlaps.true_size) for overlaps in scans])
+    return {
+        "organ_accuracy": float(right.sum() / true.sum()),
+        "organ_binary_accuracy": float(np.mean(1 - (true + predicted - 2 * right) / total)),
+        "organ_precision": float(np.mean(right / np.maximum(predicted, 1))),
+        "organ_recall": float(np.mean(right / true)),
+        "organ_f1": float(np.mean(2 * right / (true + predicted))),
+    }
 
 
 def _average_precision(scans: list[ScoredScan], threshold: float, min_points: int, true_count: int) -> float:

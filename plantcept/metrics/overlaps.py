@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,19 @@ class Overlaps:
             if not taken[true] and not matched[predicted]:
                 taken[true] = matched[predicted] = True
         return matched
+
+    def partners(self) -> tuple[np.ndarray, np.ndarray]:
+        """Pair organs one to one so that most points agree. Each true organ's shared points and partner's size."""
+        count, width = len(self.true_size), len(self.predicted_size)
+        own = np.arange(count)  # a further column for each true organ stands for having no partner
+        gain = np.r_[1 + self.shared + self.iou / (count + 1), np.ones(count)]  # IoU only breaks ties
+        ends = np.r_[self.true, own].astype(np.int32), np.r_[self.predicted, width + own].astype(np.int32)
+        partner = min_weight_full_bipartite_matching(csr_array((gain, ends)), maximize=True)[1]
+        paired = partner[self.true] == self.predicted
+        shared, size = np.zeros((2, count), np.int64)
+        shared[self.true[paired]] = self.shared[paired]
+        size[self.true[paired]] = self.predicted_size[self.predicted[paired]]
+        return shared, size
 
 
 def _tally(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

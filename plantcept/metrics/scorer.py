@@ -12,7 +12,7 @@ from plantcept.conventions import NO_INSTANCE
 from plantcept.errors import PlantceptError
 from plantcept.metrics.instances import ScoredScan, instance_scores
 from plantcept.metrics.overlaps import Overlaps
-from plantcept.metrics.scores import ClassScores, ScanScores, Scores
+from plantcept.metrics.scores import ClassScores, ScanScores, Scores, mean_iou
 
 
 class Scorer:
@@ -57,7 +57,8 @@ class Scorer:
         cells = true_class * self._confusion.shape[1] + predicted_class
         confusion = np.bincount(cells, minlength=self._confusion.size).reshape(self._confusion.shape)
         self._confusion += confusion
-        self._scans.append(ScanScores(truth.name, _mean_iou(confusion), fmean(coverages) if coverages else None))
+        miou = mean_iou(confusion[:, :-1], confusion.sum(axis=1))
+        self._scans.append(ScanScores(truth.name, miou, fmean(coverages) if coverages else None))
 
     def result(self) -> Scores:
         if not self._confusion.any():
@@ -99,10 +100,3 @@ def _overlaps(
         return None
     none = np.int64(NO_INSTANCE)  # a bare -1 would wrap around in unsigned ids
     return Overlaps.count(np.where(is_true, true_ids, none), np.where(is_predicted & ~unassigned, predicted_ids, none))
-
-
-def _mean_iou(confusion: np.ndarray) -> float | None:
-    """Over the classes that have true points. Columns beyond the last class count as misses."""
-    right, true = confusion.diagonal(), confusion.sum(axis=1)
-    union = true + confusion.sum(axis=0)[: len(true)] - right
-    return fmean(right[true > 0] / union[true > 0]) if true.any() else None

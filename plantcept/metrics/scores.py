@@ -19,6 +19,14 @@ _ORGAN_SCORES = {
     "ap50": "AP50",
     "ap25": "AP25",
 }
+_PAPER_SCORES = {
+    "organ_accuracy": "accuracy",
+    "organ_binary_accuracy": "binary accuracy",
+    "organ_precision": "precision",
+    "organ_recall": "recall",
+    "organ_f1": "F1",
+}
+_SOIL = ("soil", "ground", "pot", "background")
 
 
 @dataclass(frozen=True)
@@ -38,13 +46,18 @@ class ClassScores:
     ap: float | None = None
     ap50: float | None = None
     ap25: float | None = None
+    organ_accuracy: float | None = None
+    organ_binary_accuracy: float | None = None
+    organ_precision: float | None = None
+    organ_recall: float | None = None
+    organ_f1: float | None = None
     count_error: float | None = None
     true_count: int | None = None
     predicted_count: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        organ_keys = (*_ORGAN_SCORES, "count_error", "true_count", "predicted_count") if self.counted else ()
-        return {key: getattr(self, key) for key in (*_POINT_SCORES, "points", *organ_keys)}
+        organ_keys = (*_ORGAN_SCORES, *_PAPER_SCORES, "count_error", "true_count", "predicted_count")
+        return {key: getattr(self, key) for key in (*_POINT_SCORES, "points", *(organ_keys if self.counted else ()))}
 
 
 @dataclass(frozen=True)
@@ -72,7 +85,13 @@ class Scores:
         )
         self.macc = self.mrecall
         self.mcov, self.mwcov, self.mprec, self.mrec, self.ap, self.ap50, self.ap25 = map(self._mean, _ORGAN_SCORES)
+        self.organ_accuracy, self.organ_binary_accuracy, self.organ_precision, self.organ_recall, self.organ_f1 = map(
+            self._mean, _PAPER_SCORES
+        )
         self.count_error = self._mean("count_error")
+        plant = np.array([name.lower() not in _SOIL for name in classes])
+        true = np.array([each.points for each in classes.values()])
+        self.miou_without_soil = None if plant.all() else mean_iou(confusion[plant][:, plant], true[plant])
 
     def to_dict(self) -> dict[str, Any]:
         keys = (
@@ -81,7 +100,9 @@ class Scores:
             "oa",
             "macc",
             *(f"m{key}" for key in _POINT_SCORES),
+            "miou_without_soil",
             *_ORGAN_SCORES,
+            *_PAPER_SCORES,
             "count_error",
         )
         return {key: getattr(self, key) for key in keys} | {
@@ -91,11 +112,13 @@ class Scores:
         }
 
     def __str__(self) -> str:
+        soilless = "" if self.miou_without_soil is None else f", without soil {_percent(self.miou_without_soil)}"
         summary = (
             f"{self.scans} scan{'s' * (self.scans != 1)}, {self.points:,} points: "
-            f"OA {_percent(self.oa)}, mAcc {_percent(self.macc)}, mIoU {_percent(self.miou)} (scores in %)"
+            f"OA {_percent(self.oa)}, mAcc {_percent(self.macc)}, mIoU {_percent(self.miou)}{soilless} (scores in %)"
         )
-        return "\n\n".join(filter(None, (summary, self._point_table(), self._organ_table(), self._confusion_table())))
+        parts = summary, self._point_table(), self._organ_table(), self._paper_line(), self._confusion_table()
+        return "\n\n".join(filter(None, parts))
 
     def _mean(self, key: str) -> float | None:
         values = [value for each in self.classes.values() if (value := getattr(each, key)) is not None]
@@ -124,9 +147,19 @@ class Scores:
             rows.append(["mean", *cells(self), "", ""])
         return _align([["Organs", *_ORGAN_SCORES.values(), "Count error", "True", "Found"], *rows]) if rows else ""
 
+    def _paper_line(self) -> str:
+        scores = ", ".join(f"{title} {_percent(getattr(self, key))}" for key, title in _PAPER_SCORES.items())
+        return "" if self.organ_accuracy is None else f"Points of each organ: {scores}"
+
     def _confusion_table(self) -> str:
         rows = [[name, *(f"{n:,}" for n in row)] for name, row in zip(self.classes, self.confusion, strict=True)]
         return _align([["True \\ predicted", *self.classes], *rows])
+
+
+def mean_iou(confusion: np.ndarray, true: np.ndarray) -> float | None:
+    """Over the classes that have true points. `true` also counts those that were given none of these classes."""
+    right, present = confusion.diagonal(), true > 0
+    return fmean(right[present] / (true + confusion.sum(axis=0) - right)[present]) if present.any() else None
 
 
 def _show(value: float | None, style: str) -> str:
