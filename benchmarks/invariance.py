@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 import plantcept
-from plantcept.data.folder import scan_files
+from plantcept.data.listing import scan_paths
 
 CHANGES = {
     "mm to m": lambda coord: coord / 1000,
@@ -35,7 +35,7 @@ def main():
     print(f"{'% with the same class / organ':<32}" + "".join(f"{name:>16}" for name in CHANGES))
     for path in arguments.inputs:
         counts = np.zeros((len(CHANGES), 3))
-        for file in scan_files(path):
+        for file in scan_paths(path):
             cloud = plantcept.read(file)
             plain = segmenter(plantcept.Cloud(cloud.coord, cloud.color)).cloud
             for row, (name, change) in enumerate(CHANGES.items()):

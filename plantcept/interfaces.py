@@ -15,7 +15,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
@@ -54,7 +54,7 @@ class Dataset(ABC):
     """`plantcept.datasets`: labelled scans. `root` is the folder that holds them."""
 
     classes: tuple[OrganClass, ...] = ()
-    leaf_instance: Literal["leaf", "leaflet"] = "leaf"  # what one instance of a compound leaf's class is
+    leaf_instance: Literal["leaf", "leaflet", "mixed"] = "leaf"  # what one instance of a compound leaf's class is
     unit: str | None = None
     up: str | None = None
     licence: str = "not stated"
@@ -163,6 +163,11 @@ class Postprocessor(ABC):
 
     def __init__(self, min_points: int = 1) -> None:
         self.min_points = min_points  # the planned size of the smallest organ
+
+    @classmethod
+    def plan(cls, clouds: Sequence[Cloud], min_points: int) -> dict[str, Any]:
+        """The options that suit a few labelled training plants, which are as `__call__` would get them."""
+        return {}
 
     @abstractmethod
     def __call__(self, cloud: Cloud, predictions: Mapping[str, np.ndarray]) -> Instances:

@@ -40,7 +40,7 @@ class Run:
     plan: Plan
     classes: tuple[OrganClass, ...]
     plugins: list[dict[str, str]]
-    data: dict[str, str | None]
+    data: dict[str, Any]
     trained_plants: list[str]
     trained_scans: list[str]
     scans: dict[str, str]

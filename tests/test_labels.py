@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import plantcept
 from plantcept import Cloud, OrganClass, PlantceptError
 from plantcept.io import read
 from plantcept.labels import parse_labels
@@ -108,3 +109,28 @@ def test_columns_stop_only_a_read_that_needs_them(tmp_path):
     for columns in ("column=5,instance_column=4", "instance_column=4"):
         cloud = read(path, labels=f"stem=0,leaf=1,{columns}")
         assert (cloud.segment.tolist(), cloud.instance.tolist()) == ([1, 1, 0], [4, 5, 0])
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes", "segment"),
+    [
+        (None, ["stem", "leaf", "petiole"], [0, 1, 1, 2]),
+        ("blade=leaf,stalk=stem,stalk=Petiole", ["blade", "stalk"], [1, 0, 0, 1]),
+        ("leaf=leaf,stem=stem,ignore=petiole", ["leaf", "stem"], [1, 0, 0, -2]),
+    ],
+)
+def test_a_column_of_words_gives_classes(labels, classes, segment, tmp_path):
+    (tmp_path / "a.csv").write_text("x,y,z,class\n0,0,0,stem\n0,0,1,Leaf\n0,1,1,leaf\n1,1,1,petiole\n")
+    cloud = plantcept.read(tmp_path / "a.csv", labels=labels)
+    assert ([each.name for each in cloud.classes], cloud.segment.tolist()) == (classes, segment)
+    with pytest.raises(PlantceptError, match="petiole"):
+        plantcept.read(tmp_path / "a.csv", labels="leaf=leaf,stem=stem")
+
+
+def test_the_user_settles_which_columns_are_colour(tmp_path):
+    (tmp_path / "dark.txt").write_text("0.5 0 0 3 9 4 0\n0 0.5 1 5 20 6 1\n0 1 0.5 2 11 3 1\n")
+    assert plantcept.read(tmp_path / "dark.txt").color is None
+    cloud = plantcept.read(tmp_path / "dark.txt", labels="stem=0,leaf=1,color_column=4")
+    assert (np.rint(cloud.color[1] * 255).tolist(), cloud.segment.tolist()) == ([5, 20, 6], [0, 1, 1])
+    with pytest.raises(PlantceptError, match="three free columns"):
+        plantcept.read(tmp_path / "dark.txt", labels="stem=0,leaf=1,column=7,color_column=5")

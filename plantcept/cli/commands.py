@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import json
+import sys
 import time
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from typing import Any
 
 import plantcept
-from plantcept.cli.options import add_data_option, add_model_options, add_scan_options, keywords
+from plantcept.cli.options import add_data_option, add_model_options, add_scan_options, add_sowing_option, keywords
+from plantcept.errors import ScansFailedError
 from plantcept.interfaces import Command
 from plantcept.planning.plan import SETTINGS
 
@@ -16,9 +21,11 @@ class Train(Command):
     """Train a model on labelled scans, with settings planned from the data."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("source", nargs="?", metavar="DATASET | FOLDER", help="default: the installed crop")
+        parser.add_argument("source", nargs="*", metavar="DATASET | FOLDER", help="default: the installed crop")
         add_data_option(parser)
         add_scan_options(parser)
+        add_sowing_option(parser)
+        parser.add_argument("--leaflets", action="store_true", help="a folder's leaf ids tell leaflets apart")
         add_model_options(parser, "weights to start from")
         parser.add_argument("--out", metavar="RUN", help="the run folder (default: run, run-2, ...)")
         existing = parser.add_mutually_exclusive_group()
@@ -40,27 +47,57 @@ class Evaluate(Command):
     """Score a trained model on labelled scans."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("source", metavar="DATASET | FOLDER")
+        parser.add_argument("source", nargs="+", metavar="DATASET | FOLDER")
         add_data_option(parser)
         add_scan_options(parser)
+        add_sowing_option(parser)
         add_model_options(parser)
         parser.add_argument("--json", action="store_true", help="print JSON, with scores in 0-1")
 
     def run(self, arguments: Namespace) -> None:
-        evaluation = plantcept.evaluate(**keywords(arguments, "json"))
-        print(json.dumps(evaluation.to_dict(), indent=1) if arguments.json else evaluation)
+        _print(lambda: plantcept.evaluate(**keywords(arguments, "json")), arguments.json)
 
 
 class Segment(Command):
     """Label every point of some scans with its class and organ."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        from plantcept.io import OUTPUT_SUFFIXES
+
         parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of them")
         parser.add_argument("--out", required=True, metavar="DIR", help="where to write <scan>.ply")
+        parser.add_argument("--format", choices=OUTPUT_SUFFIXES, default="ply", help="default: ply")
         add_scan_options(parser)
+        add_sowing_option(parser)
         add_model_options(parser)
         parser.add_argument("--picture", action="store_true", help="also draw each result as <scan>.png")
         parser.add_argument("--overwrite", action="store_true", help="replace files that other programs saved")
 
     def run(self, arguments: Namespace) -> None:
         plantcept.segment(**keywords(arguments))
+
+
+class Inspect(Command):
+    """Show what is read from some scans, and anything suspect about them."""
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of them")
+        add_scan_options(parser)
+        parser.add_argument("--json", action="store_true", help="print JSON")
+
+    def run(self, arguments: Namespace) -> None:
+        _print(lambda: plantcept.inspect(**keywords(arguments, "json")), arguments.json)
+
+
+def _print(work: Callable[[], Any], as_json: bool) -> None:
+    """Print a function's result, even if some scans failed. With JSON, nothing else reaches standard output."""
+    result = None
+    try:
+        with redirect_stdout(sys.stderr if as_json else sys.stdout):
+            result = work()
+    except ScansFailedError as error:
+        result = error.result
+        raise
+    finally:
+        if result is not None:
+            print(json.dumps(result.to_dict(), indent=1) if as_json else result)

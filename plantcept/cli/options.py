@@ -15,7 +15,12 @@ def add_scan_options(parser: ArgumentParser) -> None:
 
 
 def add_data_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--data", metavar="DIR", help="where a dataset lies (default: ~/plantcept-data/DATASET)")
+    where = "where a dataset lies, once for each (default: ~/plantcept-data/DATASET)"
+    parser.add_argument("--data", action="append", metavar="DIR", help=where)
+
+
+def add_sowing_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--sown", metavar="DATE", help="when the plants were sown, such as 2024-03-01 or D00")
 
 
 def add_model_options(parser: ArgumentParser, purpose: str = "the trained model") -> None:

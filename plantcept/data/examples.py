@@ -8,13 +8,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from plantcept.cloud import Cloud
-from plantcept.console import listed, log
-from plantcept.data.prepare import subject_rows, thin, transformed
+from plantcept.console import listed, log, progress
+from plantcept.data.prepare import thin, transformed
 from plantcept.data.source import Source, digest
-from plantcept.errors import PlantceptError
+from plantcept.data.subject import subject_of
+from plantcept.errors import PlantceptError, UnreadableError
+from plantcept.failures import Failures
 from plantcept.interfaces import Sampler, Scan
 
 _SAMPLES = 3  # of a dense scan, so that the network cannot learn one choice of points by heart
+_MOST_REFUSED = 3
 _POOL = 16  # a sample is drawn from at most this many times its size, which bounds the time for a huge scan
 
 
@@ -35,20 +38,35 @@ class Example:
         return replace(self, samples=[change(sample, *arguments) for sample in self.samples])
 
 
-def load_examples(source: Source, scans: Sequence[Scan], count: int, sampler: Sampler, seed: int) -> list[Example]:
-    """Read and check every scan, one at a time, and keep samples of up to `count` points."""
-    examples, unlabelled = [], []
-    for scan, cloud in source.read_each(scans, "reading"):
-        subject = replace(cloud, fields={})[subject_rows(cloud)]
-        samples = _samples(subject, count, sampler, np.random.default_rng(seed))
-        if np.isin(np.asarray(samples[0].segment), [each.id for each in cloud.classes]).any():
-            examples.append(Example(scan, samples, len(cloud), digest(cloud), cloud.unit, cloud.up))
-        else:
-            unlabelled.append(cloud.name)
+def load_examples(
+    source: Source, scans: Sequence[Scan], count: int, sampler: Sampler, seed: int, unreadable: Failures
+) -> list[Example]:
+    """Read and check every scan, one at a time, and keep samples of up to `count` points.
+
+    A damaged file is noted in `unreadable` and left out. Labels that make no sense stop everything, since the
+    cause is likely to spoil the other scans too.
+    """
+    examples, unlabelled, partly, refused = [], [], [], Failures(len(scans))
+    for scan in progress(scans, "reading"):
+        with refused.caught(scan.name), unreadable.caught(scan.name, UnreadableError):
+            cloud = source.read(scan)
+            samples = _samples(subject_of(cloud)[1], count, sampler, np.random.default_rng(seed))
+            if np.isin(np.asarray(samples[0].segment), [each.id for each in cloud.classes]).any():
+                if missing := int(np.count_nonzero(np.asarray(cloud.segment) < 0)):
+                    partly.append(f"{scan.name} ({missing:,})")
+                examples.append(Example(scan, samples, len(cloud), digest(cloud), cloud.unit, cloud.up))
+            else:
+                unlabelled.append(cloud.name)
+        if len(refused.messages) == _MOST_REFUSED:
+            raise PlantceptError("\n".join([f"{_MOST_REFUSED} or more scans cannot be used:", *refused.messages]))
+    refused.raise_any()
     if not examples:
+        unreadable.raise_any()
         raise PlantceptError(f"{source.name}: no point has a label")
     if unlabelled:
         log.warning(f"left out, since none of their points has a label: {listed(unlabelled)}")
+    if partly and source.dataset.takes_labels:
+        log.warning(f"points that are ignored or labelled -1, -2 or NaN are not trained on: {listed(partly)}")
     return examples
 
 

@@ -11,25 +11,47 @@ from plantcept.cloud import Cloud
 from plantcept.data.prepare import radius
 
 _SHAPE_CHANNELS = 18
-CHANNELS = {"position": 4, "shape": _SHAPE_CHANNELS, "color": 4}
+# The last channel of colour, normal and age says whether the scan has it, so that none is not mistaken for a value.
+CHANNELS = {"position": 4, "distance": 1, "shape": _SHAPE_CHANNELS, "color": 4, "normal": 7, "age": 3}
+OPTIONAL = "color", "normal", "age"  # each is the attribute of that name, if a cloud has it
 
 
 def point_features(cloud: Cloud, neighbour: np.ndarray, inputs: Sequence[str]) -> np.ndarray:
     """One float32 row for each point of a centred cloud whose lengths are in spacings."""
-    makers = {"position": _position, "shape": _shape, "color": _color}
-    return np.concatenate([makers[name](cloud, neighbour) for name in inputs], axis=1, dtype=np.float32)
+    makers = {"position": _position, "distance": _distance, "color": _color, "normal": _normal, "age": _age}
+    columns = []
+    for name in inputs:
+        if name in OPTIONAL and getattr(cloud, name) is None:
+            columns.append(np.zeros((len(cloud), CHANNELS[name])))
+        else:
+            columns.append(_shape(cloud, neighbour) if name == "shape" else makers[name](cloud))
+    return np.concatenate(columns, axis=1, dtype=np.float32)
 
 
-def _position(cloud: Cloud, neighbour: np.ndarray) -> np.ndarray:
+def _position(cloud: Cloud) -> np.ndarray:
     size = radius(cloud.coord)
     return np.column_stack([cloud.coord / size, np.full(len(cloud), np.log(size / 25))])
 
 
-def _color(cloud: Cloud, neighbour: np.ndarray) -> np.ndarray:
-    """The fourth channel says whether there is colour, so that none is not mistaken for grey."""
-    if cloud.color is None:
-        return np.zeros((len(cloud), 4))
-    return np.column_stack([np.nan_to_num(cloud.color - 0.5) * 2, np.ones(len(cloud))])
+def _distance(cloud: Cloud) -> np.ndarray:
+    return 2 * np.linalg.norm(cloud.coord, axis=1, keepdims=True) / radius(cloud.coord) - 2
+
+
+def _color(cloud: Cloud) -> np.ndarray:
+    return np.column_stack([np.nan_to_num(np.asarray(cloud.color) - 0.5) * 2, np.ones(len(cloud))])
+
+
+def _normal(cloud: Cloud) -> np.ndarray:
+    """As an outer product, since programs disagree on a normal's sign."""
+    normal = np.nan_to_num(np.asarray(cloud.normal), posinf=0, neginf=0)
+    squared = np.square(normal).sum(axis=1, keepdims=True)
+    outer = normal[:, [0, 1, 2, 0, 0, 1]] * normal[:, [0, 1, 2, 1, 2, 2]] / np.where(squared > 0, squared, 1)
+    return np.column_stack([3 * outer - (squared > 0) * np.array([1, 1, 1, 0, 0, 0]), squared > 0])
+
+
+def _age(cloud: Cloud) -> np.ndarray:
+    days = cloud.age or 0
+    return np.tile([np.log1p(days) - 2.5, min(days, 200) / 40 - 1, 1], (len(cloud), 1))
 
 
 def _shape(cloud: Cloud, neighbour: np.ndarray) -> np.ndarray:

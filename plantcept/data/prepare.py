@@ -7,44 +7,38 @@ from dataclasses import replace
 import numpy as np
 
 from plantcept.cloud import Cloud
-from plantcept.errors import PlantceptError
 from plantcept.interfaces import Sampler
 from plantcept.ops.kdtree import KDTree
 from plantcept.sampling.farthest import spread_evenly
 
-_HUGE = 1e30  # some scanners write the largest float for "no return"
-_STRAY_GAP = 3.0  # strays begin where the next point is this many times as far out as the last
-_STRAY_SHARE = 0.02  # any more, and they are part of the scene
-
-
-def subject_rows(cloud: Cloud) -> np.ndarray:
-    """The rows that are finite and are not strays, far beyond everything else."""
-    rows = np.flatnonzero(((cloud.coord > -_HUGE) & (cloud.coord < _HUGE)).all(axis=1))
-    if len(rows) == 0:
-        raise PlantceptError(f"{cloud.name} has no points with finite coordinates")
-    if len(rows) < 10:
-        return rows
-    distance = np.zeros(len(rows))
-    for values in cloud.coord.T:
-        values = values[rows]
-        distance = np.hypot(distance, values - np.median(values))
-    inner = len(rows) - 1 - max(1, int(_STRAY_SHARE * len(rows)))
-    outermost = np.sort(np.partition(distance, inner)[inner:])
-    gaps = np.flatnonzero((outermost[1:] / _STRAY_GAP > outermost[:-1]) & (outermost[:-1] > 0))
-    return rows[distance <= outermost[gaps[0]]] if len(gaps) else rows
+_PAINTED_SHARE = 0.75
 
 
 def thin(cloud: Cloud, count: int, sampler: Sampler, rng: np.random.Generator) -> Cloud:
-    """Up to `count` distinct points, in the order of `spread_evenly`."""
+    """Up to `count` distinct points, in the order of `spread_evenly`, and without colour if it is paint."""
     if len(cloud) > count:
         cloud = cloud[sampler(cloud, count, rng)]
-    return cloud[spread_evenly(cloud.coord, count)]
+    cloud = cloud[spread_evenly(cloud.coord, count)]
+    if cloud.color is not None and is_painted(cloud.color, cloud.color[neighbourhoods(cloud.coord, 1)[0][:, 0]]):
+        return replace(cloud, color=None)
+    return cloud
 
 
 def transformed(cloud: Cloud, matrix: np.ndarray) -> Cloud:
     """The cloud's points and labels, centred and mapped by a 3 x 3 matrix."""
-    coord = (cloud.coord - cloud.coord.mean(axis=0)) @ matrix.T
-    return replace(cloud, coord=coord, normal=None, fields={}, unit=None, up=None, crs=None)
+    centred = replace(cloud, coord=cloud.coord - cloud.coord.mean(axis=0), fields={}, unit=None, up=None, crs=None)
+    return mapped(centred, matrix)
+
+
+def mapped(cloud: Cloud, matrix: np.ndarray, shift: np.ndarray | float = 0.0) -> Cloud:
+    """Normals follow the surface, but keep no particular length."""
+    normal = None if cloud.normal is None else cloud.normal @ np.linalg.inv(matrix)
+    return replace(cloud, coord=cloud.coord @ matrix.T + shift, normal=normal)
+
+
+def is_painted(color: np.ndarray, nearest_color: np.ndarray) -> bool:
+    """No camera gives nearly every point just its neighbour's colour: that is paint, and often shows the labels."""
+    return bool((color == nearest_color).all(axis=1).mean() > _PAINTED_SHARE)
 
 
 def radius(coord: np.ndarray) -> float:

@@ -1,10 +1,10 @@
-"""What the user named as data: a folder, a dataset, or nothing but the installed crop."""
+"""What the user named as data: folders, datasets, or nothing but the installed crop."""
 
 from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,55 +12,37 @@ import numpy as np
 
 from plantcept import registry
 from plantcept.cloud import Cloud
-from plantcept.console import counted, log, progress
+from plantcept.console import log
+from plantcept.data.combined import Combined, as_declared
 from plantcept.data.folder import Folder
+from plantcept.data.inputs import Inputs, as_list, identified, with_sowing
 from plantcept.errors import DatasetNotFoundError, PlantceptError
 from plantcept.interfaces import Crop, Dataset, Scan
+from plantcept.labels import suggest_labels
+
+_Part = tuple[str, Dataset, list[Scan]]
 
 
 @dataclass(frozen=True)
 class Source:
     """Labelled scans, with the unit and up axis that the user gave for them."""
 
-    name: str  # a dataset's name, or an absolute path
+    names: Sequence[str]  # of datasets, or absolute paths
     dataset: Dataset
     scans: Sequence[Scan]
     unit: str | None = None
     up: str | None = None
 
-    def read(self, scan: Scan) -> Cloud:
-        cloud, dataset = self.dataset.read(scan), self.dataset
-        if cloud.segment is None:
-            columns = f"its columns {', '.join(cloud.fields)} are unexplained" if cloud.fields else "it has no labels"
-            raise PlantceptError(
-                f"{scan.path or scan.name}: {columns}. Labelled scans are needed, and --labels such as "
-                '"stem=2,leaf=3+" to say what their ids mean'
-            )
-        return replace(
-            cloud,
-            classes=cloud.classes or dataset.classes,
-            unit=self.unit or cloud.unit or dataset.unit,
-            up=self.up or cloud.up or dataset.up,
-            name=scan.name,
-            plant=scan.plant,
-            date=scan.date,
-        )
+    @property
+    def name(self) -> str:
+        return " + ".join(self.names)
 
-    def read_each(self, scans: Sequence[Scan], doing: str) -> Iterator[tuple[Scan, Cloud]]:
-        """Yield the scans that can be read, then raise one error that names those that cannot."""
-        failures = []
-        for scan in progress(scans, doing):
-            try:
-                cloud = self.read(scan)
-            except PlantceptError as error:
-                failures.append(str(error))
-            else:
-                if not failures:
-                    yield scan, cloud
-        if len(failures) > 1:
-            failures = [f"{counted(len(failures), 'scan')} of {len(scans)} cannot be used, such as:", *failures[:5]]
-        if failures:
-            raise PlantceptError("\n".join(failures))
+    def read(self, scan: Scan) -> Cloud:
+        cloud = as_declared(self.dataset.read(scan), self.dataset)
+        if cloud.segment is None:
+            advice = suggest_labels(cloud.fields) or "it has no column that --labels could name"
+            raise PlantceptError(f"{scan.path or scan.name}: labelled scans are needed, and {advice}")
+        return identified(replace(cloud, unit=self.unit or cloud.unit, up=self.up or cloud.up), scan)
 
 
 def digest(cloud: Cloud) -> str:
@@ -68,49 +50,78 @@ def digest(cloud: Cloud) -> str:
     return hashlib.sha256(np.ascontiguousarray(cloud.coord).data).hexdigest()[:16]
 
 
+def dataset_root(name: str, data: str | Path | None = None) -> Path:
+    """Where a dataset lies, or is downloaded to."""
+    home = Path(os.environ.get("PLANTCEPT_DATA") or Path.home() / "plantcept-data")
+    return home / name if data is None else Path(data)
+
+
 def open_source(
-    name: str | Path | None,
-    data: str | Path | None = None,
+    source: Inputs | None,
+    data: Inputs | None = None,
     labels: str | None = None,
     unit: str | None = None,
     up: str | None = None,
+    sown: str | None = None,
+    leaflets: bool = False,
 ) -> Source:
-    if name is None:
-        source = _crop_source(_only_crop(), data)
-    elif isinstance(name, str) and name in registry.names("datasets"):
-        source = _dataset_source(name, data)
-    elif Path(name).exists():
-        if data is not None:
-            raise PlantceptError(f"--data says where a named dataset lies, but {name} is itself a path")
+    """`data` holds a folder for each named dataset that has files, in their order."""
+    roots = as_list(data)
+    parts = [_open(name, roots, labels) for name in dict.fromkeys(as_list(source) or [_only_crop()])]
+    names = [name for name, _, _ in parts]
+    if roots:
+        raise PlantceptError(
+            f"--data says where a named dataset lies, but none of {', '.join(names)} is left for {roots[0]}"
+        )
+    own = [dataset for _, dataset, _ in parts if dataset.takes_labels]
+    if (labels is not None or leaflets) and not own:
+        flag = "--leaflets" if labels is None else "--labels"
+        raise PlantceptError(f"{flag} is for a folder of your own scans; {' + '.join(names)} has its own classes")
+    for dataset in own if leaflets else ():
+        dataset.leaf_instance = "leaflet"
+    for caveat in dict.fromkeys(dataset.caveat for _, dataset, _ in parts if dataset.caveat):
+        log.warning(caveat)
+
+    _, dataset, scans = parts[0]
+    if len(parts) > 1:
+        short = [Path(name).name for name in names]
+        named = dict(zip(short if len(set(short)) == len(names) else names, parts, strict=True))
+        dataset = Combined({key: part[1] for key, part in named.items()}, {key: part[2] for key, part in named.items()})
+        scans = dataset.scans()
+    return Source(names, dataset, with_sowing(scans, sown), unit, up)
+
+
+def _open(name: str | Path, roots: list[str | Path], labels: str | None) -> _Part:
+    """Takes the first of `roots` if the dataset needs one."""
+    if isinstance(name, str) and name in registry.names("datasets"):
+        return _open_dataset(name, roots, labels)
+    is_crop = isinstance(name, str) and name in registry.names("crops")
+    if Path(name).exists() and not (is_crop and roots):
         folder = Folder(Path(name), labels)
-        return Source(str(Path(name).resolve()), folder, folder.scans(), unit, up)
-    elif isinstance(name, str) and name in registry.names("crops"):
-        source = _crop_source(name, data)
-    else:
-        known = ", ".join(registry.names("datasets")) or "none"
-        raise PlantceptError(f"{name} is neither a file or folder nor an installed dataset ({known})")
-    if labels is not None:
-        raise PlantceptError(f"--labels is for a folder of your own scans; {source.name} has its own classes")
-    if source.dataset.caveat:
-        log.warning(source.dataset.caveat)
-    return replace(source, unit=unit, up=up)
+        return str(Path(name).resolve()), folder, folder.scans()
+    if is_crop:
+        return _open_crop(str(name), roots, labels)
+    known = ", ".join(registry.names("datasets")) or "none"
+    raise PlantceptError(f"{name} is neither a file or folder nor an installed dataset ({known})")
 
 
-def _dataset_source(name: str, data: str | Path | None) -> Source:
-    home = Path(os.environ.get("PLANTCEPT_DATA") or Path.home() / "plantcept-data")
-    dataset: Dataset = registry.load("datasets", name)(home / name if data is None else Path(data))
-    return Source(name, dataset, dataset.scans())
+def _open_dataset(name: str, roots: list[str | Path], labels: str | None) -> _Part:
+    kind = registry.load("datasets", name)
+    root = dataset_root(name, roots.pop(0) if roots and not kind.simulated else None)
+    dataset: Dataset = kind(root, labels) if kind.takes_labels else kind(root)
+    return name, dataset, list(dataset.scans())
 
 
-def _crop_source(name: str, data: str | Path | None) -> Source:
+def _open_crop(name: str, roots: list[str | Path], labels: str | None) -> _Part:
     crop: Crop = registry.load("crops", name)
+    is_pointed_to = bool(roots)
     try:
-        return _dataset_source(crop.dataset, data)
+        return _open_dataset(crop.dataset, roots, labels)
     except DatasetNotFoundError as error:
-        if crop.simulated is None or data is not None:
+        if crop.simulated is None or is_pointed_to:
             raise
         log.warning(f"using simulated {name} plants ({crop.simulated}), not real ones. {error}")
-        return _dataset_source(crop.simulated, None)
+        return _open_dataset(crop.simulated, [], None)
 
 
 def _only_crop() -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from plantcept.cloud import Cloud
-from plantcept.data.prepare import neighbourhoods, transformed
+from plantcept.data.prepare import mapped, neighbourhoods, transformed
 from plantcept.ops.kdtree import KDTree
 
 SKETCH_POINTS = 400  # enough to see which way is up
@@ -36,8 +36,8 @@ class View:
         scaled = transformed(cloud, np.eye(3) / spacing)
         return cls(scaled, neighbour.astype(np.int32), np.hstack(landmarks).astype(np.int32))
 
-    def moved_to(self, coord: np.ndarray) -> View:
-        return replace(self, cloud=replace(self.cloud, coord=coord))
+    def turned(self, rotation: np.ndarray, shift: np.ndarray | float = 0.0) -> View:
+        return replace(self, cloud=mapped(self.cloud, rotation, shift))
 
     def repeated_to(self, count: int) -> View:
         """At least `count` points. The first rows stay what they were."""

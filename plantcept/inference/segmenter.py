@@ -14,7 +14,8 @@ from plantcept.console import log
 from plantcept.conventions import AXES, NO_INSTANCE, REMOVED
 from plantcept.data.classes import relabelled, united
 from plantcept.data.frames import snapped, upright_frame
-from plantcept.data.prepare import subject_rows, thin
+from plantcept.data.prepare import thin
+from plantcept.data.subject import subject_of
 from plantcept.data.view import View
 from plantcept.devices import choose_device
 from plantcept.errors import PlantceptError
@@ -67,11 +68,7 @@ class Segmenter:
         return cls(network.to(chosen).eval(), plan, run.classes)
 
     def __call__(self, cloud: Cloud) -> Segmentation:
-        rows = subject_rows(cloud)
-        # Built anew, so that no label can reach the sampler or the network.
-        subject = Cloud(cloud.coord, cloud.color, cloud.normal)
-        subject = subject if len(rows) == len(cloud) else subject[rows]
-        sample = thin(subject, self.plan.points, self._sampler, np.random.default_rng(0))
+        rows, sample = self._sample(cloud)
         if len(sample) * _SPARSE < self.plan.points:
             log.warning(
                 f"{cloud.name} has only {len(sample):,} distinct points and the model was trained on about "
@@ -103,10 +100,15 @@ class Segmenter:
         found = self(truth)
         scorer.add(relabelled(truth, scorer.classes), found.cloud, found.scores)
 
+    def _sample(self, cloud: Cloud) -> tuple[np.ndarray, Cloud]:
+        """The rows that get a label, and the points that the network sees. No label reaches the sampler."""
+        rows, subject = subject_of(replace(cloud, segment=None, instance=None, classes=()))
+        return rows, thin(subject, self.plan.points, self._sampler, np.random.default_rng(0))
+
     def _upright(self, sample: Cloud, axis: str | None) -> tuple[View, np.ndarray]:
         view = View.of(sample, self.plan.neighbours)
         up = np.array(AXES[axis]) if axis else estimate_up(self.network, self.plan, sample)
-        return view.moved_to(view.cloud.coord @ upright_frame(view.cloud.coord, up).T), up
+        return view.turned(upright_frame(view.cloud.coord, up)), up
 
     def _organs(self, cloud: Cloud, predictions: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each point's organ, and each organ's class index and score. Organs are numbered from the base up."""

@@ -63,7 +63,7 @@ def _mean_up(network: Network, plan: Plan, view: View, frames: Sequence[np.ndarr
 def _run(network: Network, plan: Plan, view: View, frames: Sequence[np.ndarray], first: int = 0) -> dict[str, Tensor]:
     # Each copy also meets the voxel grid at another place.
     copies = [
-        view.moved_to(view.cloud.coord @ frame.T + copy * _GRID_STEP % 1 * plan.voxel).repeated_to(network.min_points)
+        view.turned(frame, copy * _GRID_STEP % 1 * plan.voxel).repeated_to(network.min_points)
         for copy, frame in enumerate(frames, first)
     ]
     with torch.no_grad():

@@ -1,8 +1,8 @@
 """Reads scans from files and writes them back."""
 
 from plantcept.io.class_fields import class_field
-from plantcept.io.ply import was_written_here
-from plantcept.io.reading import SUFFIXES, read
+from plantcept.io.formats import OUTPUT_SUFFIXES, SUFFIXES, was_written_here
+from plantcept.io.reading import read
 from plantcept.io.writing import write
 
-__all__ = ["SUFFIXES", "class_field", "read", "was_written_here", "write"]
+__all__ = ["OUTPUT_SUFFIXES", "SUFFIXES", "class_field", "read", "was_written_here", "write"]

@@ -2,73 +2,119 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from plantcept.cloud import Cloud
-from plantcept.errors import PlantceptError
+from plantcept.errors import PlantceptError, UnreadableError
 from plantcept.io.class_fields import classes_in, restore_labels
 from plantcept.io.columns import to_cloud
+from plantcept.io.formats import is_pointcept_folder, read_table
 from plantcept.io.headerless import guess_names
-from plantcept.io.ply import read_ply
+from plantcept.io.organ_files import hang_on_a_stem, joined, organ_files, overlap
 from plantcept.io.table import Table, plain_name
-from plantcept.io.text import read_text
-from plantcept.labels import Labels, parse_labels
+from plantcept.labels import Labels, labelled_by_words, parse_labels, suggest_labels
+from plantcept.labels.columns import ORGAN_FILE, label_candidates
 
-_READERS: dict[str, Callable[[Path], Table]] = {
-    ".ply": read_ply,
-    **dict.fromkeys((".txt", ".xyz", ".csv", ".asc", ".pts"), read_text),
-}
-SUFFIXES = tuple(_READERS)
+_COMPARED_FILES = 8
 
 
 def read(path: str | Path, *, labels: str | None = None, unit: str | None = None, up: str | None = None) -> Cloud:
-    """Read one scan, keeping every row in its place.
+    """Read one scan, keeping every row in its place: a file, a Pointcept folder, or a folder of one file per organ.
 
     `labels` says what the ids in the label column mean, as in "stem=2,leaf=3+". A file that `write` made
     needs none. `unit` and `up` override what the file says.
     """
     path = Path(path)
     meaning = None if labels is None else parse_labels(labels)
-    try:
-        cloud = _read(path, meaning)
-    except OSError as error:
-        raise PlantceptError(f"{path}: {error.strerror}") from error
-    except PlantceptError as error:
-        raise PlantceptError(f"{path}: {error}") from None
+    has_organ_files = path.is_dir() and not is_pointcept_folder(path)
+    cloud, meaning = _read_organs(path, meaning) if has_organ_files else _read_file(path, meaning)
+    with _naming(path, PlantceptError):
+        cloud = meaning.apply(cloud) if meaning else labelled_by_words(restore_labels(cloud))
     return replace(cloud, unit=unit or cloud.unit, up=up or cloud.up)
 
 
-def _read(path: Path, labels: Labels | None) -> Cloud:
-    suffix = path.suffix.lower()
-    if path.stat().st_size == 0:
-        raise PlantceptError("the file is empty")
-    if suffix not in _READERS:
-        raise PlantceptError(f"not a format that can be read ({' '.join(SUFFIXES)})")
-    table = _READERS[suffix](path)
-    if labels:
-        labels = _locate_columns(labels, table)
-    if not table.named:
-        reserved = (labels.column, labels.instance_column) if labels else ()
-        table = guess_names(table, reserved, intensity_first=suffix == ".pts")
-    cloud = to_cloud(table, path.stem)
-    return labels.apply(cloud) if labels else restore_labels(cloud)
+def is_organ_folder(folder: Path, labels: Labels | None) -> bool:
+    """Whether a folder's files are the organs of one plant. Names such as 1.ply and 2.ply suit whole plants too."""
+    files = organ_files(folder)
+    if len({file.kind for file in files}) > 1 or (files and labels and labels.column == ORGAN_FILE):
+        return True
+    parts = []
+    for file in files[:_COMPARED_FILES]:
+        try:
+            parts.append(_read_file(file.path, None)[0])
+        except PlantceptError:
+            continue  # it is reported when its scan is read
+    if len(parts) < 2 or all(suggest_labels(part.fields) for part in parts) or overlap(parts):
+        return False
+    return bool(labels and not all(label_candidates(part.fields) for part in parts)) or hang_on_a_stem(parts)
+
+
+def _read_file(path: Path, labels: Labels | None) -> tuple[Cloud, Labels | None]:
+    with _naming(path, UnreadableError):
+        table = read_table(path)
+    with _naming(path, PlantceptError):
+        labels = labels and _locate_columns(labels, table)
+        table = _with_named_triples(table, labels) if labels else table
+    with _naming(path, UnreadableError):
+        if not table.named:
+            reserved = {labels.column, labels.instance_column} if labels else set()
+            reserved |= {name for name in table.columns if not name.startswith("column_")}
+            table = guess_names(table, reserved, intensity_first=path.suffix.lower() == ".pts")
+        return to_cloud(table, path.stem if path.is_file() else path.absolute().name), labels
+
+
+def _read_organs(folder: Path, labels: Labels | None) -> tuple[Cloud, Labels | None]:
+    if not is_organ_folder(folder, labels):
+        raise UnreadableError(
+            f"{folder}: is a folder, but not one scan: it has no coord.npy, and its files do not look like the organs "
+            f"of one plant. If they are, and are named by number, add column={ORGAN_FILE} to --labels"
+        )
+    files = organ_files(folder)
+    parts, located = zip(*(_read_file(file.path, labels) for file in files), strict=True)
+    cloud, labels = joined(files, parts, folder.absolute().name), located[0]
+    if labels and files[0].kind and not labels.words and not labels.column and ORGAN_FILE in cloud.fields:
+        labels = replace(labels, column=ORGAN_FILE)
+    return cloud, labels
+
+
+@contextmanager
+def _naming(path: Path, kind: type[PlantceptError]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise kind(f"{path}: {error.strerror or error}") from error
+    except PlantceptError as error:
+        raise kind(f"{path}: {error}") from None
+
+
+def _field_name(given: str | None, table: Table) -> str | None:
+    """A column as the user gave it, by position or in any spelling."""
+    if given is None or not given.isdecimal():
+        return given and plain_name(given)
+    if f"column_{given}" not in table.columns and 1 <= int(given) <= len(table.columns):
+        return list(table.columns)[int(given) - 1]
+    return f"column_{given}"
 
 
 def _locate_columns(labels: Labels, table: Table) -> Labels:
-    """Turn the columns as the user gave them, by position or in any spelling, into field names."""
-    names = list(table.columns)
-
-    def field_name(given: str | None) -> str | None:
-        if given is None or not given.isdecimal():
-            return given and plain_name(given)
-        if f"column_{given}" not in names and 1 <= int(given) <= len(names):
-            return names[int(given) - 1]
-        return f"column_{given}"
-
-    column, instance_column = field_name(labels.column), field_name(labels.instance_column)
-    if column in (None, "segment") and {"segment", "instance"} <= {*names} and classes_in(names):
+    column, instance_column = _field_name(labels.column, table), _field_name(labels.instance_column, table)
+    if column in (None, "segment") and {"segment", "instance"} <= {*table.columns} and classes_in(table.columns):
         # `write` stores `leaf=3+` as 3, with the organs beside it.
         column, instance_column = "segment", instance_column or "instance"
     return replace(labels, column=column, instance_column=instance_column)
+
+
+def _with_named_triples(table: Table, labels: Labels) -> Table:
+    """The table with the colour and normals that the user pointed out under their usual names."""
+    names = list(table.columns)
+    for given, triple in ((labels.color_column, ["red", "green", "blue"]), (labels.normal_column, ["nx", "ny", "nz"])):
+        if first := _field_name(given, table):
+            start = names.index(first) if first in names[3:-2] else None
+            if start is None or {labels.column, labels.instance_column} & {*names[start : start + 3]}:
+                raise PlantceptError(f"--labels: {given} is not the first of three free columns in {', '.join(names)}")
+            names = [f"input_{name}" if name in triple else name for name in names]
+            names[start : start + 3] = triple
+    return replace(table, columns=dict(zip(names, table.columns.values(), strict=True)))

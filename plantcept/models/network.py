@@ -82,8 +82,7 @@ def build_postprocessor(plan: Plan, points: int) -> Postprocessor | None:
     """The plan's post-processor, for a cloud of this many points."""
     if plan.postprocessor == "none":
         return None
-    min_points = max(2, round(plan.smallest_organ * points))
-    return _build("postprocessors", plan.postprocessor, min_points, plan.postprocessor_options)
+    return _build("postprocessors", plan.postprocessor, plan.organ_points(points), plan.postprocessor_options)
 
 
 def build_losses(plan: Plan, classes: Sequence[OrganClass], device: torch.device) -> dict[str, Loss]:

@@ -12,6 +12,7 @@ from plantcept.cloud import OrganClass
 from plantcept.conventions import AXES
 from plantcept.data.classes import organ_numbers
 from plantcept.data.examples import Example
+from plantcept.data.features import OPTIONAL
 from plantcept.data.frames import nearest_axis
 from plantcept.data.prepare import neighbourhoods, radius
 from plantcept.planning.upright import up_from_labels
@@ -31,7 +32,7 @@ class Fingerprint:
     spacing: float
     up_votes: dict[str, int]  # how many plants stand on each axis
     up_declared: bool  # every scan's axis was given, and none was judged from its labels
-    color_share: float  # of the scans
+    input_shares: dict[str, float]  # of the scans, that have colour, normals and an age
     class_shares: dict[str, float]
     small_organ: float | None  # the share of its scan that the 5th-percentile organ has
     median_organ: float | None
@@ -52,7 +53,7 @@ def take_fingerprint(examples: Sequence[Example], classes: Sequence[OrganClass])
         spacing=float(np.median([neighbourhoods(cloud.coord, 4)[1] for cloud in measured])),
         up_votes=dict(Counter(map(nearest_axis, plant_ups(examples).values())).most_common()),
         up_declared=all(example.up for example in examples),
-        color_share=float(np.mean([cloud.color is not None for cloud in clouds])),
+        input_shares={name: float(np.mean([getattr(each, name) is not None for each in clouds])) for name in OPTIONAL},
         class_shares={name: count / sum(points.values()) for name, count in points.items()},
         small_organ=float(np.percentile(organs, 5)) if organs else None,
         median_organ=float(np.median(organs)) if organs else None,

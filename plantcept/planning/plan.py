@@ -73,7 +73,7 @@ class Plan:
     class_weights: dict[str, float] = _table("the weight of each class in the loss")
     validation_plants: list[str] = _names("plants to keep out of training, or none")
     up: str = _name("the up axis of the training scans", *AXES, "varies")
-    inputs: list[str] = _names("what the network sees: position, shape, color")
+    inputs: list[str] = _names("what the network sees: position, distance, shape, color, normal, age")
     points: int = _number("points that the network sees of a scan", int, 16, 1_000_000)
     voxel: float = _number("the edge of a voxel, in point spacings", float, 0.25, 64)
     neighbours: int = _number("neighbours of a point, for its shape and its links", int, 4, 64)
@@ -90,6 +90,10 @@ class Plan:
     # estimate made there fix the learning rate of every step, so the run can be replayed.
     pace: list[list[int]] = field(default_factory=list)
     reasons: dict[str, str] = field(default_factory=dict, compare=False)
+
+    def organ_points(self, points: int) -> int:
+        """The size of the smallest organ, in a cloud of this many points."""
+        return max(2, round(self.smallest_organ * points))
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

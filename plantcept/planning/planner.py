@@ -21,6 +21,7 @@ from plantcept.planning.plan import SETTINGS, Plan
 
 DEFAULT_MINUTES = 10.0
 _VALIDATION_SHARE = 0.1
+_FEWEST_PLANTS = 5  # to spare one for validation; with fewer, it would cost the model too much
 _AGREEMENT = 0.7  # of the plants, for one axis to count as up for all
 
 Choice = tuple[Any, str]  # a value and its reason; with no reason it is not worth printing
@@ -85,6 +86,8 @@ class Planner:
     def _head(self) -> Choice:
         if self.fingerprint.median_organ is None:
             return "none", "the labels do not tell organs apart"
+        if (given := self.choices.get("postprocessor", ("",))[0]) and not _needs_head(given):
+            return "none", f"--postprocessor {given} needs none"
         names = ", ".join(each.name for each in self.classes if each.counted)
         return "affinity", f"the labels tell organs apart: {names}"
 
@@ -110,7 +113,7 @@ class Planner:
             return sorted(own), "the data's own split"
         plants = sorted({scan.plant for scan in self.scans})
         unseen = [plant for plant in plants if plant not in self.seen]
-        if len(plants) < 3 or not unseen:
+        if len(plants) < _FEWEST_PLANTS or not unseen:
             cause = f"only {counted(len(plants), 'plant')}" if unseen else "the starting weights saw every plant"
             return [], f"{cause}, so the scores shown are on training scans"
         count = min(max(1, round(_VALIDATION_SHARE * len(plants))), len(unseen), 20)
@@ -130,9 +133,10 @@ class Planner:
         return axis, f"from the labels of {votes[axis]} of {counted(total, 'plant')}"
 
     def _inputs(self) -> Choice:
-        if self.fingerprint.color_share >= 0.5:
-            return ["position", "shape", "color"], "the scans have colour"
-        return ["position", "shape"], "too few scans have colour" if self.fingerprint.color_share else "no colour"
+        shares = self.fingerprint.input_shares
+        common = [name for name, share in shares.items() if share >= 0.5]
+        lacking = [f"{'too few have' if shares[name] else 'no'} {name}" for name in shares if name not in common]
+        return ["position", "distance", "shape", *common], ", ".join(["what the scans have", *lacking])
 
     def _points(self) -> Choice:
         most, typical = self.most_points, self.fingerprint.points
@@ -183,3 +187,8 @@ class Planner:
 
     def _steps(self) -> Choice:
         return None, ""
+
+
+def _needs_head(postprocessor: str) -> bool:
+    needs = () if postprocessor == "none" else registry.load("postprocessors", postprocessor).needs
+    return not {"probability", "neighbour"}.issuperset(needs)

@@ -18,12 +18,14 @@ from plantcept.data.examples import Example, load_examples
 from plantcept.data.frames import nearest_axis, upright_frame
 from plantcept.data.prepare import transformed
 from plantcept.data.source import Source
+from plantcept.failures import Failures
 from plantcept.models.network import Network
+from plantcept.planning.clustering import with_planned_scales
 from plantcept.planning.fingerprint import Fingerprint, plant_ups, take_fingerprint
 from plantcept.planning.plan import Plan
 from plantcept.planning.planner import Choice, Planner
 from plantcept.runs import Run
-from plantcept.training.split import check_validation, show_grouping, training_part, usable_scans
+from plantcept.training.split import check_validation, show_split, training_part, usable_scans
 from plantcept.training.transfer import inherited_settings, transfer
 
 _PLUGIN_KINDS = {"model": "backbones", "head": "heads", "postprocessor": "postprocessors", "sampler": "samplers"}
@@ -36,6 +38,7 @@ class Setup:
     fingerprint: Fingerprint
     training: Sequence[Example]  # upright, like `validation`
     validation: Sequence[Example]
+    unreadable: Failures
 
 
 def set_up(folder: Path, source: Source, given: Mapping[str, Choice], start: Run | None, device: torch.device) -> Setup:
@@ -45,23 +48,27 @@ def set_up(folder: Path, source: Source, given: Mapping[str, Choice], start: Run
     _plugins({name: value for name, (value, _) in given.items()})  # a misspelt name should not wait for the data
     held_out = set(planner["validation_plants"])
     check_validation(held_out, scans)
-    show_grouping(source, scans, held_out)
+    show_split(source, scans, held_out)
 
     sampler, seed = registry.load("samplers", planner["sampler"])(), planner["seed"]
     most_points = planner.most_points
-    examples = load_examples(source, scans, most_points, sampler, seed)
+    unreadable = Failures(len(scans))
+    examples = load_examples(source, scans, most_points, sampler, seed, unreadable)
+    for message in unreadable.messages:
+        log.warning(f"left out: {message}")
     classes = united(each for example in examples for each in example.cloud.classes)
     examples = [example.mapped(relabelled, classes) for example in examples]
     fingerprint = take_fingerprint(training_part(examples, held_out), classes)
     plan = planner.finish(fingerprint, classes)
     if plan.points < most_points and (dense := [each.scan for each in examples if each.points > plan.points]):
         # From the files again, since a replay, which knows the count from the start, must get the same samples.
-        thinner = {each.scan: each for each in load_examples(source, dense, plan.points, sampler, seed)}
+        thinner = {each.scan: each for each in load_examples(source, dense, plan.points, sampler, seed, unreadable)}
         examples = [
             thinner[each.scan].mapped(relabelled, classes) if each.scan in thinner else each for each in examples
         ]
-    training = training_part(examples, held_out)
-    validation = [each for each in examples if each.scan.plant in held_out]
+    training = _upright(training_part(examples, held_out), plan)
+    validation = _upright([each for each in examples if each.scan.plant in held_out], plan)
+    plan = with_planned_scales(plan, [each.cloud for each in training])
 
     torch.manual_seed(seed)
     network = Network(plan, classes)
@@ -80,7 +87,7 @@ def set_up(folder: Path, source: Source, given: Mapping[str, Choice], start: Run
         leaf_instance=source.dataset.leaf_instance,
     )
     _warn_of_flaws(run, fingerprint, validation)
-    return Setup(run, network, fingerprint, _upright(training, plan), _upright(validation, plan))
+    return Setup(run, network, fingerprint, training, validation, unreadable)
 
 
 def _upright(examples: Sequence[Example], plan: Plan) -> list[Example]:

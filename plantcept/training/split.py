@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 
 from plantcept.console import counted, listed, log
 from plantcept.data.examples import Example
+from plantcept.data.grouping import show_grouping
 from plantcept.data.source import Source
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
@@ -38,20 +38,11 @@ def training_part(examples: Sequence[Example], held_out: set[str]) -> list[Examp
     raise PlantceptError("only validation plants have labels; name others with --validation-plants")
 
 
-def show_grouping(source: Source, scans: Sequence[Scan], held_out: set[str]) -> None:
-    sizes = Counter(scan.plant for scan in scans)
+def show_split(source: Source, scans: Sequence[Scan], held_out: set[str]) -> None:
+    plants = counted(len({scan.plant for scan in scans}), "simulated plant" if source.dataset.simulated else "plant")
     tests = len(source.scans) - len(scans)
     log.info(
-        f"{source.name}: {counted(len(scans), 'scan')} of "
-        f"{counted(len(sizes), 'simulated plant' if source.dataset.simulated else 'plant')}"
+        f"{source.name}: {counted(len(scans), 'scan')} of {plants}"
         + (f"; {counted(tests, 'test scan')} left alone" if tests else "")
     )
-    if len(sizes) == len(scans):
-        log.info("  each scan is a plant of its own")
-        return
-    for plant, size in list(sizes.items())[:40]:
-        dates = sorted(scan.date for scan in scans if scan.plant == plant and scan.date)
-        span = f", {dates[0]} to {dates[-1]}" if dates else ""
-        log.info(f"  {plant:<28} {counted(size, 'scan')}{span}{'  (validation)' * (plant in held_out)}")
-    if len(sizes) > 40:
-        log.info(f"  and {len(sizes) - 40} more")
+    show_grouping(scans, held_out)

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from plantcept.cloud import OrganClass
-from plantcept.console import counted, listed, log
+from plantcept.console import counted, listed, log, progress
 from plantcept.data.classes import united
+from plantcept.data.inputs import Inputs
 from plantcept.data.source import digest, open_source
 from plantcept.errors import PlantceptError
+from plantcept.failures import Failures
 from plantcept.inference.segmenter import Segmenter
 from plantcept.metrics import Scorer, Scores
 from plantcept.runs import Run
@@ -33,38 +35,48 @@ class Evaluation(Scores):
 
 
 def evaluate(
-    source: str | Path,
+    source: Inputs,
     *,
     weights: str | Path | Run | None = None,
-    data: str | Path | None = None,
+    data: Inputs | None = None,
     labels: str | None = None,
     unit: str | None = None,
     up: str | None = None,
+    sown: str | None = None,
     device: str | None = None,
 ) -> Evaluation:
     """Score every point of a dataset's or folder's test scans; without any, of its val scans, or else of all.
 
     Classes are matched by name. Plants that the model was trained on are counted, but announced.
+    A scan that cannot be used does not stop the others: the scores are then the `result` of a `ScansFailedError`.
     """
     run = Run.open(weights)
-    opened = open_source(source, data, labels, unit, up)
+    opened = open_source(source, data, labels, unit, up, sown)
     segmenter = Segmenter.load(run, device)
     classes = united([*run.classes, *opened.dataset.classes])
     if opened.dataset.classes:
         _check_classes(opened.dataset.classes, run.classes)
     test, val = ([scan for scan in opened.scans if scan.split == split] for split in ("test", "val"))
     scans = test or val or opened.scans
-    scorer, seen = Scorer(classes), set()
-    for scan, cloud in opened.read_each(scans, "scoring"):
-        if run.has_seen(scan.plant, digest(cloud)):
-            seen.add(scan.plant)
-        segmenter.score(cloud, scorer)
-    scores = scorer.result()
+    if not opened.dataset.takes_labels and opened.dataset.leaf_instance != run.leaf_instance:
+        log.warning(f"a leaf organ means {run.leaf_instance!r} to the model, but {opened.dataset.leaf_instance!r} here")
+    scorer, failures, scored, seen = Scorer(classes), Failures(len(scans)), set(), set()
+    for scan in progress(scans, "scoring"):
+        with failures.caught(scan.name):
+            cloud = opened.read(scan)
+            segmenter.score(cloud, scorer)
+            scored.add(scan.plant)
+            if run.has_seen(scan.plant, digest(cloud)):
+                seen.add(scan.plant)
+    if not scored:
+        failures.raise_any()
     if seen:
         log.warning(
             f"plants of these names or coordinates were trained on, so the scores are too good: {listed(sorted(seen))}"
         )
-    return Evaluation(scores, {scan.plant for scan in scans}, seen, opened.dataset.simulated)
+    evaluation = Evaluation(scorer.result(), scored, seen, opened.dataset.simulated)
+    failures.raise_any(evaluation)
+    return evaluation
 
 
 def _check_classes(wanted: Sequence[OrganClass], known: Sequence[OrganClass]) -> None:

@@ -2,68 +2,60 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from plantcept.console import counted, listed, log, progress
+from plantcept.console import counted, log, progress
 from plantcept.conventions import REMOVED
 from plantcept.data.frames import describe_direction, nearest_axis
+from plantcept.data.inputs import Inputs, list_inputs, read_input
 from plantcept.errors import PlantceptError
+from plantcept.failures import Failures
 from plantcept.inference.segmenter import Segmentation, Segmenter
-from plantcept.io import read, was_written_here, write
-from plantcept.labels import parse_labels
+from plantcept.io import OUTPUT_SUFFIXES, write
 from plantcept.picture import save_picture
 from plantcept.runs import Run
 from plantcept.workflows.outputs import name_outputs
 
 
 def segment(
-    inputs: str | Path | Iterable[str | Path],
+    inputs: Inputs,
     *,
     weights: str | Path | Run | None = None,
     out: str | Path,
+    format: str = "ply",
     labels: str | None = None,
     unit: str | None = None,
     up: str | None = None,
+    sown: str | None = None,
     picture: bool = False,
     overwrite: bool = False,
     device: str | None = None,
 ) -> list[Path]:
-    """Label every point of some files or folders, and return the PLY files written under `out`.
+    """Label every point of some files or folders, and return what was written under `out`.
 
-    A scan that cannot be read does not stop the others: one error at the end names all that failed.
+    A scan that cannot be read does not stop the others: one `ScansFailedError` at the end names all that failed.
     Earlier outputs are replaced, but a file that another program saved only with `overwrite`.
     """
-    paths = [Path(inputs)] if isinstance(inputs, str | Path) else [Path(each) for each in inputs]
-    outputs = name_outputs(paths, Path(out), ".ply")
-    foreign = [str(path) for path in outputs.values() if path.exists() and not was_written_here(path)]
-    if foreign and not overwrite:
-        raise PlantceptError(
-            f"{listed(foreign)}: saved by another program, perhaps with corrections, and would be replaced; "
-            "choose another --out, or give --overwrite"
-        )
-    if labels is not None:
-        parse_labels(labels)
+    if format not in OUTPUT_SUFFIXES:
+        raise PlantceptError(f"--format must be one of {', '.join(OUTPUT_SUFFIXES)}, not {format!r}")
+    scans = list_inputs(inputs, labels=labels, out=out, sown=sown)
+    outputs = name_outputs(scans, Path(out), OUTPUT_SUFFIXES[format], overwrite)
     segmenter = Segmenter.load(weights, device)
-    failures = []
-    for path, output in progress(list(outputs.items()), "segmenting"):
-        try:
-            cloud = read(path, labels=labels, unit=unit, up=up)
-            found = segmenter(cloud)
+    failures, written = Failures(len(scans)), []
+    for scan, output in progress(list(zip(scans, outputs, strict=True)), "segmenting"):
+        with failures.caught(scan.name):
+            found = segmenter(read_input(scan, labels=labels, unit=unit, up=up))
             write(found.cloud, output)
+            written.append(output)
             if picture:
-                save_picture(replace(found.cloud, up=nearest_axis(found.up)), output.with_suffix(".png"))
-        except PlantceptError as error:
-            failures.append(str(error))
-        else:
+                save_picture(replace(found.cloud, up=nearest_axis(found.up)), Path(out, f"{scan.name}.png"))
             log.info(f"{output}: {_summary(found)}")
-    if failures:
-        heading = [f"{len(failures)} of {len(outputs)} scans failed:"] if len(outputs) > 1 else []
-        raise PlantceptError("\n".join(heading + failures))
-    return list(outputs.values())
+            del found  # or two scans would be in memory while the next is read
+    failures.raise_any(written)
+    return written
 
 
 def _summary(found: Segmentation) -> str:

@@ -11,6 +11,7 @@ import torch
 
 from plantcept import runs
 from plantcept.console import counted, log
+from plantcept.data.inputs import Inputs, as_list
 from plantcept.data.source import open_source
 from plantcept.devices import choose_device
 from plantcept.errors import PlantceptError
@@ -27,12 +28,14 @@ from plantcept.training.trainer import Trainer
 
 
 def train(
-    source: str | Path | None = None,
+    source: Inputs | None = None,
     *,
-    data: str | Path | None = None,
+    data: Inputs | None = None,
     labels: str | None = None,
     unit: str | None = None,
     up: str | None = None,
+    sown: str | None = None,
+    leaflets: bool = False,
     weights: str | Path | Run | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
@@ -42,13 +45,15 @@ def train(
     started: float | None = None,
     **settings: Any,
 ) -> Run:
-    """Train on a dataset, a folder of labelled scans, or else the one installed crop.
+    """Train on datasets or folders of labelled scans, or else on the one installed crop.
 
     `settings` override values of the plan, as in `minutes=5` or `model="spunet"`, and `plan` takes them from
     an earlier run or a JSON file. `resume` goes on with the run in `out`, or in the folder that it names.
     `started` is the `time.monotonic()` from which the minutes count; by default, now.
+    Files that cannot be read are left out, and named in a `ScansFailedError` once the run is finished.
     """
     started = time.monotonic() if started is None else started
+    source = as_list(source) or None
     if source is None and labels is not None:
         source, data = data, None  # `--data DIR --labels ...` can only mean a folder of the user's own
     chosen = choose_device(device)
@@ -61,7 +66,9 @@ def train(
             raise PlantceptError(f"a run goes on in its own folder, but --resume names {resume} and --out {out}")
         out = resume
     folder = folders.default_folder(bool(resume)) if out is None else Path(out)
-    arguments: dict[str, Any] = {"data": data and str(Path(data).resolve()), "labels": labels, "unit": unit, "up": up}
+    roots = [str(Path(root).resolve()) for root in as_list(data)]
+    arguments: dict[str, Any] = {"data": roots, "labels": labels, "unit": unit, "up": up, "sown": sown}
+    arguments["leaflets"] = leaflets
 
     with folders.claimed(folder):
         earlier = Run.open(folder) if resume and (folder / runs.RECORD).exists() else None
@@ -86,7 +93,7 @@ def train(
         setup = set_up(folder, opened, given, start, chosen)
         run = setup.run
         run.plan = replace(run.plan, pace=pace)
-        run.data = {"source": opened.name, "weights": str(start.folder.resolve()) if start else None, **arguments}
+        run.data = {"source": opened.names, "weights": str(start.folder.resolve()) if start else None, **arguments}
         run.hardware = {"device": str(chosen), "threads": torch.get_num_threads()}
         if earlier:
             take_over(run, earlier)
@@ -102,4 +109,5 @@ def train(
         if spent:
             log.info(f"resuming at step {trainer.step:,}")
         fit(setup, trainer, opened, Clock(started, None if run.plan.steps else run.plan.minutes, spent))
+    setup.unreadable.raise_any(run)
     return run

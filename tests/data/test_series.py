@@ -1,7 +1,8 @@
 import pytest
 
+from plantcept import PlantceptError
 from plantcept.data.folder import Folder
-from plantcept.data.series import plant_and_date
+from plantcept.data.series import days_between, find_date, parse_date
 
 
 @pytest.mark.parametrize(
@@ -19,10 +20,18 @@ from plantcept.data.series import plant_and_date
         ("1_maize", "1_maize", None),
         ("line_D22x", "line_D22x", None),
         ("hybrid12", "hybrid12", None),
+        ("20180612_DN251.txt.pcd0", "DN251", "2018-06-12"),
+        ("28.2.23_14_edited_no_rgb_labeled", "14", "2023-02-28"),
+        ("a_2022.05.12", "a", "2022-05-12"),
+        ("a_20220512T103000", "a", "2022-05-12"),
+        ("a-12May2022", "a", "2022-05-12"),
+        ("a_21DAS", "a", "D21"),
+        ("a week 3", "a", "D21"),
     ],
 )
 def test_plant_and_date(name, plant, date):
-    assert plant_and_date(name) == (plant, date)
+    when = find_date(name)
+    assert ((when.plant, when.date) if when else (name, None)) == (plant, date)
 
 
 def test_a_folder_lists_scans_with_plant_and_split(tmp_path):
@@ -38,3 +47,35 @@ def test_a_folder_lists_scans_with_plant_and_split(tmp_path):
         ("c", "test"),
         ("val/1", "val"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "date"),
+    [
+        ("2024-05-31", "2024-05-31"),
+        ("2024-05-31 00:00:00", "2024-05-31"),
+        ("2024/5/3", "2024-05-03"),
+        ("31/05/2024", "2024-05-31"),
+        ("5/31/24", "2024-05-31"),
+        ("3.5.2024", "2024-05-03"),
+        ("31-May-24", "2024-05-31"),
+        ("May 31, 2024", "2024-05-31"),
+        ("20240531", "2024-05-31"),
+        ("7", "D07"),
+        ("day 12", "D12"),
+    ],
+)
+def test_dates_in_their_common_spellings(text, date):
+    assert parse_date(text) == date
+
+
+@pytest.mark.parametrize(("text", "cause"), [("01/02/2024", "either way"), ("2024-02-30", "not a date"), ("", "not")])
+def test_unclear_dates_are_refused(text, cause):
+    with pytest.raises(PlantceptError, match=cause):
+        parse_date(text)
+
+
+def test_days_between():
+    assert (days_between("2024-02-27", "2024-03-02"), days_between("D-3", "D100")) == (4, 103)
+    with pytest.raises(PlantceptError, match="both as dates"):
+        days_between("D00", "2024-03-02")

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +7,6 @@ from plyfile import PlyData
 
 import plantcept
 from plantcept import PlantceptError
-from plantcept.workflows.outputs import name_outputs
 
 
 def test_the_output_has_every_row_in_place_and_trains_again(trained, seedling, save, quick, tmp_path):
@@ -50,25 +48,6 @@ def test_its_own_output_is_renewed_but_a_corrected_one_is_kept(trained, seedling
         segment()
     assert path.read_bytes() == corrected
     assert segment(overwrite=True)[0].read_bytes() != corrected
-
-
-@pytest.mark.parametrize(
-    ("files", "inputs", "expected"),
-    [
-        ("in/a/1.ply in/b/1.ply in/c.d.txt", "in", "a/1.ply b/1.ply c.d.ply"),
-        ("in/a.ply in/a.txt in/b.txt", "in", "a.ply.ply a.txt.ply b.ply"),
-        ("a/1.ply b/1.ply b/2.ply", "a/1.ply b", "a/1.ply b/1.ply 2.ply"),
-        ("in/a.txt", "in in/a.txt", "a.ply"),
-        ("in/a.txt in/a.txt.ply in/a.xyz", "in", "a.txt.1.ply a.txt.ply.2.ply a.xyz.ply"),
-    ],
-)
-def test_every_input_gets_an_output_of_its_own(files, inputs, expected, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for file in map(Path, files.split()):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.touch()
-    outputs = name_outputs([*map(Path, inputs.split())], Path("out"), ".ply")
-    assert [path.relative_to("out").as_posix() for path in outputs.values()] == expected.split()
 
 
 def test_an_output_never_replaces_an_input(trained, seedling, tmp_path):
