@@ -94,12 +94,13 @@ def _to_far_corner(nodes: np.ndarray, node: int, x: float, y: float, z: float) -
 @njit(cache=True)
 def _highest(values: np.ndarray, row: int, start: int, stop: int) -> int:
     """Where the highest of some numbers lies. None is negative, so they compare as integers, which vectorises."""
-    highest, where = 0, stop
+    highest, where = np.int64(0), np.int64(stop)
     for place in range(uint64(start), uint64(stop)):
-        highest = max(highest, np.float64(values[row, place]).view(np.int64))
+        highest = np.maximum(highest, np.float64(values[row, place]).view(np.int64))
     for place in range(uint64(start), uint64(stop)):
-        where = min(where, np.int64(place) if np.float64(values[row, place]).view(np.int64) == highest else stop)
-    return where
+        is_highest = np.float64(values[row, place]).view(np.int64) == highest
+        where = np.minimum(where, np.int64(place) if is_highest else stop)
+    return int(where)
 
 
 @njit(cache=True, nogil=True)
