@@ -10,9 +10,8 @@ import numpy as np
 from plantcept.conventions import MILLIMETRES_PER_UNIT
 from plantcept.errors import PlantceptError
 from plantcept.io.columns import coord_names, counts_rows
-from plantcept.io.limits import check_size
 from plantcept.io.table import Table, name_columns, plain_name
-from plantcept.io.text_blocks import read_blocks
+from plantcept.io.text_blocks import count_lines, read_blocks
 from plantcept.io.text_cells import Layout, is_number, is_skipped, split, to_number
 from plantcept.io.text_header import Head, names_in, read_head
 from plantcept.io.text_rows import parse_columns, parse_rows
@@ -21,6 +20,7 @@ from plantcept.io.text_writer import unguard
 
 __all__ = ["parse_rows", "read_text", "was_written_here"]
 
+_LINES_CHECKED_FOR_GROUPING = 1000
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _UNGROUPED = re.compile(r"[-+]?\d{1,3}")
 
@@ -29,17 +29,17 @@ def read_text(path: Path) -> Table:
     with path.open("rb") as file:
         opening = next((block.data for block in read_blocks(file, 0)), b"")
         head = read_head(opening)
-        points = opening[head.start : head.start + (1 << 15)].splitlines()
-        check_size(path.stat().st_size * sum(map(bool, points)) // (sum(map(len, points)) + len(points)))
         names, units = names_in(head.header)
         facts = facts_in(head.above)
         layout = _layout(head, names, facts.get("words", ""))
         written_words = list(layout.words)
-        columns = parse_columns(lambda: read_blocks(file, head.start), layout)
+        # Each of a row's cells takes a byte at least.
+        expected = min(count_lines(opening), len(opening) // layout.width) * path.stat().st_size // len(opening)
+        columns = parse_columns(lambda: read_blocks(file, head.start), layout, expected)
     if not len(columns[0]):
         raise PlantceptError("holds no points")
     _check_count(head.above, len(columns[0]))
-    _check_grouping(points[:-1] if len(points) > 100 else points, layout)
+    _check_grouping(opening[head.start :], layout)
     for position in written_words:
         columns[position] = unguard(columns[position])
 
@@ -104,13 +104,13 @@ def _check_count(above: list[str], points: int) -> None:
         raise PlantceptError(f"is cut short: it announces {last} points, but holds {points}")
 
 
-def _check_grouping(first_lines: list[bytes], layout: Layout) -> None:
+def _check_grouping(first_block: bytes, layout: Layout) -> None:
     """Refuse a file whose only marks may as well group thousands, as in a column of 987 and 1,002."""
     if not (layout.first_comma or layout.separator == ";"):
         return
     grouped: dict[int, str] = {}
     ungrouped: dict[int, str] = {}
-    for line in (raw.decode(errors="replace") for raw in first_lines):
+    for line in (raw.decode(errors="replace") for raw in first_block.splitlines()[:_LINES_CHECKED_FOR_GROUPING]):
         for position, cell in enumerate([] if is_skipped(line) else split(line, layout.separator)):
             if _GROUPED.fullmatch(cell):
                 grouped[position] = cell

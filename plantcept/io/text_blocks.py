@@ -29,7 +29,7 @@ class Block(NamedTuple):
 def read_blocks(file: BinaryIO, start: int) -> Iterator[Block]:
     """The lines from byte `start` to the end. After each block, the file stands at its end."""
     file.seek(0)
-    number = 1 + sum(_count_lines(file.read(min(BLOCK_BYTES, start - at))) for at in range(0, start, BLOCK_BYTES))
+    number = 1 + sum(count_lines(file.read(min(BLOCK_BYTES, start - at))) for at in range(0, start, BLOCK_BYTES))
     while data := file.read(BLOCK_BYTES):
         if b"\n" not in data:
             data = data.replace(b"\r", b"\n")
@@ -40,7 +40,7 @@ def read_blocks(file: BinaryIO, start: int) -> Iterator[Block]:
             file.seek(end - len(data), 1)
             data = data[:end]
         yield Block(data, number)
-        number += _count_lines(data)
+        number += count_lines(data)
 
 
 def take_lines(file: BinaryIO, start: int, count: int, what: str) -> Iterator[Block]:
@@ -78,7 +78,7 @@ def check_ending(block: Block, comma_separated: bool = False) -> None:
     )
     is_shorter = last[-1].isascii() and not last[-1].strip(b"+-").isalpha() and len(_shape(last[-1])) < len(ending)
     if lost_a_cell or (is_padded and is_shorter and ending.startswith(_shape(last[-1]))):
-        raise PlantceptError(f"is cut short: it ends in the middle of {block.place(_count_lines(block.data))}")
+        raise PlantceptError(f"is cut short: it ends in the middle of {block.place(count_lines(block.data))}")
 
 
 def _shape(cell: bytes) -> bytes:
@@ -87,7 +87,7 @@ def _shape(cell: bytes) -> bytes:
     return fraction[0].translate(_DIGITS_ALIKE) if fraction else b""
 
 
-def _count_lines(data: bytes) -> int:
+def count_lines(data: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) or data.count(b"\r")
 
 

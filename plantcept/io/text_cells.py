@@ -19,7 +19,7 @@ MISSING = ("", "NA", "N/A", "#N/A", "NULL", "None", "-nan(ind)", "nan(ind)", "1.
 _SKIPPED = re.compile(rf"{COMMENT}|{EMPTY_ROW}$")
 _MISSING = {spelling.lower() for spelling in MISSING}
 _THOUSANDS = re.compile(r"[-+]?\d{1,3}([\s,.'\u2019]\d{3})+([.,]\d*)?")
-_SPACED_CELL = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|(\S+)')
+_SPACED_CELL = re.compile(r'"((?:[^"]|"")*+)"(\S*+)|(\S+)')
 
 
 @dataclass
@@ -62,7 +62,7 @@ def split(line: str, separator: str | None) -> list[str]:
     if '"' not in line:
         return [cell.strip() for cell in line.split(separator)]
     if separator is None:
-        return [bare or quoted.replace('""', '"').strip() for quoted, bare in _SPACED_CELL.findall(line)]
+        return [bare or (quoted.replace('""', '"') + rest).strip() for quoted, rest, bare in _SPACED_CELL.findall(line)]
     try:
         # A quote that is never closed swallows the line end, which is how it is noticed.
         cells = next(csv.reader([line + "\n"], delimiter=separator, skipinitialspace=True))
@@ -74,14 +74,14 @@ def split(line: str, separator: str | None) -> list[str]:
 def to_number(cell: str) -> float | None:
     """With either decimal mark. A missing value is NaN, and a word is None."""
     try:
-        return None if "_" in cell or cell[-1:] == "," else float(cell.replace(",", ".").replace("\u2212", "-"))
+        return None if "_" in cell else float(cell.replace(",", ".").replace("\u2212", "-"))
     except ValueError:
         return np.nan if cell.lower() in _MISSING else None
 
 
 def is_number(cell: str) -> bool:
     """Whether a cell stands for a number, even a missing or unreadable one."""
-    return bool(cell) and (to_number(cell) is not None or _THOUSANDS.fullmatch(cell) is not None)
+    return cell[-1:] not in ("", ",") and (to_number(cell) is not None or _THOUSANDS.fullmatch(cell) is not None)
 
 
 def parse_cells(block: Block, layout: Layout) -> list[np.ndarray]:

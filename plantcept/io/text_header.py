@@ -13,9 +13,10 @@ from plantcept.io.table import plain_name
 from plantcept.io.text_cells import is_number, is_skipped, split
 
 MOST_COLUMNS = 1000
-_MOST_LINES = 1000  # that are looked at for the first point
+_MOST_LINES = 200  # that are looked at for the first point
 _LONGEST_LINE = 1 << 16
 _SEPARATORS = (";", "|", "\t", ",")
+_TWO_NUMBERS = re.compile(r"\d[,;|\t]++ *+[-+]?\d")
 _UNIT = re.compile(r"(.+?)_?(?:[(\[]([^()\[\]]{1,12})[)\]]|_(mm|cm|m))")
 
 
@@ -76,9 +77,12 @@ def _find_first_point(lines: list[str]) -> tuple[int, str]:
         numbers = sum(map(is_number, filled))
         if numbers < 3 and coord_names(names_in(line)[0]):
             header, doubtful = line, None
+        elif 0 < len(cells) < 3 and line.count('"') % 2 and _TWO_NUMBERS.search(line):
+            raise PlantceptError(f"line {index + 1} has a quote that is not closed on that line")
         elif header:
+            is_count = len(filled) == 1 and cells[0].isdecimal()  # padded with separators by a spreadsheet
             # Lenient, so that a damaged or missing first point does not pass for a title.
-            if len(cells) >= 3 and (any(map(is_number, cells[1:])) or cells[0].startswith("#")):
+            if len(cells) >= 3 and (numbers or cells[0].startswith("#")) and not is_count:
                 return index, header
         elif filled == [*map(str, range(len(filled)))] and re.search(r"\.|,\d+[;\t ]", following) and doubtful is None:
             continue  # pandas heads unnamed columns 0, 1, 2, ...
@@ -88,7 +92,7 @@ def _find_first_point(lines: list[str]) -> tuple[int, str]:
             doubtful = index
         elif doubtful is not None and index > doubtful + 20:
             break
-        if numbers == len(cells) == 2 and doubtful is None:
+        if len(cells) == 2 and doubtful is None and (numbers == 2 or (header and is_number(cells[0]))):
             raise PlantceptError(f"line {index + 1} has 2 values, but a point needs x, y and z")
     if doubtful is None:
         raise PlantceptError("holds no points: found no line of three or more numbers")

@@ -26,42 +26,73 @@ def parse_rows(
     file lacks. `tidy` may rewrite each block of lines first.
     """
     start = file.tell()
-    # A count that the file has no room for is damage rather than size, and is named as such further on.
-    check_size(count if count * 2 * width <= file.seek(0, 2) else 0)
+    room = (file.seek(0, 2) - start + 1) // (2 * width)
 
     def blocks() -> Iterable[Block]:
         lines = take_lines(file, start, count, "points")
         return map(tidy, lines) if tidy else lines
 
-    columns = parse_columns(blocks, Layout(width))
+    columns = parse_columns(blocks, Layout(width), count if count <= room else 0)
     if len(columns[0]) != count:
         raise PlantceptError(f"is damaged: its header announces {count} points, but it holds {len(columns[0])}")
     return columns
 
 
-def parse_columns(blocks: Callable[[], Iterable[Block]], layout: Layout) -> list[np.ndarray]:
-    """One array a column, of float64 or of strings. It starts again when a cell shows that `layout` was wrong."""
+def parse_columns(blocks: Callable[[], Iterable[Block]], layout: Layout, expected: int) -> list[np.ndarray]:
+    """One array a column, of float64 or of strings. It starts again when a cell shows that `layout` was wrong.
+
+    `expected` is an estimate of the rows.
+    """
+    check_size(expected)
     first_words: dict[int, WordError] = {}
     while True:
-        stores = [bytearray() for _ in range(layout.width)]  # they grow in place, where arrays would be copied
+        store = _Store(layout.width, expected + expected // 8)
         try:
             for block in blocks():
-                for store, values in zip(stores, _parse_block(block, layout), strict=True):
-                    store += np.ascontiguousarray(values).data
-                check_size(len(stores[0]) // 8)
+                store.append(_parse_block(block, layout))
             break
         except DecimalCommaError as example:
             layout.first_comma = str(example)
         except WordError as error:
-            numbers = np.isfinite(np.frombuffer(stores[error.position])).sum()
+            numbers = np.isfinite(store.columns()[error.position]).sum()
             if error.position not in layout.may_hold_words or numbers > _MOST_NUMBERS_ABOVE_WORDS:
                 raise PlantceptError(str(error)) from None
-            first_words[error.position] = error.with_traceback(None)
+            first_words[error.position] = WordError(str(error), error.position)  # without the frames that it holds
             layout.words[error.position] = {}
-    columns = [np.frombuffer(store) for store in stores]
+    columns = store.columns()
     for position, vocabulary in layout.words.items():
         columns[position] = _spell_out(columns[position].astype(np.intp), list(vocabulary), first_words.get(position))
     return columns
+
+
+class _Store:
+    """Columns that grow in place. The first three, which are mostly x, y and z, share one N x 3 array."""
+
+    def __init__(self, width: int, capacity: int) -> None:
+        self._count = 0
+        # Pages that are never written take no memory.
+        self._arrays = [np.empty((capacity, min(width, 3))), *(np.empty(capacity) for _ in range(3, width))]
+
+    def append(self, columns: list[np.ndarray]) -> None:
+        rows = slice(self._count, self._count + len(columns[0]))
+        check_size(rows.stop)
+        if rows.stop > len(self._arrays[0]):
+            self._resize(rows.stop + rows.stop // 8)
+        for target, values in zip(self._views(), columns, strict=True):
+            target[rows] = values
+        self._count = rows.stop
+
+    def columns(self) -> list[np.ndarray]:
+        """Nothing may be appended after this."""
+        self._resize(self._count)
+        return self._views()
+
+    def _views(self) -> list[np.ndarray]:
+        return [*self._arrays[0].T, *self._arrays[1:]]
+
+    def _resize(self, capacity: int) -> None:
+        for array in self._arrays:
+            array.resize((capacity, *array.shape[1:]), refcheck=False)
 
 
 def _parse_block(block: Block, layout: Layout) -> list[np.ndarray]:

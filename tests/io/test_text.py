@@ -70,7 +70,21 @@ SPELLINGS = {
     "index without a header": join(with_index(ROWS)),
     "pandas without names": join([["", *"0123"], *with_index(ROWS)], ","),
     "r": join([*quoted([HEADER]), *with_index(ROWS, 1)]),
-    "column of words": join([["note", *HEADER], *(["a b", *row] for row in ROWS)], ","),
+    "r with commas": join([HEADER, *with_index(ROWS, 1)], ","),
+    "title with numbers": "Tomato 12 4\n" + join(ROWS),
+    "title like a point": "scanner,1,2,3\n" + join([HEADER, *ROWS], ","),
+    "separator named for excel": "sep=;\n" + join([HEADER, *ROWS], ";"),
+    "count in a spreadsheet": join([HEADER, ["3", "", "", ""], *ROWS], ","),
+    "joined files": join([HEADER, ROWS[0], HEADER, *ROWS[1:]], ","),
+    "no line end": join(ROWS).rstrip(),
+    "end-of-file mark": join(ROWS) + "\x1a",
+    "tabs that line up": join([["", *row] for row in ROWS], "\t\t"),
+    "empty first column": join([["", *row] for row in [HEADER, *ROWS]], ";"),
+    "empty first column without a header": join([["", *row] for row in ROWS], ";"),
+    "made-up names": join([["V1", "V2", "V3", "V4"], *ROWS], ","),
+    "pandas with decimal commas": join([[*"0123"], *ROWS], ";").replace(".", ","),
+    "unknown unit": join([["X [px]", "Y [px]", "Z [px]", "label"], *ROWS]),
+    "typeset minus": join(ROWS).replace("-", "\u2212"),
     "decimal commas": join([HEADER, *ROWS], ";").replace(".", ","),
     "decimal commas and spaces": join(ROWS).replace(".", ","),
     "quoted decimal commas": join(quoted(ROWS), ",").replace(".", ","),
@@ -103,6 +117,18 @@ def test_every_spelling_gives_the_same_cloud(read_text, spelling):
         ("kind,u,v,w\n1,2,3,4\n", "does not name x, y and z"),
         ("1,234;2.5;3\n", "both 1,234 on line 1 and 2.5 on line 1"),
         ("x;y;z\n1.234,5;2.345,6;3\n4;5;6\n", "thousands separator"),
+        ("x;y;z\n1,002;5;6\n987;5;6\n", "1,002 beside 987 in column 1 may be a fraction or thousands"),
+        ("x;y;z\n1.002;5;6\n987;5;6\n", "may be a fraction or thousands"),
+        ('x,y,z,note\n1,2,3,"a\nb"\n4,5,6,c\n', "line 2 has a quote that is not closed"),
+        ("x,y,z\n1.5,2.5\n4,5,6\n", "line 2 has 2 values"),
+        ("x y z id\n1 2 3 4\n1 2 3 4x\n1 2 3 4\n", "line 3: '4x' is not a number"),
+        ("1 2 3\n4 5_0 6\n", "'5_0' is not a number"),
+        ("1.5m 2.5m 3.5m 40 50 60\n" * 3, "'1.5m' is not a number"),
+        ("1.5 2.5 3.5;40;50;60\n" * 3, "is not a number"),
+        ("1 " * 2000, "put one point on a line"),
+        ("1.10 2.25 3.50\n" * 5 + "1.10 2.25 3.5", "ends in the middle of line 6"),
+        ("1.0e+00 2.0e+00 3.5e+01\n" * 5 + "1.0e+00 2.0e+00 3.5e+0", "ends in the middle of line 6"),
+        ("1,2,3,4\n" * 5 + "1,2,3,", "ends in the middle of line 6"),
         ("x (mm),y (mm),z (m)\n1,2,3\n", "different units"),
         ("1 2 3\n".encode("utf-16"), "UTF-8"),
     ],
@@ -187,3 +213,50 @@ def test_naming_the_label_column_frees_the_colour(read_columns):
     cloud = read_columns(ORGAN, RGB, labels="stem=0,leaf=1+,column=4")
     np.testing.assert_allclose(cloud.color, RGB / 255, atol=1e-6)
     assert cloud.instance.max() == 94
+
+
+def test_a_first_column_of_ids_or_labels_is_never_taken_for_x(read_text):
+    rng = np.random.default_rng(0)
+    coord = rng.normal(size=(200, 3))
+
+    def after(first, coord):
+        return join([str(number), *map(str, point)] for number, point in zip(first, coord.tolist(), strict=True))
+
+    np.testing.assert_array_equal(read_text(after(rng.permutation(200), coord)).coord, coord)
+    np.testing.assert_array_equal(read_text(after(range(200), RGB)).coord, RGB)
+    with pytest.raises(PlantceptError, match=r"may be x or a label; .* column=1"):
+        read_text(after(CLASS, coord))
+    cloud = read_text(after(CLASS, coord), labels="stem=0,leaf=1,column=1")
+    np.testing.assert_array_equal(np.c_[cloud.segment, cloud.coord], np.c_[CLASS, coord])
+
+
+@pytest.mark.parametrize(
+    ("text", "field"),
+    [
+        ("Part,x,y,z\nstem,1,2,3\nyoung leaf,4,5,6\n,7,8,9\n", "part"),
+        ('x y z part\n1 2 3 stem\n4 5 6 "young leaf"\n7 8 9 ""\n', "part"),
+        ("1\t2\t3\tstem\n4\t5\t6\tyoung leaf\n7\t8\t9\t\n", "column_4"),
+        ("stem;1;2;3\nyoung leaf;4;5;6\n;7;8;9\n", "column_1"),
+    ],
+)
+def test_a_column_of_words_is_kept(read_text, text, field):
+    cloud = read_text(text)
+    assert cloud.coord.tolist() == [[1, 2, 3], [4, 5, 6], [7, 8, 9]]
+    assert cloud.fields[field].tolist() == ["stem", "young leaf", ""]
+
+
+def test_a_unit_is_taken_off_the_coordinates_alone(read_text):
+    cloud = read_text("x_mm,y_mm,z_mm,height_m\n1,2,3,4\n")
+    assert (cloud.unit, list(cloud.fields)) == ("mm", ["height_m"])
+
+
+@pytest.mark.parametrize("last", ["4.25 5.5 6", "4.10 5.25 6.75", "4.10 5.25 nan"])
+def test_a_whole_last_line_needs_no_line_end(read_text, last):
+    np.testing.assert_array_equal(read_text("1.10 2.25 3.50\n" * 5 + last).coord[-1], np.array(last.split(), float))
+
+
+def test_no_cut_in_a_line_of_fixed_decimals_is_read(read_text):
+    whole = "x,y,z\n" + "10.125,-2.500,31.750\n" * 6
+    for lost in range(2, 21):
+        with pytest.raises(PlantceptError, match="line 7"):
+            read_text(whole[:-lost])
