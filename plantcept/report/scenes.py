@@ -25,7 +25,7 @@ _COLOURS = {
     "removed": "#6b7078",
     kind_of(RIGHT): "#c4c8ce",
     kind_of(UNSCORED): "#efe6c8",
-    kind_of(WRONG_CLASS): "#e0560b",
+    kind_of(WRONG_CLASS): "#d1004b",
     kind_of(WRONG_ORGAN): "#0072b2",
 }
 _SPARE_COLOURS = ("#0072b2", "#882255", "#f0e442", "#332288", "#999933", "#117733", "#ffaabb", "#aaddff", "#663300")
@@ -43,7 +43,7 @@ def _class_colours(previews: Sequence[Preview]) -> dict[str, str]:
     colours: dict[str, str] = {}
     for name in map(str.casefold, names):
         if name not in colours:
-            colours[name] = unused.pop(kind_of(name), None) or next(spare)
+            colours[name] = unused.pop(kind_of(name), "") or next(spare)
     return colours
 
 

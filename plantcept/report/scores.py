@@ -10,7 +10,7 @@ from typing import ClassVar
 from plantcept.metrics.scores import Scores
 from plantcept.report.blocks import Block, Chart, Charts, Column, Lines, Section, Series, Table
 from plantcept.report.page import write_page
-from plantcept.report.worst import WorstScans
+from plantcept.report.worst import WRONG_CLASS, WRONG_ORGAN, WorstScans
 
 _TITLES = {
     "miou": "mIoU",
@@ -36,8 +36,9 @@ class _WorstView:
 
     worst: WorstScans
 
-    def data(self) -> list[str]:
-        return [f"{each.name} (score {100 * each.score:.1f})" for each in self.worst.scans]
+    def data(self) -> dict[str, list[str]]:
+        names = [f"{each.name} (score {each.score:.1%})" for each in self.worst.scans]
+        return {"names": names, "mistakes": [WRONG_CLASS, WRONG_ORGAN]}
 
 
 def write_scores_report(
@@ -119,7 +120,8 @@ def _curve_charts(curves: Mapping[str, Sequence[tuple[int, float]]]) -> list[Cha
     for name, points in curves.items():
         if len(points):
             chart, _, line = name.partition("/")
-            charts.setdefault(chart, []).append(Series(line or chart, *zip(*points, strict=True)))
+            steps, values = zip(*points, strict=True)
+            charts.setdefault(chart, []).append(Series(line, steps, values))
     return [
         Chart(chart.replace("_", " "), "step", lines[0].name if len(lines) == 1 else "", lines)
         for chart, lines in charts.items()

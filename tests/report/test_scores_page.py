@@ -49,11 +49,11 @@ def test_errors_are_marked_beside_the_truth_under_one_camera(scored, visit, pixe
     seen = []
     for _ in range(2):
         truth, predicted, errors = np.split(pixels(page), 3, axis=1)
-        lost, marked = hue(truth, "#2fb38c") & hue(predicted, "#f0b429"), hue(errors, "#e0560b")
+        lost, marked = hue(truth, "#2fb38c") & hue(predicted, "#f0b429"), hue(errors, "#d1004b")
         assert marked.sum() > 2000
         assert np.mean(lost != marked) < 1e-3
         seen.append(marked)
         page.locator("canvas").press("ArrowRight")
     assert (seen[0] != seen[1]).sum() > 100
     page.get_by_label("Next scan").click()
-    assert not hue(pixels(page), "#e0560b").any()
+    assert not hue(pixels(page), "#d1004b").any()

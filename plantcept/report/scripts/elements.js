@@ -3,7 +3,7 @@
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") node.addEventListener(name, value);
-    else if (value !== null && value !== undefined) node.setAttribute(name, value);
+    else if (value !== null) node.setAttribute(name, value);
   }
   for (const child of children.flat()) if (child !== null) node.append(child);
   return node;

@@ -2,7 +2,7 @@
 
 const PAPER = [246, 247, 249];
 const FADED = 0.8; // how far points outside the selection blend into the paper
-const BEHIND = 1e5; // added to their depth, so that they never hide it
+const BEHIND = 1e5; // added to the depth of points that must not hide the others
 
 class Raster {
   constructor(width, height) {
@@ -12,14 +12,14 @@ class Raster {
   }
 
   // Finds the part that is in front at each pixel. `ratio` is pixels per CSS pixel.
-  splat(parts, camera, ratio, isFaded) {
+  splat(parts, camera, ratio, isBehind) {
     const { width, height, depth, part } = this;
     depth.fill(Infinity);
     part.fill(-1);
     parts.forEach(({ coord, spacing }, number) => {
       const view = camera.project(coord);
       const radius = ratio * clamp(1.9 * spacing * camera.scale, 1.1, 7);
-      const [reach, offset] = [Math.ceil(radius), isFaded(number) ? BEHIND : 0];
+      const [reach, offset] = [Math.ceil(radius), isBehind(number) ? BEHIND : 0];
       const { steps, bulges } = disc(radius, width);
       for (let i = 0; i < view.length; i += 3) {
         const x = Math.round(ratio * view[i] + width / 2);

@@ -85,8 +85,11 @@ class Viewer {
     const corners = this.layOut();
     const isFaded = (part) => selection !== null && selection.parts.size > 0 && !selection.parts.has(part);
     camera.fit(this.width, this.height);
-    this.raster.splat(scene.parts, camera, this.ratio, isFaded);
     scene.panes.forEach((pane, index) => {
+      const isBehind = (part) => isFaded(part) || pane.labels[part].backdrop;
+      if (index === 0 || pane.labels.some((label) => label.backdrop)) {
+        this.raster.splat(scene.parts, camera, this.ratio, isBehind);
+      }
       const colours = pane.labels.map((label) => this.colourOf(label, pane));
       context.putImageData(this.raster.painted(colours, isFaded), ...corners[index]);
       context.setTransform(this.ratio, 0, 0, this.ratio, ...corners[index]);

@@ -1,13 +1,15 @@
 // Draws every block of the page, by the name of its view.
 
-function worstScansView(names) {
+function worstScansView({ names, mistakes }) {
   const viewer = new Viewer();
   const legend = html("div", { class: "legend" });
   const recolour = () => {
     const errors = viewer.scene.panes.at(-1);
     const byClass = colouring.selectedIndex === 0;
+    for (const label of errors.labels) label.backdrop = !mistakes.includes(label.name);
     viewer.colour((label, pane) => (byClass || pane === errors ? label.colour : organColour(label.id)));
-    legend.replaceChildren(...classLegend(byClass ? viewer.scene.panes : [errors]));
+    const classes = byClass ? classLegend(viewer.scene.panes.slice(0, -1)) : [];
+    legend.replaceChildren(...classes, html("div", { class: "errors" }, classLegend([errors])));
   };
   const show = (number) => {
     viewer.show(decodedScene(number));
@@ -16,7 +18,7 @@ function worstScansView(names) {
   const colouring = colourMenu(["class", "organ"], recolour);
   show(0);
   const bar = html("div", { class: "bar" }, scenePicker(names, show).node, colouring);
-  return [bar, viewer.node, legend, html("p", { class: "about" }, GESTURES)];
+  return [bar, viewer.node, legend, html("p", { class: "about" }, `${GESTURES} Errors show through what is right.`)];
 }
 
 const VIEWS = {
