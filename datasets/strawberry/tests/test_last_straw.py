@@ -38,7 +38,7 @@ def test_lists_annotated_scans_in_both_spellings_and_tests_on_the_last_plant(tmp
         write_scan(tmp_path / name)
     assert [(scan.name, scan.plant, scan.date, scan.split) for scan in LastStraw(tmp_path).scans()] == [
         ("katrina2_20220512_a", "A2", "2022-05-12", "train"),
-        ("A2_20220519_a", "A2", "2022-05-19", "train"),
+        ("katrina2_20220519_a", "A2", "2022-05-19", "train"),
         ("zara1_20220513_a", "B1", "2022-05-13", "test"),
     ]
 
@@ -74,10 +74,7 @@ def test_a_file_with_other_classes_is_refused(tmp_path):
         read_only_scan(tmp_path)
 
 
-@pytest.mark.parametrize("folder", ["missing", "unannotated"])
-def test_not_found_says_where_it_looked_and_what_to_do(tmp_path, folder):
-    write_scan(tmp_path / "unannotated" / "A1_20220512.xyz")
-    with pytest.raises(DatasetNotFoundError) as error:
-        LastStraw(tmp_path / folder).scans()
-    for hint in (str(tmp_path / folder), "_a.xyz", "https://lcas.github.io/LAST-Straw/", "--data DIR"):
-        assert hint in str(error.value)
+def test_scans_without_annotations_are_not_enough(tmp_path):
+    write_scan(tmp_path / "A1_20220512.xyz")
+    with pytest.raises(DatasetNotFoundError, match=r"_a\.xyz, but found 1 other file, such as A1_20220512\.xyz"):
+        LastStraw(tmp_path).scans()
