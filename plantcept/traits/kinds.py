@@ -5,20 +5,26 @@ from __future__ import annotations
 import re
 
 _NAMES = {
-    "leaf": "leaf leaves leafs leaflet leaflets blade blades leafblade lamina",
-    "stem": "stem stems stalk stalks mainstem mainstems culm",
-    "petiole": "petiole petioles",
-    "fruit": "fruit fruits berry berries",
-    "flower": "flower flowers",
-    "ground": "soil ground pot pots background substrate floor table",
+    "leaf": "leaf leaves leaflet blade lamina cotyledon",
+    "stem": "stem stalk mainstem culm",
+    "branch": "branch branches",
+    "petiole": "petiole",
+    "fruit": "fruit berry berries",
+    "flower": "flower",
+    "ground": "soil ground pot background substrate floor table",
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 
-
-def plain(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name.casefold())
+STALKS = ("stem", "branch", "petiole")
+COUNTED = ("leaf", "petiole", "fruit", "flower")
+# What counts towards a plant's size. A stake or a label does not.
+LIVING = (*STALKS, "leaf", "fruit", "flower", "plant", "crown", "sheath", "bud", "ear", "tassel", "panicle", "pod")
 
 
 def kind_of(name: str) -> str:
-    """Leaf, stem, petiole, fruit, flower or ground. Any other class is a kind of its own."""
-    return _KINDS.get(plain(name), plain(name))
+    """Leaf, stem, branch, petiole, fruit, flower or ground, by the last word. Any other class is its own kind."""
+    words = re.findall(r"[^\W\d_]+", name.casefold()) or [name]
+    for word in (words[-1], words[-1].removesuffix("s")):
+        if word in _KINDS or word in LIVING:
+            return _KINDS.get(word, word)
+    return name.casefold()

@@ -1,71 +1,110 @@
-"""The traits of a leaf."""
+"""The traits of a leaf or leaflet."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
-from scipy.spatial import ConvexHull
 
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Trait
-from plantcept.traits.records import Reading
+from plantcept.traits.blades import blade_of
+from plantcept.traits.records import Reading, flags
+from plantcept.traits.shapes.curve import degrees_between
+from plantcept.traits.shoot import shoot_of
 from plantcept.traits.specimen import Organ
+from plantcept.traits.stem import angle_to
 
-
-def _flat(leaf: Organ) -> tuple[np.ndarray, np.ndarray, float]:
-    """The long and short axes of a leaf in its own plane, and the area of its outline there."""
-    if len(leaf.points) < 10:
-        raise PlantceptError("too few points")
-    centre = leaf.points.mean(axis=0)
-    axes = np.linalg.svd(leaf.points - centre, full_matrices=False)[2][:2]
-    flat = (leaf.points - centre) @ axes.T
-    along, across = (centre + np.outer([u.min(), u.max()], axis) for u, axis in zip(flat.T, axes, strict=True))
-    return along[np.argsort(np.linalg.norm(along - leaf.plant.base, axis=1))], across, ConvexHull(flat).volume
+_UPRIGHT = 85.0  # a steeper leaf points nowhere in particular
 
 
 class LeafLength(Trait):
+    """Along the midrib, from the base of the blade to its tip."""
+
     organ, unit, trait_id = "leaf", "mm", "TO:0000135"
 
     def __call__(self, organ: Organ) -> Reading:
-        line = organ.fit(_flat)[0]
-        return Reading(float(np.linalg.norm(line[1] - line[0])), kind="length", line=line)
+        blade = organ.fit(blade_of)
+        return Reading(blade.midrib.length, blade.midrib_flag, "length", blade.midrib.points[::2])
 
 
 class LeafWidth(Trait):
+    """The greatest, across the midrib and along the surface."""
+
     organ, unit, trait_id = "leaf", "mm", "TO:0000370"
 
     def __call__(self, organ: Organ) -> Reading:
-        line = organ.fit(_flat)[1]
-        return Reading(float(np.linalg.norm(line[1] - line[0])), kind="width", line=line)
+        blade = organ.fit(blade_of)
+        return Reading(blade.width, blade.midrib_flag, "width", blade.section.points[::2])
 
 
 class LeafArea(Trait):
+    """Of one side, within the outline."""
+
     organ, unit, trait_id = "leaf", "mm2", "TO:0000540"
 
-    def __call__(self, organ: Organ) -> float:
-        return organ.fit(_flat)[2]
+    def __call__(self, organ: Organ) -> Reading:
+        blade = organ.fit(blade_of)
+        return Reading(blade.area, blade.flag)
+
+
+class LeafAngle(Trait):
+    """Between the upward main stem, where the leaf joins it, and the line from the blade's base to its tip."""
+
+    organ, unit, trait_id, needs_up = "leaf", "deg", "TO:0000206", True
+
+    def __call__(self, organ: Organ) -> Reading:
+        blade, shoot = organ.fit(blade_of), organ.plant.whole.fit(shoot_of)
+        upwards = shoot.stem.axis.direction(shoot.attachments[organ].place)
+        return replace(angle_to(upwards, *blade.midrib.points[[0, -1]]), flag=blade.midrib_flag)
 
 
 class LeafInclination(Trait):
+    """Of the line from base to tip, above the horizontal. A leaf that hangs has a negative one."""
+
     organ, unit, needs_up = "leaf", "deg", True
 
     def __call__(self, organ: Organ) -> Reading:
-        base, tip = organ.fit(_flat)[0]
-        x, y, z = tip - base
-        line = np.array([tip, base, base + [x, y, 0]])
-        return Reading(float(np.degrees(np.arctan2(z, np.hypot(x, y)))), kind="angle", line=line)
+        blade = organ.fit(blade_of)
+        x, y, z = blade.chord
+        return Reading(np.degrees(np.arctan2(z, np.hypot(x, y))), blade.midrib_flag)
 
 
 class LeafAzimuth(Trait):
+    """Of the line from base to tip, anticlockwise from above."""
+
     organ, unit, needs_up = "leaf", "deg", True
 
-    def __call__(self, organ: Organ) -> float:
-        base, tip = organ.fit(_flat)[0]
-        return float(np.degrees(np.arctan2(*(tip - base)[1::-1])) % 360)
+    def __call__(self, organ: Organ) -> Reading:
+        blade = organ.fit(blade_of)
+        x, y, z = blade.chord
+        steep = "the leaf is nearly vertical" if np.degrees(np.arctan2(abs(z), np.hypot(x, y))) > _UPRIGHT else ""
+        return Reading(np.degrees(np.arctan2(y, x)) % 360, flags(blade.midrib_flag, steep))
 
 
 class LeafRank(Trait):
-    organ, unit = "leaf", "count"
+    """1 for the leaf that joins the main stem lowest. The leaflets of a leaf share its rank."""
 
-    def __call__(self, organ: Organ) -> float:
-        lowest = organ.points[:, 2].min()
-        return 1 + sum(leaf.points[:, 2].min() < lowest for leaf in organ.plant.organs("leaf"))
+    organ, unit, needs_up = "leaf", "count", True
+
+    def __call__(self, organ: Organ) -> Reading:
+        ranks, flag = organ.plant.whole.fit(_ranks)
+        return Reading(ranks[organ], flag)
+
+
+def _ranks(whole: Organ) -> tuple[dict[Organ, int], str]:
+    plant = whole.plant
+    try:
+        attachments = whole.fit(shoot_of).attachments
+    except PlantceptError:
+        # The old leaves of a rosette lie outermost and lowest.
+        lean = {
+            leaf: degrees_between(leaf.points.mean(axis=0) - plant.foot, np.eye(3)[2]) for leaf in plant.organs("leaf")
+        }
+        order = sorted(lean, key=lambda leaf: -lean[leaf])
+        return {leaf: rank for rank, leaf in enumerate(order, 1)}, "without a stem, ranked from the outermost inwards"
+    ranks: dict[object, int] = {}
+    owners = {leaf: each.stalk if plant.leaf_instance == "leaflet" else leaf for leaf, each in attachments.items()}
+    for leaf in sorted(attachments, key=lambda leaf: (attachments[leaf].place, leaf.points[:, 2].mean())):
+        ranks.setdefault(owners[leaf], len(ranks) + 1)
+    return {leaf: ranks[owner] for leaf, owner in owners.items()}, ""

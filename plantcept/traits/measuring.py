@@ -3,57 +3,116 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from functools import cache
+
+import numpy as np
 
 from plantcept import registry
 from plantcept.cloud import Cloud
-from plantcept.errors import PlantceptError, PluginError
+from plantcept.errors import PlantceptError
 from plantcept.interfaces import Trait
 from plantcept.traits.kinds import kind_of
-from plantcept.traits.records import Mark, Measurement, PlantTraits, Reading
+from plantcept.traits.records import Mark, Measurement, PlantTraits, Reading, flags
 from plantcept.traits.specimen import Organ, Specimen
 
-_ORDER = ("plant", "stem", "petiole", "leaf", "fruit", "flower")
+_ORDER = {"plant": 0, "stem": 1, "petiole": 2, "leaf": 3, "fruit": 4, "flower": 5}
 _WITHOUT_UNIT = {"mm": "scan units", "mm2": "scan units2", "mm3": "scan units3", "mm2/mm3": "1/scan units"}
+_PLAUSIBLE_MM = (5.0, 12_000.0)
 
 
 def measure_plant(
     cloud: Cloud, *, crop: str | None = None, leaf_instance: str = "leaf", diameter_height: float = 20.0
 ) -> PlantTraits:
-    """Measure the one plant in a labelled cloud."""
+    """Measure the one plant in a labelled cloud.
+
+    crop             Adds the traits that are defined for this crop only.
+    leaf_instance    Whether one instance of the leaf class is a "leaf" or a "leaflet".
+    diameter_height  How far above its base the stem's diameter is taken, in mm.
+    """
     if cloud.segment is None:
-        raise PlantceptError(f"{cloud.name} has no labels; segment it first")
-    plant = Specimen(cloud, diameter_height)
+        raise PlantceptError(f"{cloud.name} has no labels to measure; segment it first")
+    if leaf_instance not in ("leaf", "leaflet"):
+        raise PlantceptError(f"leaf_instance must be leaf or leaflet, not {leaf_instance!r}")
+    if not 0 <= diameter_height < math.inf:
+        raise PlantceptError(f"the height of the stem's diameter must be 0 mm or more, not {diameter_height}")
+    plant = Specimen(cloud, leaf_instance, diameter_height)
+    absurd = _absurd_size(plant)
     measurements, marks = [], []
     for name, trait in _installed(tuple(registry.names("traits"))):
         if trait.crop not in (None, crop):
             continue
         kind = kind_of(trait.organ)
-        unit = trait.unit if plant.has_unit else _WITHOUT_UNIT.get(trait.unit, trait.unit)
         called = leaf_instance if kind == "leaf" else kind
-        for organ in plant.organs(kind) if kind in {"plant", *plant.kinds} else []:
-            reading = _read(trait, organ)
-            value = reading.value if math.isfinite(reading.value) else None
-            measurements.append(Measurement(called, organ.id, name, value, unit, trait.trait_id, reading.flag))
+        unit = trait.unit if plant.has_unit else _WITHOUT_UNIT.get(trait.unit, trait.unit)
+        cautions = (
+            plant.caution(kind),
+            absurd if trait.unit in _WITHOUT_UNIT else "",
+            "up axis estimated" if trait.needs_up and not plant.has_up else "",
+        )
+        for organ_id, reading in _readings(trait, kind, plant):
+            value = None if math.isnan(reading.value) else reading.value
+            flag = reading.flag if value is None else flags(reading.flag, *cautions)
+            measurements.append(Measurement(called, organ_id, name, value, unit, trait.trait_id, flag))
             if reading.line is not None:
-                marks.append(Mark(called, organ.id, reading.kind, plant.in_scan(reading.line)))
+                marks.append(Mark(called, organ_id, reading.kind, plant.in_scan(reading.line)))
     return PlantTraits(measurements, marks, plant.up, plant.in_scan(plant.base))
 
 
-def _read(trait: Trait, organ: Organ) -> Reading:
+def _readings(trait: Trait, kind: str, plant: Specimen) -> list[tuple[int | None, Reading]]:
     try:
-        result = trait(organ)
-        return result if isinstance(result, Reading) else Reading(float(result))
-    except Exception as error:
+        organs = plant.organs(kind)
+    except PlantceptError as error:
+        return [(None, Reading(math.nan, str(error)))]
+    if kind == "stem" and not organs:
+        return [(None, Reading(math.nan, "no points on the stem"))]
+    return [(organ.id, _read(trait, organ)) for organ in organs]
+
+
+def _read(trait: Trait, organ: Organ) -> Reading:
+    """NaN and the reason, if the trait gives no number."""
+    try:
+        with np.errstate(divide="raise", invalid="raise"):
+            result = trait(organ)
+        reading = replace(result, value=float(result.value)) if isinstance(result, Reading) else Reading(float(result))
+        if reading.line is not None:
+            reading = replace(reading, line=np.asarray(reading.line, float).reshape(-1, 3))
+    except PlantceptError as error:
         return Reading(math.nan, str(error))
+    except Exception as error:  # a fit to odd points, or a plugin, may fail in any way; the other traits go on
+        cause = str(error).strip().partition("\n")[0]
+        return Reading(math.nan, f"could not be measured ({type(error).__name__}: {cause})")
+    return reading if math.isfinite(reading.value) else Reading(math.nan, reading.flag or "no finite value")
+
+
+def _absurd_size(plant: Specimen) -> str:
+    if not plant.has_unit or len(plant.whole.points) < 10:
+        return ""
+    points = plant.whole.points
+    size = max(np.ptp(points[:, 2]), 2 * np.hypot(*(points[:, :2] - plant.foot[:2]).T).max())
+    plausible = _PLAUSIBLE_MM[0] <= size <= _PLAUSIBLE_MM[1]
+    return "" if plausible else f"the plant would be {size / 1000:.3g} m in size: check the unit"
+
+
+class _Broken(Trait):
+    """Stands in the table for a plugin that could not be loaded."""
+
+    organ, unit = "plant", "count"
+
+    def __init__(self, error: Exception) -> None:
+        self._reason = str(error)
+
+    def __call__(self, organ: Organ) -> float:
+        raise PlantceptError(self._reason)
 
 
 @cache
 def _installed(names: tuple[str, ...]) -> list[tuple[str, Trait]]:
-    traits = []
+    traits = {}
     for name in names:
         try:
-            traits.append((name, registry.load("traits", name)()))
-        except PluginError:
-            continue
-    return sorted(traits, key=lambda each: _ORDER.index(each[1].organ) if each[1].organ in _ORDER else len(_ORDER))
+            trait = registry.load("traits", name)()
+            traits[name] = trait, _ORDER.get(kind_of(trait.organ), len(_ORDER)), trait.unit
+        except Exception as error:
+            traits[name] = _Broken(error), 0, ""
+    return [(name, traits[name][0]) for name in sorted(traits, key=lambda name: traits[name][1])]

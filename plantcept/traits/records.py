@@ -52,3 +52,8 @@ class Reading:
     flag: str = ""
     kind: MarkKind = "length"
     line: np.ndarray | None = None  # M x 3, in the frame of `Organ.points`
+
+
+def flags(*cautions: str) -> str:
+    """Several cautions as one flag. Empty ones are skipped."""
+    return "; ".join(filter(None, cautions))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,18 +12,28 @@ import numpy as np
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT
 from plantcept.errors import PlantceptError
-from plantcept.traits.kinds import kind_of
+from plantcept.ops.kdtree import KDTree
+from plantcept.traits.gathering import gather
+from plantcept.traits.kinds import LIVING, STALKS, kind_of
+from plantcept.traits.shapes.curve import norms
+from plantcept.traits.upright import estimate_up, foot_of, frame
 
 Fit = TypeVar("Fit")
 
 
 @dataclass(eq=False)
 class Organ:
-    """The points of one organ, in mm and with +z up."""
+    """One organ, or the whole plant.
+
+    points  N x 3, in mm (or the scan's unit if it has none) with +z up. They are distinct, free of strays, in
+            random order, and thinned to a few thousand.
+    reach   The distance from each point to its sixth nearest.
+    """
 
     kind: str
     id: int | None
     points: np.ndarray
+    reach: np.ndarray
     plant: Specimen
     _fits: dict[Callable, Any] = field(default_factory=dict, repr=False)
 
@@ -37,32 +48,33 @@ class Organ:
             raise self._fits[function]
         return self._fits[function]
 
+    def require(self, count: int) -> None:
+        if len(self.points) < count:
+            raise PlantceptError(f"too few points ({len(self.points)})")
+
 
 class Specimen:
-    """The organs of one labelled scan."""
+    """The organs of one labelled scan. `whole` is the plant as one organ, without soil or pot."""
 
-    def __init__(self, cloud: Cloud, diameter_height: float) -> None:
-        self.diameter_height = diameter_height
-        self.has_unit = cloud.unit is not None
+    def __init__(self, cloud: Cloud, leaf_instance: str = "leaf", diameter_height: float = 20.0) -> None:
+        self.leaf_instance, self.diameter_height = leaf_instance, diameter_height
+        self.has_unit, self.has_up = cloud.unit is not None, cloud.up is not None
         self.kinds = {kind_of(each.name) for each in cloud.classes}
-        cloud = cloud[np.isfinite(cloud.coord).all(axis=1) & (np.asarray(cloud.segment) >= 0)]
-        self._scale = MILLIMETRES_PER_UNIT.get(cloud.unit or "mm", 1.0)
-        self._origin = np.median(cloud.coord, axis=0) if len(cloud) else np.zeros(3)
-        self.up = np.array(AXES[cloud.up or "+z"])
-        across = np.roll(np.abs(self.up), 1)
-        self._axes = np.array([across, np.cross(self.up, across), self.up])
-        points = (cloud.coord - self._origin) @ self._axes.T * self._scale
-        self._organs: list[Organ] = []
-        for each in cloud.classes:
-            rows, kind = np.flatnonzero(cloud.segment == each.id), kind_of(each.name)
-            if each.counted and cloud.instance is not None:
-                ids = cloud.instance[rows]
-                self._organs += [Organ(kind, int(i), points[rows[ids == i]], self) for i in np.unique(ids[ids >= 0])]
-            elif len(rows):
-                self._organs.append(Organ(kind, None, points[rows], self))
-        living = [organ.points for organ in self._organs if organ.kind != "ground"]
-        self.whole = Organ("plant", None, np.vstack([np.empty((0, 3)), *living]), self)
-        self.base = self.whole.points[self.whole.points[:, 2].argmin()] if living else np.zeros(3)
+        gathering = gather(cloud)
+        self.specks, self._unnumbered = gathering.specks, gathering.unnumbered
+        self._origin, self._scale = gathering.origin, MILLIMETRES_PER_UNIT[cloud.unit or "mm"]
+        self._organs = [Organ(*found, self) for found in gathering.organs]
+        if cloud.up:
+            self.up = np.array(AXES[cloud.up])
+        else:
+            self.up = estimate_up(self.points(*STALKS), self.points("leaf"), self.points("ground"))
+        self._frame = frame(self.up)
+        for organ in self._organs:
+            organ.points, organ.reach = organ.points @ self._frame.T * self._scale, organ.reach * self._scale
+
+        living = self.kinds & {*LIVING} or self.kinds - {"ground"}
+        reach = np.concatenate([[], *(organ.reach for organ in self._organs if organ.kind in living)])
+        self.whole = Organ("plant", None, self.points(*living), reach, self)
 
     def organs(self, kind: str) -> list[Organ]:
         """The organs of one kind. It is an error to ask for a kind that the scan's classes lack."""
@@ -72,5 +84,39 @@ class Specimen:
             raise PlantceptError(f"no {kind} class")
         return [organ for organ in self._organs if organ.kind == kind]
 
+    def caution(self, kind: str) -> str:
+        """What to bear in mind about every organ of a kind."""
+        return "no instance labels, so organs that touch count as one" if kind in self._unnumbered else ""
+
+    def points(self, *kinds: str) -> np.ndarray:
+        """The points of all the organs of these kinds."""
+        return np.vstack([np.empty((0, 3)), *(organ.points for organ in self._organs if organ.kind in kinds)])
+
+    @cached_property
+    def foot(self) -> np.ndarray:
+        """The lowest end of the stem, or of the plant if it shows none."""
+        for points in (self.points("stem", "crown"), self.points(*STALKS), self.whole.points):
+            if len(points) >= 10:
+                return foot_of(points)
+        return np.zeros(3)
+
+    @cached_property
+    def base(self) -> np.ndarray:
+        """Where the plant leaves the soil, or its `foot` if no soil is labelled."""
+        ground = self.points("ground")
+        if len(ground) < 10:
+            return self.foot
+        nearest = np.argsort(norms(ground - self.foot))[: max(10, len(ground) // 30)]
+        return np.append(self.foot[:2], np.median(ground[nearest, 2]))
+
+    def gap_to_stalks(self, points: np.ndarray) -> np.ndarray:
+        """How far each point is from the nearest stem, branch or petiole."""
+        return self._stalks.nearest(points, 1)[0][:, 0] if self._stalks else np.full(len(points), np.inf)
+
     def in_scan(self, points: np.ndarray) -> np.ndarray:
-        return points / self._scale @ self._axes + self._origin
+        """Back to the scan's own frame and unit."""
+        return points / self._scale @ self._frame + self._origin
+
+    @cached_property
+    def _stalks(self) -> KDTree | None:
+        return KDTree(points) if len(points := self.points(*STALKS)) else None

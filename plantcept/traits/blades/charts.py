@@ -1,0 +1,91 @@
+"""First guesses at where a blade's points lie along (u, from base to tip) and across (v) it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from plantcept.traits.shapes.curve import Curve, norms, principal_axes, unit
+from plantcept.traits.shapes.routes import Net
+from plantcept.traits.specimen import Specimen
+
+LONG = 2.0  # the ratio of length to width above which shape alone tells which way the midrib runs
+
+_SAMPLE, _NODES = 500, 48
+_TOUCHING = 0.04  # a gap between blade and stalk, as a share of the blade's length
+_TURNS = np.exp(2j * np.pi * np.arange(72) / 72)
+
+
+def first_chart(points: np.ndarray, plant: Specimen) -> tuple[np.ndarray, Curve]:
+    """The chart of an open blade, and the line that it runs along."""
+    sample = points[:_SAMPLE]
+    net = Net(sample, _NODES)
+    places, offsets, _ = (spine := Curve.through(sample, net.lengthwise(), 3)).project(sample)
+    slenderness = spine.length / (4 * np.sqrt((offsets**2).sum(axis=1).mean()) + 1e-300)
+    if slenderness < LONG:
+        return _broad_chart(points, net.nodes, plant)
+    for _ in range(2):
+        spine = Curve.through(sample, places, int(min(slenderness, 8)))
+        places = spine.project(sample)[0]
+    if _unlikeness_to_base(spine.points[[0, -1]], spine.length, plant).argmin():
+        spine = Curve(spine.points[::-1])
+    places, offsets, nearest = spine.project(points)
+    sideways = _widest_directions(spine, offsets[:_SAMPLE], nearest[:_SAMPLE])
+    return np.column_stack([places, np.einsum("nk,nk->n", offsets, sideways[nearest])]), spine
+
+
+def rolled_chart(points: np.ndarray, spine: Curve) -> np.ndarray:
+    """The chart of a blade that is rolled or folded shut: v runs from the keel up each side to the opening."""
+    places, offsets, nearest = spine.project(points)
+    first = unit(np.cross(spine.tangents, np.linalg.eigh(spine.tangents.T @ spine.tangents)[1][:, 0]))
+    second = np.cross(spine.tangents, first)
+    section = (offsets * (first + 1j * second)[nearest]).sum(axis=1)
+    bearings = np.exp(1j * np.angle(section[:_SAMPLE]))
+    crowding = np.exp(8 * np.outer(_TURNS.conj(), bearings).real).sum(axis=1)
+    section = section / _TURNS[crowding.argmin()]
+    stations = np.array_split(np.argsort(places), min(max(len(points) // 60, 2), 12))
+    keel = [np.quantile(section.real[rows], 0.05) for rows in stations]
+    section = section - np.interp(places, [places[rows].mean() for rows in stations], keel)
+    return np.column_stack([places, np.sign(section.imag) * np.abs(section)])
+
+
+def planar_chart(points: np.ndarray, base: np.ndarray, towards: np.ndarray) -> tuple[np.ndarray, Curve]:
+    """The chart of a broad blade whose midrib runs from `base` `towards` another point."""
+    normal = principal_axes(points)[2]
+    across = unit(np.cross(normal, towards - base))
+    chart = (points - base) @ np.array([np.cross(across, normal), across]).T
+    return chart, Curve.through(points[:_SAMPLE] - np.outer(chart[:_SAMPLE, 1], across), chart[:_SAMPLE, 0], 2)
+
+
+def _broad_chart(points: np.ndarray, nodes: np.ndarray, plant: Specimen) -> tuple[np.ndarray, Curve]:
+    """The base is the place on the margin that touches a stalk, and about which the blade is symmetric."""
+    centre, sample = nodes.mean(axis=0), points[: 2 * _SAMPLE]
+    axes = principal_axes(nodes)
+    flat = (sample - centre) @ (axes[0] + 1j * axes[1])
+    turned = np.outer(_TURNS.conj(), flat)
+    margin = sample[(turned.real - 2 * np.abs(turned.imag)).argmax(axis=1)]
+    size = 2 * np.abs(flat).max()
+
+    even, heights = (nodes - centre) @ (axes[0] + 1j * axes[1]), (nodes - centre) @ axes[2]
+    spread = np.sqrt((np.abs(even) ** 2).mean())
+    moments = np.array([(even**2).mean(), 3 * (even**2 * heights).mean() / spread]) / spread**2
+    lopsidedness = (np.outer(_TURNS.conj() ** 2, moments).imag ** 2).sum(axis=1)
+    cost = _unlikeness_to_base(margin, size, plant) + np.sqrt(lopsidedness) / 0.15
+    near = (_TURNS / _TURNS[cost.argmin()]).real > 0.85
+    weights = np.exp(-4 * (cost - cost.min())) * near
+    return planar_chart(points, weights @ margin / weights.sum(), centre)
+
+
+def _unlikeness_to_base(ends: np.ndarray, length: float, plant: Specimen) -> np.ndarray:
+    """A base touches a stalk. If that settles nothing, it is the end that is nearer to the plant's middle."""
+    inwards = norms((ends - plant.foot) * [1, 1, 0.4]) / length
+    return np.minimum(plant.gap_to_stalks(ends) / (_TOUCHING * length), 6) + inwards
+
+
+def _widest_directions(spine: Curve, offsets: np.ndarray, nearest: np.ndarray) -> np.ndarray:
+    """At each of the spine's points, the direction from one margin to the other. It follows any twist."""
+    stations = np.arange(len(spine.points))
+    weights = 1 / (1 + ((stations[:, None] - stations) / 4) ** 4)
+    scatter = weights[:, nearest] @ (offsets[:, :, None] * offsets[:, None]).reshape(-1, 9)
+    widest = np.linalg.eigh(scatter.reshape(-1, 3, 3))[1][..., 2]
+    widest[1:] *= np.where((widest[1:] * widest[:-1]).sum(axis=1) < 0, -1, 1).cumprod()[:, None]
+    return unit(widest - spine.tangents * (widest * spine.tangents).sum(axis=1, keepdims=True))

@@ -1,0 +1,64 @@
+"""Frees an organ's points of twins, strays and bits of other organs, and caps their number."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from plantcept.ops.kdtree import KDTree
+from plantcept.traits.shapes.curve import norms
+
+NEIGHBOURS = 6
+
+_LINK = 3.0  # the longest step within a piece, in typical distances to the last of the neighbours
+_NEAR = 0.1  # the gap that any piece may leave, as a share of the organ's size
+_LARGE = 0.15  # the share of an organ's points that lets a piece leave a gap of half its size
+
+
+def distinct(points: np.ndarray) -> np.ndarray:
+    """The rows of the distinct points, in an order that no shift, turn, scaling or shuffling changes."""
+    remoteness = norms(points - np.ones(len(points)) @ points / len(points))
+    rows = remoteness.argsort()
+    ordered = remoteness[rows]
+    tied = np.flatnonzero(ordered[1:] == ordered[:-1])
+    if len(tied):
+        tied = np.union1d(tied, tied + 1)
+        own = points[rows[tied]]
+        order = np.lexsort((*own.T, ordered[tied]))
+        rows[tied], own = rows[tied][order], own[order]
+        rows = np.delete(rows, tied[1:][(own[1:] == own[:-1]).all(axis=1)])
+    return rows
+
+
+def drawn(rows: np.ndarray, most: int) -> np.ndarray:
+    """Up to `most` of the rows, shuffled in the same way each time."""
+    return rows[np.random.default_rng(0).choice(len(rows), min(most, len(rows)), replace=False)]
+
+
+def pieces(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which connected piece each point is in, and the distance to the last of its `NEIGHBOURS`."""
+    distance, rows = KDTree(points).neighbours(NEIGHBOURS + 1)
+    reach = distance[:, -1]
+    linked = np.where(distance <= _LINK * np.median(reach), rows, rows[:, :1])
+    starts = np.arange(0, rows.size + 1, rows.shape[1])
+    graph = csr_array((np.ones(rows.size), linked.ravel(), starts), shape=(len(rows), len(rows)))
+    return connected_components(graph, directed=False)[1], reach
+
+
+def attached(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The points of the largest piece and of those that only a shadow parts from it, with their reach."""
+    piece, reach = pieces(points)
+    counts = np.bincount(piece)
+    kept = np.arange(len(counts)) == counts.argmax()
+    waiting = ~kept & (counts >= max(3, 0.003 * len(points)))
+    while waiting.any():
+        body, rows = points[kept[piece]], np.flatnonzero(waiting[piece])
+        gaps = np.full(len(counts), np.inf)
+        np.minimum.at(gaps, piece[rows], KDTree(body).nearest(points[rows], 1)[0][:, 0])
+        size = 2 * norms(body - body.mean(axis=0)).max()
+        joining = gaps < size * np.where(counts > _LARGE * len(points), 0.5, _NEAR)
+        if not joining.any():
+            break
+        kept, waiting = kept | joining, waiting & ~joining
+    return points[kept[piece]], reach[kept[piece]]

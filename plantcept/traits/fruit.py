@@ -1,0 +1,79 @@
+"""The traits of fruits and flowers."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from plantcept.errors import PlantceptError
+from plantcept.interfaces import Trait
+from plantcept.traits.records import Reading
+from plantcept.traits.shapes.curve import principal_axes
+from plantcept.traits.shapes.edges import far_end
+from plantcept.traits.shapes.egg import Egg, fit_egg
+from plantcept.traits.specimen import Organ
+from plantcept.traits.upright import frame
+
+_RING = np.column_stack([np.cos(np.linspace(0, 2 * np.pi, 25)), np.sin(np.linspace(0, 2 * np.pi, 25))])
+
+
+def body_of(fruit: Organ) -> tuple[Egg, str]:
+    """A fruit's whole shape without its calyx, and any caution. Use as `fruit.fit(body_of)`."""
+    fruit.require(20)
+    egg = fit_egg(fruit.points)
+    if not egg.seen > 0.12:
+        raise PlantceptError("too little of the fruit was seen")
+    looseness = egg.scatter / egg.radii.max()
+    if looseness > 0.25:
+        raise PlantceptError("the points do not show a rounded fruit")
+    if looseness > 0.12 or len(fruit.points) < 60:
+        return egg, "the points show the fruit's shape only roughly"
+    return egg, "less than a third of the fruit was seen" if egg.seen < 0.33 else ""
+
+
+class FruitVolume(Trait):
+    """Of the fitted body, hidden side included."""
+
+    organ, unit, trait_id = "fruit", "mm3", "TO:0002742"
+
+    def __call__(self, organ: Organ) -> Reading:
+        egg, flag = organ.fit(body_of)
+        return Reading(egg.volume, flag)
+
+
+class FruitSurfaceArea(Trait):
+    """Of the fitted body, hidden side included."""
+
+    organ, unit = "fruit", "mm2"
+
+    def __call__(self, organ: Organ) -> Reading:
+        egg, flag = organ.fit(body_of)
+        return Reading(egg.area, flag)
+
+
+class FruitDiameter(Trait):
+    """The greatest, across the fruit's axis."""
+
+    organ, unit, trait_id = "fruit", "mm", "TO:0000848"
+
+    def __call__(self, organ: Organ) -> Reading:
+        egg, flag = organ.fit(body_of)
+        radius, height = egg.radii.max(), egg.heights[egg.radii.argmax()]
+        return Reading(
+            2 * radius, flag, "diameter", egg.centre + height * egg.axis + radius * _RING @ frame(egg.axis)[:2]
+        )
+
+
+class FlowerDiameter(Trait):
+    """Of the circle through the tips of the petals."""
+
+    organ, unit = "flower", "mm"
+
+    def __call__(self, organ: Organ) -> Reading:
+        organ.require(10)
+        middle, axes = organ.points.mean(axis=0), principal_axes(organ.points)[:2]
+        flat = (organ.points - middle) @ (axes[0] + 1j * axes[1])
+        centre = 0j
+        for step in range(2, 150):  # ever shorter steps to the farthest point end in the smallest enclosing circle
+            centre += (flat[np.abs(flat - centre).argmax()] - centre) / step
+        radius = far_end(np.abs(flat - centre), 0.0, 1.5)
+        return Reading(2 * radius, "", "diameter", middle + ([centre.real, centre.imag] + radius * _RING) @ axes)

@@ -1,0 +1,98 @@
+"""Sorts the rows of a labelled cloud into clean organs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from plantcept.cloud import Cloud
+from plantcept.traits.cleaning import attached, distinct, drawn, pieces
+from plantcept.traits.kinds import COUNTED, STALKS, kind_of
+from plantcept.traits.shapes.curve import norms
+
+# Beyond these, more points add time and no accuracy.
+_CLASS_POINTS = 50_000  # shared among the organs of a counted class
+_ORGAN_POINTS = (500, 4_000)
+_WHOLE_POINTS = 15_000  # of a class that is one organ, such as the stem
+
+_FEWEST_POINTS = 4
+_SPECK = 0.005  # of the points of a typical organ of the class
+_STRAY = 6.0  # in radii of the plant
+
+
+class Found(NamedTuple):
+    kind: str
+    id: int | None
+    points: np.ndarray
+    reach: np.ndarray
+
+
+@dataclass
+class Gathering:
+    """Organs, about `origin` and in the scan's unit, with what had to be done to get them."""
+
+    origin: np.ndarray
+    organs: list[Found] = field(default_factory=list)
+    specks: Counter[str] = field(default_factory=Counter)  # how many were left out, by kind
+    unnumbered: set[str] = field(default_factory=set)  # kinds whose organs had to be told apart by the gaps
+
+
+def gather(cloud: Cloud) -> Gathering:
+    x, y, z = cloud.coord.T
+    segment = np.where(np.isfinite(x + y + z), np.asarray(cloud.segment), -1)
+    usable = np.flatnonzero(segment >= 0)
+    sample = cloud.coord[usable[:: len(usable) // 1000 + 1]]
+    gathering = Gathering(np.median(sample, axis=0) if len(sample) else np.zeros(3))
+    class_ids: dict[str, list[int]] = {}
+    for each in cloud.classes:
+        kind = kind_of(each.name)
+        class_ids.setdefault(kind, []).append(each.id)
+    counted = {kind_of(each.name) for each in cloud.classes if each.counted} - {"ground", *STALKS} | {*COUNTED}
+    for kind, ids in class_ids.items():
+        if kind in counted:
+            for class_id in ids:
+                _add_counted(gathering, kind, cloud, np.flatnonzero(segment == class_id))
+        elif len(points := cloud.coord.compress(np.isin(segment, ids), axis=0) - gathering.origin):
+            points = points[drawn(distinct(points), _WHOLE_POINTS)]
+            cleaned = (points, np.zeros(len(points))) if kind == "ground" else attached(points)
+            gathering.organs.append(Found(kind, None, *cleaned))
+    _drop_strays(gathering)
+    return gathering
+
+
+def _add_counted(gathering: Gathering, kind: str, cloud: Cloud, rows: np.ndarray) -> None:
+    if len(rows) == 0:
+        return
+    points = cloud.coord.take(rows, axis=0) - gathering.origin
+    ids = np.full(len(rows), -1) if cloud.instance is None else cloud.instance[rows].astype(np.int64)
+    if ids.max() < 0:
+        gathering.unnumbered.add(kind)
+        points = points[drawn(distinct(points), _CLASS_POINTS)]
+        ids = pieces(points)[0]
+    order = np.argsort(ids.astype(np.int16) if ids.max() < 2**15 else ids, kind="stable")  # int16 sorts by radix
+    groups = np.split(order, np.flatnonzero(np.diff(ids[order])) + 1)
+    members = {int(ids[group[0]]): points.take(group, axis=0) for group in groups if ids[group[0]] >= 0}
+    own_rows = {number: distinct(own) for number, own in members.items()}
+    sizes = np.array([len(own) for own in own_rows.values()])
+    fewest = max(_FEWEST_POINTS, _SPECK * np.quantile(sizes, 0.5, weights=sizes, method="inverted_cdf"))
+    most = int(np.clip(_CLASS_POINTS // max((sizes >= fewest).sum(), 1), *_ORGAN_POINTS))
+    for number, own in own_rows.items():
+        if len(own) < fewest:
+            gathering.specks[kind] += 1
+        else:
+            gathering.organs.append(Found(kind, number, *attached(members[number][drawn(own, most)])))
+
+
+def _drop_strays(gathering: Gathering) -> None:
+    living = [organ.points[::8] for organ in gathering.organs if organ.kind != "ground"]
+    if not living:
+        return
+    points = np.vstack(living)
+    centre = np.median(points, axis=0)
+    limit = _STRAY * np.quantile(norms(points - centre), 0.75)
+    near = [each.id is None or norms(each.points - centre).min() <= limit for each in gathering.organs]
+    gathering.specks.update(each.kind for each, kept in zip(gathering.organs, near, strict=True) if not kept)
+    gathering.organs = [each for each, kept in zip(gathering.organs, near, strict=True) if kept]

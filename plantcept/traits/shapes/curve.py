@@ -1,0 +1,80 @@
+"""Lines through points."""
+
+from __future__ import annotations
+
+import numpy as np
+
+_SAMPLES = np.linspace(-1, 1, 49)
+
+
+def norms(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("...k,...k", vectors, vectors))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(norms(vectors), 1e-300)[..., None]
+
+
+def degrees_between(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.degrees(np.arccos(np.clip(unit(first) @ unit(second), -1, 1))))
+
+
+def principal_axes(points: np.ndarray) -> np.ndarray:
+    """Three unit rows, from the longest axis to the shortest. The first point settles their signs."""
+    centred = points - points.mean(axis=0)
+    axes = np.linalg.eigh(centred.T @ centred)[1].T[::-1]
+    return axes * np.where(axes @ centred[0] < 0, -1, 1)[:, None]
+
+
+def powers(place: np.ndarray, degree: int) -> np.ndarray:
+    return np.vander(place, degree + 1, increasing=True)
+
+
+def least_squares(basis: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The coefficients of the columns of `basis`, which need not be independent."""
+    return np.linalg.solve(basis.T @ basis + 1e-9 * np.eye(basis.shape[1]), basis.T @ values)
+
+
+def spanning(place: np.ndarray) -> np.ndarray:
+    """`place`, stretched to run from -1 to 1."""
+    low, high = place.min(), place.max()
+    return (2 * place - low - high) / max(high - low, 1e-300)
+
+
+class Curve:
+    """A polyline, on which a place is the distance from its start. It runs on straight beyond its ends."""
+
+    def __init__(self, points: np.ndarray) -> None:
+        steps = points[1:] - points[:-1]
+        self.points = points
+        self.places = np.concatenate([[0], norms(steps).cumsum()])
+        self.length = float(self.places[-1])
+        self.tangents = unit(np.concatenate([steps[:1], steps[1:] + steps[:-1], steps[-1:]]))
+
+    @classmethod
+    def polynomial(cls, coefficients: np.ndarray) -> Curve:
+        return cls(powers(_SAMPLES, len(coefficients) - 1) @ coefficients)
+
+    @classmethod
+    def through(cls, points: np.ndarray, order: np.ndarray, degree: int) -> Curve:
+        """The smooth line through the middle of points that lie along it in about this `order`."""
+        return cls.polynomial(least_squares(powers(spanning(order), degree), points))
+
+    def project(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each point's place, its offset across the curve, and the row of the curve's nearest point."""
+        own = self.points - self.points[0]
+        nearest = ((points - self.points[0]) @ own.T - (own * own).sum(axis=1) / 2).argmax(axis=1)
+        offsets, tangents = points - self.points.take(nearest, axis=0), self.tangents.take(nearest, axis=0)
+        ahead = np.einsum("nk,nk->n", offsets, tangents)
+        return self.places[nearest] + ahead, offsets - ahead[:, None] * tangents, nearest
+
+    def at(self, places: np.ndarray) -> np.ndarray:
+        step = np.searchsorted(self.places[1:-1], places)
+        start = self.points[step]
+        return start + (places - self.places[step])[..., None] * unit(self.points[step + 1] - start)
+
+    def direction(self, place: float) -> np.ndarray:
+        return unit(np.array([np.interp(place, self.places, axis) for axis in self.tangents.T]))
+
+    def between(self, start: float, stop: float) -> Curve:
+        return Curve(self.at(np.linspace(start, stop, len(self.points))))

@@ -1,0 +1,51 @@
+"""The outline of points in a plane, and the area of the region that they were drawn from."""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import njit
+from scipy.spatial import ConvexHull
+
+from plantcept.traits.shapes.curve import norms
+from plantcept.traits.shapes.edges import overshoot
+
+
+def outline(points: np.ndarray, radius: np.ndarray) -> np.ndarray:
+    """The rows, anticlockwise, that a disc touches as it rolls round the points. Each gives it a `radius`."""
+    hull = ConvexHull(points).vertices
+    following, rows = np.full(len(points), -1), np.empty(len(points), np.int64)
+    following[hull] = np.roll(hull, -1)
+    return rows[: _dig(points[:, 0].copy(), points[:, 1].copy(), radius, following, int(hull[0]), rows)]
+
+
+def region_area(points: np.ndarray, radius: np.ndarray, noise: float) -> tuple[float, np.ndarray]:
+    """The area inside the `outline` and in the strip between it and the true edge, and the outline's rows."""
+    rows = outline(points, radius)
+    corners, ends = points[rows], points[np.roll(rows, -1)]
+    sides, rolled = norms(ends - corners), np.maximum(radius[rows], radius[np.roll(rows, -1)])
+    polygon = (corners[:, 0] * ends[:, 1] - corners[:, 1] * ends[:, 0]).sum() / 2
+    inside = max(polygon - (np.minimum(sides, 2 * rolled) ** 3 / (12 * rolled)).sum(), polygon / 2)
+    # A further point is as likely to fall outside the disc's path as one of these is to lie on it (Efron, 1965).
+    outside = inside * len(rows) / max(len(points) - len(rows), len(rows))
+    return float(inside - sides.sum() * overshoot(outside / sides.sum(), noise, 1.0)), rows
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _dig(x: np.ndarray, y: np.ndarray, radius: np.ndarray, following: np.ndarray, start: int, rows: np.ndarray) -> int:
+    """Take Delaunay triangles off the convex hull for as long as the disc reaches their inner corner."""
+    first, count = start, 0
+    while first != start or count == 0:
+        second = following[first]
+        dx, dy = x[second] - x[first], y[second] - y[first]
+        inner, flattest = -1, np.inf  # the cotangent of the angle at which the side is seen
+        for row in range(len(x)):
+            px, py = x[row] - x[first], y[row] - y[first]
+            cross, dot = dx * py - dy * px, px * (px - dx) + py * (py - dy)
+            if cross > 0 and dot < flattest * cross:
+                inner, flattest = row, dot / cross
+        room = 4 * max(radius[first], radius[second]) ** 2 / (dx * dx + dy * dy) - 1
+        if inner >= 0 and following[inner] < 0 and (room < 0 or flattest < -np.sqrt(room)):
+            following[first], following[inner] = inner, second
+        else:
+            rows[count], first, count = first, second, count + 1
+    return count

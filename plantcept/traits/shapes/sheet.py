@@ -1,0 +1,143 @@
+"""A smooth surface through the middle of a sheet of points, which lets them be laid out flat."""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import njit
+from scipy.linalg import solveh_banded
+
+from plantcept.traits.shapes.curve import norms
+
+_STIFFNESS = 0.3  # the weight of a bend between two cells, where a point's distance weighs 1
+_CREASE = 0.1  # the share of that stiffness that is left along v = 0
+_POINTS_PER_CELL = 8
+_MOST_COLUMNS = 10
+_MOST_ROWS = 36
+
+
+class Sheet:
+    """A grid of bilinear cells, fitted to points whose places (u, v) on it are roughly known.
+
+    chart    N x 2: each point's distance along the line v = 0, and from it, both measured on the surface.
+    height   How far each point is off the surface.
+    stretch  The surface's area for each unit of the chart's, at each point.
+    """
+
+    def __init__(self, points: np.ndarray, chart: np.ndarray, roughness: float = 0.0, rounds: int = 2) -> None:
+        low, high = chart.min(axis=0), chart.max(axis=0)
+        length, width = high - low
+        cell = max(np.sqrt(length * width * _POINTS_PER_CELL / len(points)), 3 * roughness)
+        across = width / min(max(width / cell, 3), _MOST_COLUMNS)
+        rows = int(min(max(length / max(cell, 1.2 * across), 5), _MOST_ROWS))
+        left, right = (max(1, int(np.ceil(side / across - 0.3))) for side in (-low[1], high[1]))
+        step = np.array([length / rows, across])
+        place = (chart - [low[0], -left * across]) / step
+        self.height, self.stretch, weight = np.zeros(len(points)), np.zeros(len(points)), np.ones(len(points))
+        shape, centre = (rows + 1, left + right + 1), points.mean(axis=0)
+        centred = points - centre
+        for _ in range(rounds):
+            band, sums = np.zeros((2 * shape[1] + 1, shape[0] * shape[1])), np.zeros((shape[0] * shape[1], 3))
+            _gather(centred, place, weight, shape[1], left, band, sums)
+            grid = np.ascontiguousarray(solveh_banded(band, sums, lower=True, check_finite=False)).reshape(*shape, 3)
+            _settle(centred, grid, place, self.height, self.stretch)
+            self.roughness = float(np.sqrt(np.average(self.height**2, weights=weight)))
+            weight = 1 / (1 + (self.height / (3 * self.roughness + 0.01 * width)) ** 4)
+
+        spine = norms(np.diff(grid[:, left], axis=0))
+        self._u = np.concatenate([[0], spine.cumsum()])
+        self._v = np.zeros(shape)
+        self._v[:, 1:] = norms(np.diff(grid, axis=1)).cumsum(axis=1)
+        self._v -= self._v[:, [left]]
+        self._grid = grid + centre
+        row = place[:, 0].astype(np.intp).clip(0, rows - 1)
+        u = self._u[row] + (place[:, 0] - row) * spine[row]
+        self.chart = np.column_stack([u, _blend(self._v[..., None], place)[:, 0]])
+        self.stretch /= spine[row]
+
+    def lift(self, chart: np.ndarray) -> np.ndarray:
+        """The points of the surface at these places on the chart."""
+        row = np.searchsorted(self._u[1:-1], chart[:, 0])
+        ahead = (chart[:, 0] - self._u[row]) / (self._u[row + 1] - self._u[row])
+        v = self._v[row] + ahead[:, None] * (self._v[row + 1] - self._v[row])
+        column, each = (v[:, 1:-1] < chart[:, 1:]).sum(axis=1), np.arange(len(v))
+        aside = (chart[:, 1] - v[each, column]) / (v[each, column + 1] - v[each, column])
+        return _blend(self._grid, np.column_stack([row + ahead, column + aside]))
+
+    def distance(self, points: np.ndarray) -> np.ndarray:
+        """How far other points are from the surface, which runs on beyond its edges."""
+        nodes = self._grid.reshape(-1, 3)
+        nearest = (points @ nodes.T - (nodes * nodes).sum(axis=1) / 2).argmax(axis=1)
+        place, height = np.column_stack(np.divmod(nearest, self._grid.shape[1])).astype(float), np.zeros(len(points))
+        _settle(points, self._grid, place, height, np.zeros(len(points)))
+        return np.abs(height)
+
+
+def _blend(grid: np.ndarray, place: np.ndarray) -> np.ndarray:
+    rows, columns = grid.shape[:2]
+    row, column = place[:, 0].astype(np.intp).clip(0, rows - 2), place[:, 1].astype(np.intp).clip(0, columns - 2)
+    ahead, aside = (place[:, 0] - row)[:, None], (place[:, 1] - column)[:, None]
+    corners = grid.reshape(rows * columns, -1).take(row * columns + column + [[0], [1], [columns], [columns + 1]], 0)
+    near, far = corners[::2] + aside * (corners[1::2] - corners[::2])
+    return near + ahead * (far - near)
+
+
+@njit(cache=True, nogil=True)
+def _add(band: np.ndarray, nodes: tuple, shares: tuple, weight: float) -> None:
+    """Add the square of a weighted sum of rising nodes to the lower band of the normal equations."""
+    for first in range(4):
+        for second in range(first, 4):
+            band[nodes[second] - nodes[first], nodes[first]] += weight * shares[first] * shares[second]
+
+
+@njit(cache=True, nogil=True)
+def _gather(
+    points: np.ndarray, place: np.ndarray, weight: np.ndarray, columns: int, crease: int, band: np.ndarray,
+    sums: np.ndarray,
+) -> None:  # fmt: skip
+    rows = len(sums) // columns
+    for point in range(len(points)):
+        row, column = min(max(int(place[point, 0]), 0), rows - 2), min(max(int(place[point, 1]), 0), columns - 2)
+        a, b, node = place[point, 0] - row, place[point, 1] - column, row * columns + column
+        nodes = (node, node + 1, node + columns, node + columns + 1)
+        shares = ((1 - a) * (1 - b), (1 - a) * b, a * (1 - b), a * b)
+        _add(band, nodes, shares, weight[point])
+        for corner in range(4):
+            for axis in range(3):
+                sums[nodes[corner], axis] += weight[point] * shares[corner] * points[point, axis]
+    bend, twist = (1.0, -2.0, 1.0, 0.0), (1.0, -1.0, -1.0, 1.0)
+    for node in range(len(sums)):
+        row, column = node // columns, node % columns
+        band[0, node] += 1e-9
+        if row < rows - 2:
+            _add(band, (node, node + columns, node + 2 * columns, node + 2 * columns), bend, _STIFFNESS)
+        if column < columns - 2:
+            stiffness = _STIFFNESS * (_CREASE if column + 1 == crease else 1.0)
+            _add(band, (node, node + 1, node + 2, node + 2), bend, stiffness)
+        if row < rows - 1 and column < columns - 1:
+            _add(band, (node, node + 1, node + columns, node + columns + 1), twist, _STIFFNESS)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _settle(points: np.ndarray, grid: np.ndarray, place: np.ndarray, height: np.ndarray, stretch: np.ndarray) -> None:
+    """Move each point's place to the foot of its perpendicular, by Gauss-Newton steps of at most a cell."""
+    along, across, off = np.empty(3), np.empty(3), np.empty(3)
+    for point in range(len(points)):
+        for _ in range(2):
+            row = min(max(int(place[point, 0]), 0), grid.shape[0] - 2)
+            column = min(max(int(place[point, 1]), 0), grid.shape[1] - 2)
+            a, b = place[point, 0] - row, place[point, 1] - column
+            uu = uv = vv = ou = ov = volume = 0.0
+            for axis in range(3):
+                corner = grid[row, column, axis]
+                du, dv = grid[row + 1, column, axis] - corner, grid[row, column + 1, axis] - corner
+                warp = grid[row + 1, column + 1, axis] - corner - du - dv
+                u, v = du + b * warp, dv + a * warp
+                o = points[point, axis] - corner - a * u - b * dv
+                uu, uv, vv, ou, ov = uu + u * u, uv + u * v, vv + v * v, ou + o * u, ov + o * v
+                along[axis], across[axis], off[axis] = u, v, o
+            for axis in range(3):
+                volume += off[axis] * (along[axis - 2] * across[axis - 1] - along[axis - 1] * across[axis - 2])
+            area = max(uu * vv - uv * uv, 1e-300)
+            place[point, 0] += min(max((ou * vv - ov * uv) / area, -1.0), 1.0)
+            place[point, 1] += min(max((ov * uu - ou * uv) / area, -1.0), 1.0)
+            height[point], stretch[point] = volume / np.sqrt(area), np.sqrt(area / max(vv, 1e-300))

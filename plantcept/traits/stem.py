@@ -1,0 +1,91 @@
+"""The traits of the main stem and of petioles."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from plantcept.errors import PlantceptError
+from plantcept.interfaces import Trait
+from plantcept.traits.records import Reading
+from plantcept.traits.shapes.curve import Curve, degrees_between, norms
+from plantcept.traits.shapes.tube import fit_tube
+from plantcept.traits.shoot import petiole_of, shoot_of
+from plantcept.traits.specimen import Organ
+from plantcept.traits.upright import frame
+
+_RING_POINTS = 60
+_RING = np.linspace(0, 2 * np.pi, 25)
+
+
+class StemLength(Trait):
+    """Along the main stem, from the soil or its foot to its last node."""
+
+    organ, unit, trait_id, needs_up = "stem", "mm", "TO:0000576", True
+
+    def __call__(self, organ: Organ) -> Reading:
+        axis = organ.plant.whole.fit(shoot_of).stem.axis
+        axis = axis.between(_soil_level(organ, axis), axis.length)
+        return Reading(axis.length, line=axis.points[::2])
+
+
+class StemDiameter(Trait):
+    """Of the circle that fits the main stem at `diameter_height` above its base."""
+
+    organ, unit, trait_id, needs_up = "stem", "mm", "TO:0020083", True
+
+    def __call__(self, organ: Organ) -> Reading:
+        plant = organ.plant
+        shoot = plant.whole.fit(shoot_of)
+        axis, flag = shoot.stem.axis, ""
+        place = _soil_level(organ, axis) + plant.diameter_height
+        if not plant.has_unit:
+            place, flag = axis.length / 10, "the scan has no unit, so this was taken a tenth of the way up"
+        if place > axis.length:
+            raise PlantceptError(f"the stem is shorter than {plant.diameter_height:g} mm")
+
+        places, offsets, _ = axis.project(shoot.points)
+        radius, away = float(shoot.stem.radius(place)), np.abs(places - place)
+        away[norms(offsets) > 2 * radius + 3 * shoot.stem.scatter] = np.inf
+        # A sparse scan needs a longer piece of stem to show its circle.
+        half = np.clip(np.sort(away)[:_RING_POINTS][-1], 1.5 * radius, 8 * radius)
+        if (away <= half).sum() < 10:
+            raise PlantceptError("too few points on the stem at that height")
+        ring = fit_tube(shoot.points[away <= half], axis.between(place - half, place + half), 1, 0)
+        radius = float(ring.radii[0])
+        if ring.cover < 0.1 or ring.scatter > 0.7 * radius:
+            raise PlantceptError("the points at that height do not show a circle")
+        if ring.scatter > 0.4 * radius:
+            flag = "the points at that height lie loosely on a circle"
+        centre = ring.axis.at(ring.axis.project(axis.at(np.array([place])))[0])
+        circle = centre + radius * np.column_stack([np.cos(_RING), np.sin(_RING)]) @ frame(ring.axis.tangents[0])[:2]
+        return Reading(2 * radius, flag, "diameter", circle)
+
+
+class PetioleLength(Trait):
+    """Along its axis, from the stem to the blade."""
+
+    organ, unit, trait_id = "petiole", "mm", "TO:0000766"
+
+    def __call__(self, organ: Organ) -> Reading:
+        axis = organ.fit(petiole_of)
+        return Reading(axis.length, line=axis.points[::4])
+
+
+class PetioleAngle(Trait):
+    """Between the upward stem and the line from one end of the petiole to the other."""
+
+    organ, unit, trait_id, needs_up = "petiole", "deg", "TO:0000206", True
+
+    def __call__(self, organ: Organ) -> Reading:
+        stem = organ.plant.whole.fit(shoot_of).stem.axis
+        ends = organ.fit(petiole_of).points[[0, -1]]
+        return angle_to(stem.direction(stem.project(ends[:1])[0][0]), *ends)
+
+
+def angle_to(direction: np.ndarray, start: np.ndarray, end: np.ndarray) -> Reading:
+    arm = start + direction * norms(end - start) / 2
+    return Reading(degrees_between(direction, end - start), kind="angle", line=np.array([arm, start, end]))
+
+
+def _soil_level(stem: Organ, axis: Curve) -> float:
+    return float(axis.project(stem.plant.base[None])[0][0]) if len(stem.plant.points("ground")) else 0.0

@@ -1,0 +1,72 @@
+"""Finds which way is up from a plant's organs, and where its foot is."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from plantcept.conventions import AXES
+from plantcept.ops.kdtree import KDTree
+from plantcept.traits.shapes.curve import degrees_between, norms, principal_axes, unit
+
+_SAMPLE = 2_000
+# Most scans stand on an axis, so an estimate that is within its own error of one is taken to be that axis.
+_PLANT_ERROR, _SOIL_ERROR = 30.0, 6.0
+
+
+def estimate_up(stalks: np.ndarray, leaves: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """A unit vector against gravity. Any of the three may have no points."""
+    stalks, leaves, ground = (points[:: len(points) // _SAMPLE + 1] for points in (stalks, leaves, ground))
+    plant = np.vstack([stalks, leaves])
+    if len(plant) < 3:
+        return np.array(AXES["+z"])
+    if len(ground) >= 10:
+        foot = plant[KDTree(ground).nearest(plant, 1)[0].argmin()]
+        up = _over_ground(foot, plant, ground)
+        soil = ground[np.argsort(norms(ground - foot))[: max(10, len(ground) // 4)]]
+        axes = principal_axes(soil)
+        spread = (soil @ axes.T).std(axis=0)
+        if spread[2] < 0.2 * spread[1] and abs(axes[2] @ up) > 0.7:
+            return _snapped(axes[2] * np.sign(axes[2] @ up), _SOIL_ERROR)
+    elif len(stalks) and len(leaves):
+        up = _along_stalks(stalks, leaves)
+    else:
+        up = _from_shape(plant)
+    return _snapped(up, _PLANT_ERROR)
+
+
+def foot_of(points: np.ndarray) -> np.ndarray:
+    """The middle of the lowest end of upright points, passing over whatever hangs down at the side."""
+    aside = norms(points[:, :2] - np.median(points[:, :2], axis=0))
+    start = points[(points[:, 2] + 0.5 * aside).argmin()]
+    near = points[norms(points - start) <= 0.06 * np.ptp(points[:, 2])]
+    return np.append(near[:, :2].mean(axis=0), near[:, 2].min())
+
+
+def frame(up: np.ndarray) -> np.ndarray:
+    """Rows x, y and up. Azimuths count from x, which is the scan's axis that follows up's in x, y, z, x."""
+    following = np.eye(3)[(np.abs(up).argmax() + 1) % 3]
+    x = unit(following - up * (following @ up))
+    return np.array([x, np.cross(up, x), up])
+
+
+def _snapped(up: np.ndarray, error: float) -> np.ndarray:
+    axes = np.array(list(AXES.values()))
+    nearest = axes[(axes @ up).argmax()]
+    return nearest if degrees_between(nearest, up) < error or not up.any() else unit(up)
+
+
+def _over_ground(foot: np.ndarray, plant: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    return unit(plant.mean(axis=0) - ground.mean(axis=0))
+
+
+def _along_stalks(stalks: np.ndarray, leaves: np.ndarray) -> np.ndarray:
+    # Petioles lie among the leaves; the foot is the stalk that is farthest from any.
+    remoteness = KDTree(leaves).nearest(stalks, 1)[0][:, 0] ** 4 + 1e-300
+    foot = np.average(stalks, axis=0, weights=remoteness)
+    return unit(unit(stalks.mean(axis=0) - foot) + unit(leaves.mean(axis=0) - foot))
+
+
+def _from_shape(plant: np.ndarray) -> np.ndarray:
+    """With one kind of organ there is little to go on: a plant is usually narrow below and heavy above."""
+    axis = principal_axes(plant)[0]
+    return axis * (1 if (((plant - plant.mean(axis=0)) @ axis) ** 3).mean() < 0 else -1)
