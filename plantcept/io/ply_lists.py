@@ -22,7 +22,7 @@ def walk(
             if at + size > len(data):
                 return -1
             if item_sizes[position]:
-                length = 0
+                length = np.int64(0)
                 for byte in range(size):
                     length = length * 256 + np.int64(data[at + (byte if big_endian else size - 1 - byte)])
                     if length > len(data):

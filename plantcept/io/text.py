@@ -48,7 +48,9 @@ def read_text(path: Path) -> Table:
         columns.pop()
     if not head.header:
         _check_no_header(head, len(columns))
-        while len(columns) > 3 and not head.cells[-len(columns)] and _is_empty(columns[0]):
+        for cell in head.cells:
+            if cell or len(columns) == 3 or not _is_empty(columns[0]):
+                break
             columns.pop(0)
         names = [""] * len(columns)
     elif len(names) == len(columns) - 1 and _names_rows(columns[0]):
@@ -131,6 +133,7 @@ def _check_no_header(head: Head, width: int) -> None:
     names = [name for name in names_in(last)[0] if name]
     if all(re.fullmatch(rf"(v|var|col|column|field|)_?({n}|{n + 1})", name) for n, name in enumerate(names)):
         return  # the names that R and spreadsheets make up
-    if len(names) == width and ((head.separator and head.separator in last) or {*names} & {*"xyz"}):
+    is_title = sum(map(is_number, names)) > 1
+    if len(names) == width and not is_title and ((head.separator and head.separator in last) or {*names} & {*"xyz"}):
         listed = ", ".join(names)[:200]
         raise PlantceptError(f"the header ({listed}) does not name x, y and z; rename those columns")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from array import array
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,6 +17,7 @@ COMMENT = r"[ \t]*+(?://|#(?![A-Z/0]++[!?]|N/A))"  # but not a spreadsheet's #DI
 EMPTY_ROW = r'[ \t,;|"\x1a]*+'
 MISSING = ("", "NA", "N/A", "#N/A", "NULL", "None", "-nan(ind)", "nan(ind)", "1.#QNAN", "-1.#IND")
 
+_LINES_SEARCHED_FOR_WORDS = 200  # after the first, so that a wide file is not parsed again for each column
 _SKIPPED = re.compile(rf"{COMMENT}|{EMPTY_ROW}$")
 _MISSING = {spelling.lower() for spelling in MISSING}
 _THOUSANDS = re.compile(r"[-+]?\d{1,3}([\s,.'\u2019]\d{3})+([.,]\d*)?")
@@ -46,12 +48,11 @@ class DecimalCommaError(Exception):
     """The file must be parsed again with the other decimal mark."""
 
 
-class WordError(PlantceptError):
-    """A word stands in a column that was taken for numbers."""
+class WordsError(Exception):
+    """Words stand in columns that were taken for numbers. The file must be parsed again."""
 
-    def __init__(self, message: str, position: int) -> None:
-        super().__init__(message)
-        self.position = position
+    def __init__(self, complaints: dict[int, str]) -> None:
+        self.complaints = complaints  # about the first word in each
 
 
 def is_skipped(line: str) -> bool:
@@ -88,6 +89,28 @@ def parse_cells(block: Block, layout: Layout) -> list[np.ndarray]:
     """One array a column, with codes for words. It is slow, but takes every form and says which line is wrong."""
     values = array("d")
     other_mark = "." if layout.first_comma else ","
+    complaints: dict[int, str] = {}
+    lines_with_complaints = 0
+    for index, cells in _rows(block, layout):
+        for position, cell in enumerate(cells):
+            if position in layout.words:
+                values.append(layout.code(position, cell))
+            elif (number := to_number(cell)) is None:
+                if position not in complaints:
+                    complaints[position] = _complaint(cell, block.place(index), position in layout.may_hold_words)
+            elif other_mark in cell and cell.lower() not in _MISSING:
+                raise _other_mark(f"{cell[:40]} on {block.place(index)}", layout)
+            else:
+                values.append(number)
+        lines_with_complaints += bool(complaints)
+        if lines_with_complaints > _LINES_SEARCHED_FOR_WORDS:
+            break
+    if complaints:
+        raise WordsError(complaints)
+    return list(np.frombuffer(values).reshape(-1, layout.width).T)
+
+
+def _rows(block: Block, layout: Layout) -> Iterator[tuple[int, list[str]]]:
     for index, raw in enumerate(block.data.splitlines()):
         line = raw.decode(errors="replace").removeprefix("\ufeff")
         if is_skipped(line) or line == layout.header or line.isspace():
@@ -97,24 +120,22 @@ def parse_cells(block: Block, layout: Layout) -> list[np.ndarray]:
             if line.count('"') % 2:
                 raise PlantceptError(f"{block.place(index)} has a quote that is not closed on that line")
             raise PlantceptError(f"{block.place(index)} has {len(cells)} values, but a point has {layout.width}")
-        for position, cell in enumerate(cells[: layout.width]):
-            if position in layout.words:
-                values.append(layout.code(position, cell))
-            elif (number := to_number(cell)) is None or (other_mark in cell and cell.lower() not in _MISSING):
-                raise _complaint(cell, position, block.place(index), layout)
-            else:
-                values.append(number)
-    return list(np.frombuffer(values).reshape(-1, layout.width).T)
+        yield index, cells[: layout.width]
 
 
-def _complaint(cell: str, position: int, place: str, layout: Layout) -> Exception:
-    if to_number(cell) is not None:
-        example = f"{cell[:40]} on {place}"
-        if not layout.first_comma:
-            return DecimalCommaError(example)
-        return PlantceptError(
-            f"has both {layout.first_comma} and {example}; use one decimal mark and no thousands separator"
-        )
-    if _THOUSANDS.fullmatch(cell):
-        return WordError(f"{place}: remove the thousands separator from {cell[:40]!r}", position)
-    return WordError(f"{place}: {cell[:40]!r} is not a number", position)
+def _complaint(word: str, place: str, may_be_a_word: bool) -> str:
+    """Raise it if it is certain, and return it if the word may yet prove to be one of a column of words."""
+    if _THOUSANDS.fullmatch(word):
+        raise PlantceptError(f"{place}: remove the thousands separator from {word[:40]!r}")
+    complaint = f"{place}: {word[:40]!r} is not a number"
+    if not may_be_a_word:
+        raise PlantceptError(complaint)
+    return complaint
+
+
+def _other_mark(example: str, layout: Layout) -> Exception:
+    if not layout.first_comma:
+        return DecimalCommaError(example)
+    return PlantceptError(
+        f"has both {layout.first_comma} and {example}; use one decimal mark and no thousands separator"
+    )

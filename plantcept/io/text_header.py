@@ -39,11 +39,13 @@ def read_head(data: bytes) -> Head:
     index, header = _find_first_point(lines)
     first = lines[index]
     separator = _separator(first)
-    if separator == "\t" and not header and "" in split(first.rstrip(), separator):
-        separator = None  # tabs that line the columns up
+    if separator == "\t" and not header and _has_padding_tabs(lines[index : index + 2]):
+        separator = None
     cells = split(first, separator)
     if len(cells) > MOST_COLUMNS or len(first) > _LONGEST_LINE:
         raise PlantceptError(f"line {index + 1} has {len(cells)} values in {len(first)} bytes; put one point on a line")
+    if len(cells) == 3 and _is_sentence(names_in(header)[0]):
+        header = ""
     return Head(lines[:index], len(mark) + sum(map(len, raw[:index])), separator, cells, header)
 
 
@@ -105,8 +107,23 @@ def _may_be_point(cells: list[str], numbers: int, below: list[str]) -> bool:
         return False
     following = next((_cells(line) for line in below if not is_skipped(line)), cells)
     is_alike = [*map(is_number, cells)] == [*map(is_number, following)]
-    is_nearly_numbers = numbers >= len(cells) - 1 and (is_number(cells[0]) or len(cells) == len(following))
+    # "Plant 3 2024" above fractions is a title, however many numbers it has.
+    is_title = len(cells) != len(following) or (
+        all(map(str.isdecimal, cells[1:])) and not all(cell.lstrip("-").isdecimal() for cell in following[1:])
+    )
+    is_nearly_numbers = numbers >= len(cells) - 1 and (is_number(cells[0]) or not is_title)
     return is_nearly_numbers or (numbers >= 3 and (is_alike or all(map(is_number, cells[:3]))))
+
+
+def _is_sentence(names: list[str]) -> bool:
+    """Whether a line only mentions the axes in their usual order, as in "Coordinates x y z in mm"."""
+    return len(names) > 4 and " x y z " in " ".join(names) + " "
+
+
+def _has_padding_tabs(lines: list[str]) -> bool:
+    """Whether the empty cells of the first line only line its columns up, rather than stand for missing values."""
+    first, second = (split(line.rstrip(), "\t") for line in (lines[0], lines[-1]))
+    return "" in first and ("" in second or len(first) != len(second))
 
 
 def _cells(line: str) -> list[str]:

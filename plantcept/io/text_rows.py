@@ -10,7 +10,7 @@ import numpy as np
 from plantcept.errors import PlantceptError
 from plantcept.io.limits import check_size
 from plantcept.io.text_blocks import Block, check_ending, take_lines
-from plantcept.io.text_cells import DecimalCommaError, Layout, WordError, parse_cells, to_number
+from plantcept.io.text_cells import DecimalCommaError, Layout, WordsError, parse_cells, to_number
 from plantcept.io.text_fast import parse_fast
 
 _MOST_NUMBERS_ABOVE_WORDS = 100_000
@@ -44,7 +44,7 @@ def parse_columns(blocks: Callable[[], Iterable[Block]], layout: Layout, expecte
     `expected` is an estimate of the rows.
     """
     check_size(expected)
-    first_words: dict[int, WordError] = {}
+    first_words: dict[int, str] = {}
     while True:
         store = _Store(layout.width, expected + expected // 8)
         try:
@@ -53,12 +53,13 @@ def parse_columns(blocks: Callable[[], Iterable[Block]], layout: Layout, expecte
             break
         except DecimalCommaError as example:
             layout.first_comma = str(example)
-        except WordError as error:
-            numbers = np.isfinite(store.columns()[error.position]).sum()
-            if error.position not in layout.may_hold_words or numbers > _MOST_NUMBERS_ABOVE_WORDS:
-                raise PlantceptError(str(error)) from None
-            first_words[error.position] = WordError(str(error), error.position)  # without the frames that it holds
-            layout.words[error.position] = {}
+        except WordsError as error:
+            columns = store.columns()
+            for position, complaint in error.complaints.items():
+                if np.isfinite(columns[position]).sum() > _MOST_NUMBERS_ABOVE_WORDS:
+                    raise PlantceptError(complaint) from None
+                first_words[position] = complaint
+                layout.words[position] = {}
     columns = store.columns()
     for position, vocabulary in layout.words.items():
         columns[position] = _spell_out(columns[position].astype(np.intp), list(vocabulary), first_words.get(position))
@@ -100,15 +101,15 @@ def _parse_block(block: Block, layout: Layout) -> list[np.ndarray]:
     return parse_fast(block.data, layout) or parse_cells(block, layout)
 
 
-def _spell_out(codes: np.ndarray, vocabulary: list[str], first_word: WordError | None) -> np.ndarray:
+def _spell_out(codes: np.ndarray, vocabulary: list[str], complaint: str | None) -> np.ndarray:
     counts = np.bincount(codes, minlength=len(vocabulary))
-    if first_word:
+    if complaint:
         values = [to_number(cell) for cell in vocabulary]
         is_word = np.array([value is None for value in values])
         is_number = np.array([value is not None and value == value for value in values])
-        # A stray word among numbers is damage, and so are numbers that cannot be read.
-        if counts[is_word].sum() <= counts[is_number].sum() or "thousands separator" in str(first_word):
-            raise PlantceptError(str(first_word))
+        # A stray word among numbers is damage.
+        if counts[is_word].sum() <= counts[is_number].sum():
+            raise PlantceptError(complaint)
     lengths = np.array([len(cell) for cell in vocabulary], np.int64)
     longest = int(lengths.max(initial=0))
     # NumPy pads every string to the longest.

@@ -72,6 +72,8 @@ SPELLINGS = {
     "r": join([*quoted([HEADER]), *with_index(ROWS, 1)]),
     "r with commas": join([HEADER, *with_index(ROWS, 1)], ","),
     "title with numbers": "Tomato 12 4\n" + join(ROWS),
+    "title as wide as a point": "Date: 12 05 2024\n" + join(ROWS),
+    "title in cells": "Plant;3;2024;1\n" + join(ROWS, ";"),
     "title like a point": "scanner,1,2,3\n" + join([HEADER, *ROWS], ","),
     "separator named for excel": "sep=;\n" + join([HEADER, *ROWS], ";"),
     "count in a spreadsheet": join([HEADER, ["3", "", "", ""], *ROWS], ","),
@@ -260,3 +262,11 @@ def test_no_cut_in_a_line_of_fixed_decimals_is_read(read_text):
     for lost in range(2, 21):
         with pytest.raises(PlantceptError, match="line 7"):
             read_text(whole[:-lost])
+
+
+def test_a_title_may_mention_the_axes(read_text):
+    assert read_text("Coordinates x y z in mm\n1 2 3\n").coord.tolist() == [[1, 2, 3]]
+
+
+def test_a_gap_in_the_first_line_is_not_taken_for_padding(read_text):
+    np.testing.assert_array_equal(read_text("\t2\t3\t4\n5\t6\t7\t8\n").coord, [[np.nan, 2, 3], [5, 6, 7]])
