@@ -67,8 +67,10 @@ def fit_change(
     lean = ((rotation @ was - now)[:2] ** 2).sum() / sway**2
     cost = tail(2 * (1 - rotation[2, 2]) / tilt**2, 2) + tail(lean, 2)
 
+    # The stem stretches as a whole, while each organ moves out on its stalk as fast as it grows itself.
     stretch = np.sqrt(((firmness @ after**2).sum() + 1) / ((firmness @ before**2).sum() + 1))
-    base = now + min(max(stretch, 1), np.exp(growth.max())) * (old.base - was) @ rotation.T
+    outward, upward = np.exp(growth), np.full(len(old), min(max(stretch, 1), np.exp(growth.max())))
+    base = now + np.c_[outward, outward, upward] * ((old.base - was) @ rotation.T)
     base[:, 2] += _RISE * scale * (growth - _mean(growth[rows], firmness))
     # Neighbours move together, as the leaflets of a leaf do. No organ vouches for itself.
     near = np.exp(-(((base[:, None] - base[rows]) / scale) ** 2).sum(2))

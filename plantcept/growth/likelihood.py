@@ -55,10 +55,12 @@ class Pairing:
     def costs(self, expected: Organs, growth: np.ndarray, doubt: float = 1.0) -> np.ndarray:
         """Old by new; below 0 the pair is the likelier. `doubt` widens the errors of place while that is a guess."""
         new, growth = self.new, growth[:, None]
+        stalk = np.linalg.norm((expected.base - expected.base.mean(0))[:, :2], axis=1, keepdims=True)
+        reach = new.typical_size * BASE.error(growth) + 0.4 * growth * stalk
         cues = (
             _cost((new.slenderness - expected.slenderness[:, None]) ** 2, SLENDERNESS.error(growth)),
             _cost((new.roll - expected.roll[:, None]) ** 2, ROLL.error(growth)),
-            _cost(_squared(new.base - expected.base[:, None]), doubt * new.typical_size * BASE.error(growth), 3),
+            _cost(_squared(new.base - expected.base[:, None]), doubt * reach, 3),
             _cost(_squared(new.heading - expected.heading[:, None]), doubt * HEADING.error(growth), 2),
         )
         costs = _cost((new.size - expected.size[:, None]) ** 2, SIZE.error(growth)) - self._small

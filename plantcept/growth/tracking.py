@@ -141,11 +141,11 @@ def _taken(step: _Step) -> _History:
     for name, values in shape.items():
         values[columns] += kept * (getattr(change.expected, name)[rows] - values[columns])
 
-    # Growth slows with age, from a rate halfway between that foreseen and that seen.
+    # Growth slows with age, from a rate that is mostly the one just seen.
     fading = np.exp(-change.pace)
-    surprise = (new.size[columns] - change.expected.size[rows]) / max(change.pace, 0.2)
+    surprise = (new.size[columns] - change.expected.size[rows]) / max(change.pace, 0.1)
     vigour = first_vigour(new)
-    vigour[columns] = fading * (history.vigour[rows] + surprise / 2)
+    vigour[columns] = fading * (history.vigour[rows] + 0.7 * surprise)
 
     lost = np.setdiff1d(np.flatnonzero(history.missed < _REMEMBERED), rows)
     return _History(
