@@ -27,7 +27,8 @@ class Section:
 class Column:
     """All text, or numbers with None for gaps. Numbers show four digits unless `decimals` is given.
 
-    `menu` offers the column's values as a filter, `wrap` lets long text break, and `shades` tint cells from 0 to 1.
+    `menu` offers the column's values as a filter, or their items if a `separator` is given. `wrap` lets long text
+    break, and `shades` tint cells from 0 to 1.
     """
 
     title: str
@@ -35,6 +36,7 @@ class Column:
     unit: str = ""
     decimals: int | None = None
     menu: bool = False
+    separator: str = ""
     wrap: bool = False
     shades: Sequence[float] | None = None
 

@@ -59,7 +59,7 @@ def _scene(preview: Preview, colours: dict[str, str]) -> dict[str, Any]:
         for title, labels in preview.panes.items()
     ]
     marks = [
-        {"organ": kind_of(mark.organ), "id": mark.organ_id, "kind": mark.kind, "size": len(mark.points)}
+        {"organ": {"kind": kind_of(mark.organ), "id": mark.organ_id}, "kind": mark.kind, "size": len(mark.points)}
         for mark in preview.marks
     ]
     return {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,8 @@ from plantcept.report.previews import Preview
 from plantcept.report.wording import trait_title, unit_symbol
 from plantcept.results.records import Results, Row
 from plantcept.traits.kinds import kind_of
+
+_LACKING_CLASS = re.compile(r"no \w+ class")
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class _Plants:
 
         units = {unit: unit_symbol(unit) for unit in set(values("unit"))}
         columns = [
-            Column("Scan", values("scan")),
+            Column("Scan", values("scan"), wrap=True),
             Column("Plant", values("plant")),
             Column("Date", values("date")),
             Column("Organ", values("organ"), menu=True),
@@ -40,11 +43,12 @@ class _Plants:
             Column("Trait", [trait_title(trait) for trait in values("trait")], menu=True),
             Column("Value", values("value")),
             Column("Unit", [units[unit] for unit in values("unit")]),
-            Column("Flag", values("flag"), menu=True, wrap=True),
+            Column("Flag", values("flag"), menu=True, separator="; ", wrap=True),
         ]
         return {
             "columns": [column.data() for column in columns],
             "kinds": [(organ, kind_of(organ)) for organ in sorted(set(values("organ")))],
+            "flagged": [number for number, row in enumerate(self.rows) if _needs_a_look(row)],
             "previewed": list(self.previewed),
         }
 
@@ -58,7 +62,7 @@ def write_traits_report(path: str | Path, results: Results, previews: Mapping[st
         "Scans": len(scans),
         "Plants": len({row.plant for row in rows}),
         "Values": sum(row.value is not None for row in rows),
-        "Flagged": sum(bool(row.flag) for row in rows),
+        "Flagged": sum(map(_needs_a_look, rows)),
     } | ({"Failed scans": len(results.failures)} if results.failures else {})
     sections = [
         Section("Plants", [_Plants(rows, previewed)] if rows else []),
@@ -70,3 +74,8 @@ def write_traits_report(path: str | Path, results: Results, previews: Mapping[st
     ]
     headlines = [(name, f"{count:,}") for name, count in counts.items()]
     write_page(path, "Plant traits", headlines, sections, [previews[scan] for scan in previewed])
+
+
+def _needs_a_look(row: Row) -> bool:
+    """That a model of stems and leaves finds no fruit in any scan is no news, and would bury the other flags."""
+    return bool(row.flag) and not _LACKING_CLASS.fullmatch(row.flag)

@@ -15,6 +15,7 @@ from plantcept.results.records import (
     Row,
     Unmatched,
 )
+from plantcept.traits import measure_plant
 from plantcept.traits.records import Mark, PlantTraits
 
 LEAF, STEM, WIDTH = "#2fb38c", "#f0b429", "#1f3fe0"
@@ -159,6 +160,19 @@ def test_a_flag_leads_to_its_organ(page):
     page.get_by_role("cell", name="too few points", exact=True).click()
     assert page.get_by_label("Scan", exact=True).input_value() == "p_D3"
     assert page.locator(".about p").text_content() == "leaf area: too few points"
+
+
+def test_reasons_filter_one_by_one_and_a_lacking_class_is_no_alarm(signpost, visit, tmp_path):
+    [fruits] = [each for each in measure_plant(signpost(3)).measurements if each.trait == "fruit_count"]
+    first = Row("a", "a", "", "plant", None, None, fruits.trait, fruits.value, fruits.unit, "", fruits.flag)
+    flags = ["torn", "torn; sparse", "sparse", ""] * 6
+    rows = [replace(first, organ="leaf", organ_id=n, trait="leaf_area", flag=flag) for n, flag in enumerate(flags)]
+    write_traits_report(path := tmp_path / "report.html", Results([first, *rows]), {})
+    page = visit(path)
+    assert page.locator(".side li").text_content() == f"fruit count: {fruits.flag}"
+    press(page, "Flagged (18)")
+    page.get_by_role("combobox", name="Flag").select_option("sparse (12)")
+    assert column(page, 2) == [str(n) for n, flag in enumerate(flags) if "sparse" in flag]
 
 
 def test_charts_place_their_points_and_lead_to_them(page):

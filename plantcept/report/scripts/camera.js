@@ -25,7 +25,11 @@ class Camera {
   // Rightwards, downwards and away, in the scan's frame.
   axes() {
     const [cy, sy, cp, sp] = [Math.cos(this.yaw), Math.sin(this.yaw), Math.cos(this.pitch), Math.sin(this.pitch)];
-    return [[cy, sy, 0], [sy * sp, -cy * sp, -cp], [-sy * cp, cy * cp, -sp]];
+    return [
+      [cy, sy, 0],
+      [sy * sp, -cy * sp, -cp],
+      [-sy * cp, cy * cp, -sp],
+    ];
   }
 
   // Pixels from the middle of the pane, and depth, three numbers a point.

@@ -104,7 +104,11 @@ function seriesShapes(chart, series, place, x, y) {
 function chartsView({ menu, sets }) {
   const grid = html("div", { class: "charts" });
   const show = (index) => grid.replaceChildren(...sets[index].charts.map(chartFigure));
-  const choice = dropdown(menu, sets.map((set) => set.name), () => show(choice.selectedIndex));
+  const choice = dropdown(
+    menu,
+    sets.map((set) => set.name),
+    () => show(choice.selectedIndex),
+  );
   show(0);
   return [sets.length > 1 ? html("label", { class: "bar" }, menu, choice) : null, grid];
 }

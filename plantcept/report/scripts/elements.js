@@ -22,7 +22,11 @@ function button(text, click, label = null) {
 }
 
 function dropdown(label, texts, change) {
-  return html("select", { "aria-label": label, change }, texts.map((text) => html("option", {}, text)));
+  return html(
+    "select",
+    { "aria-label": label, change },
+    texts.map((text) => html("option", {}, text)),
+  );
 }
 
 function swatch(colour, shape = "dot") {
@@ -65,8 +69,18 @@ function roundedDown(value) {
 
 // Okabe and Ito's colours come first, as they stay apart for colour-blind readers.
 const DISTINCT = [
-  "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00",
-  "#999933", "#882255", "#44aa99", "#6655cc", "#ddcc77", "#ee8866",
+  "#0072b2",
+  "#e69f00",
+  "#009e73",
+  "#cc79a7",
+  "#56b4e9",
+  "#d55e00",
+  "#999933",
+  "#882255",
+  "#44aa99",
+  "#6655cc",
+  "#ddcc77",
+  "#ee8866",
 ];
 
 function distinctColour(number) {

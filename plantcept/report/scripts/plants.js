@@ -3,22 +3,24 @@
 const NO_SCENE = { parts: [], marks: [], panes: [{ title: "", labels: [] }], bounds: null };
 
 class Plants {
-  constructor({ columns, kinds, previewed }) {
+  constructor({ columns, kinds, flagged, previewed }) {
     this.columns = Object.fromEntries(decodedColumns(columns).map((column) => [column.title.toLowerCase(), column]));
     this.kinds = new Map(kinds);
     this.picked = null;
+    this.flagged = new Set(flagged);
     this.sceneNumbers = new Map(previewed.map((scan, number) => [scan, number]));
     this.rows = upTo(this.columns.scan.values.length);
     this.rowsOfScan = grouped(this.rows, (row) => this.columns.scan.values[row]);
     this.scans = [...this.rowsOfScan.keys()].sort(naturalOrder);
-    this.hasTracks = this.columns.track.values.some((track) => track !== null) && this.columns.date.levels.some(Boolean);
+    this.hasTracks =
+      this.columns.track.values.some((track) => track !== null) && this.columns.date.levels.some(Boolean);
 
     this.viewer = new Viewer((part) => this.pickPart(part));
     this.picker = scenePicker(this.scans, (index) => this.showScan(this.scans[index]));
     this.colouring = colourMenu(["class", "organ", ...(this.hasTracks ? ["track"] : [])], () => this.recolour());
     this.legend = html("div");
     this.about = html("div", { class: "about", role: "status" });
-    this.tables = new TraitTables(this);
+    this.tables = new TraitTables(this, flagged);
     const bar = html("div", { class: "bar" }, this.picker.node, this.colouring);
     const stage = html("div", { class: "stage" }, bar, this.viewer.node, this.legend, this.about);
     this.node = html("div", { class: "plants" }, stage, this.tables.node);
@@ -44,7 +46,8 @@ class Plants {
 
   // A tracked organ stays picked through the scans of its plant.
   showScan(scan) {
-    const before = this.scan === undefined ? undefined : this.rowsOfScan.get(this.scan).find((row) => this.isPicked(row));
+    const before =
+      this.scan === undefined ? undefined : this.rowsOfScan.get(this.scan).find((row) => this.isPicked(row));
     const rows = this.rowsOfScan.get(scan);
     const number = this.sceneNumbers.get(scan);
     Object.assign(this, { scan, picked: null });
@@ -62,7 +65,9 @@ class Plants {
     const { scene, hiddenMarks } = this.viewer;
     const by = ["class", "organ", "track"][this.colouring.selectedIndex];
     const key = ({ kind, id }) => `${id} ${kind}`;
-    const tracks = new Map(this.rowsOfScan.get(this.scan).map((row) => [key(this.organOf(row)), this.cell("track", row)]));
+    const tracks = new Map(
+      this.rowsOfScan.get(this.scan).map((row) => [key(this.organOf(row)), this.cell("track", row)]),
+    );
     this.viewer.colour((label) => {
       return by === "class" ? label.colour : organColour(by === "track" ? tracks.get(key(label)) : label.id);
     });
@@ -95,10 +100,7 @@ class Plants {
 
   pick(organ) {
     this.picked = organ;
-    this.viewer.select(organ && {
-      parts: partsOf(organ, this.viewer.scene.panes[0].labels),
-      hasMark: (mark) => sameOrgan({ kind: mark.organ, id: mark.id }, organ),
-    });
+    this.viewer.select(organ && { organ, parts: partsOf(organ, this.viewer.scene.panes[0].labels) });
     this.tables.showPicked();
     this.describe(this.rowsOfScan.get(this.scan).filter((row) => this.isPicked(row)));
   }
@@ -108,24 +110,25 @@ class Plants {
     const name = rows.length ? this.cell("organ", rows[0]) : this.picked.kind;
     const track = rows.length && this.hasTracks ? this.cell("track", rows[0]) : null;
     const title = `${name} ${this.picked.id ?? ""}`.trim() + (track === null ? "" : `, track ${track}`);
-    const flags = grouped(rows.filter((row) => this.cell("flag", row)), (row) => this.cell("flag", row));
     this.about.replaceChildren(
       html("strong", {}, title),
       rows.length ? " " : " has no measurements. ",
       button("Show all", () => this.pick(null)),
-      ...[...flags].map(([flag, own]) =>
-        html("p", { class: "flagged" }, `${own.map((row) => this.cell("trait", row)).join(", ")}: ${flag}`)),
+      ...this.reasons(rows.filter((row) => this.flagged.has(row))).map((text) => html("p", { class: "flagged" }, text)),
     );
   }
-}
 
-function sameOrgan(a, b) {
-  return a.kind === b.kind && a.id === b.id;
+  // A line for each flag of these rows, with the traits that have it.
+  reasons(rows) {
+    const groups = grouped(rows, (row) => this.cell("flag", row));
+    return [...groups].map(([flag, own]) => `${own.map((row) => this.cell("trait", row)).join(", ")}: ${flag}`);
+  }
 }
 
 // A petiole that has no points of its own is shown by its leaf.
 function partsOf({ kind, id }, labels) {
-  const find = (kind) => upTo(labels.length).filter((part) => labels[part].kind === kind && (id ?? labels[part].id) === labels[part].id);
+  const find = (kind) =>
+    upTo(labels.length).filter((part) => labels[part].kind === kind && (id ?? labels[part].id) === labels[part].id);
   const own = find(kind);
   return new Set(own.length || kind !== "petiole" ? own : find("leaf"));
 }

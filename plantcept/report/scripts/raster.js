@@ -1,7 +1,7 @@
 // Draws points as shaded discs with a depth buffer of its own, which needs no WebGL.
 
 const PAPER = [246, 247, 249];
-const FADED = 0.8; // how far points outside the selection blend into the paper
+const FADED = 0.7; // how far points outside the selection blend into the paper
 const BEHIND = 1e5; // added to the depth of points that must not hide the others
 
 class Raster {
@@ -18,7 +18,7 @@ class Raster {
     part.fill(-1);
     parts.forEach(({ coord, spacing }, number) => {
       const view = camera.project(coord);
-      const radius = ratio * clamp(1.9 * spacing * camera.scale, 1.1, 7);
+      const radius = ratio * clamp(1.8 * spacing * camera.scale, 1.1, 5.5);
       const [reach, offset] = [Math.ceil(radius), isBehind(number) ? BEHIND : 0];
       const { steps, bulges } = disc(radius, width);
       for (let i = 0; i < view.length; i += 3) {
@@ -58,7 +58,9 @@ class Raster {
   // The picture, given each part's colour as #rrggbb.
   painted(colours, isFaded) {
     const { part, light, image } = this;
-    const channels = Float32Array.from(colours.flatMap((hex) => [1, 3, 5].map((at) => parseInt(hex.substr(at, 2), 16))));
+    const channels = Float32Array.from(
+      colours.flatMap((hex) => [1, 3, 5].map((at) => parseInt(hex.substr(at, 2), 16))),
+    );
     const blends = Float32Array.from(colours, (_, number) => (isFaded(number) ? FADED : 0));
     const { data } = image;
     new Uint32Array(data.buffer).fill(new Uint32Array(Uint8Array.of(...PAPER, 255).buffer)[0]);
@@ -73,10 +75,11 @@ class Raster {
     return image;
   }
 
-  // The depth at so many pixels from the middle.
-  depthAt(right, down) {
+  // What is in front at so many pixels from the middle.
+  frontAt(right, down) {
     const [x, y] = [Math.round(right + this.width / 2), Math.round(down + this.height / 2)];
-    return x < 0 || x >= this.width ? Infinity : (this.depth[y * this.width + x] ?? Infinity);
+    const pixel = x < 0 || x >= this.width ? -1 : y * this.width + x;
+    return { depth: this.depth[pixel] ?? Infinity, part: this.part[pixel] };
   }
 
   // The part at a pixel or close to it, since sparse points leave gaps; else null.

@@ -39,14 +39,25 @@ function boundsOf(pieces) {
   if (!axes[0].length) return { centre: [0, 0, 0], radius: 1, height: 1 };
   const ranges = axes.map((values) => [quantile(values, 0.001), quantile(values, 0.999)]);
   const centre = ranges.map(([low, high]) => (low + high) / 2);
-  const radius = quantile(axes[0].map((x, index) => Math.hypot(x - centre[0], axes[1][index] - centre[1])), 0.998);
+  const radius = quantile(
+    axes[0].map((x, index) => Math.hypot(x - centre[0], axes[1][index] - centre[1])),
+    0.998,
+  );
   return { centre, radius: radius || 1, height: ranges[2][1] - ranges[2][0] || 1 };
+}
+
+// An organ, like a part's label, has a kind and an id.
+function sameOrgan(a, b) {
+  return a.kind === b.kind && a.id === b.id;
 }
 
 function decodedScene(number) {
   const scene = JSON.parse(document.getElementById("scenes").children[number].textContent);
   const parts = inPieces(decodedPoints(scene.points), scene.sizes);
-  const lines = inPieces(decodedPoints(scene.markPoints), scene.marks.map((mark) => mark.size));
+  const lines = inPieces(
+    decodedPoints(scene.markPoints),
+    scene.marks.map((mark) => mark.size),
+  );
   return {
     ...scene,
     parts: parts.map((coord) => ({ coord, spacing: spacingOf(coord) })),

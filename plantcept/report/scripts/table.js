@@ -17,8 +17,12 @@ class Table {
       html(
         "th",
         { scope: "col", class: column.text ? "text" : "number" },
-        html("button", { type: "button", click: () => this.sortBy(column) }, column.title,
-          column.unit ? html("small", {}, column.unit) : null),
+        html(
+          "button",
+          { type: "button", click: () => this.sortBy(column) },
+          column.title,
+          column.unit ? html("small", {}, column.unit) : null,
+        ),
       ),
     );
     this.body = html("tbody");
@@ -49,10 +53,14 @@ class Table {
   menu(column) {
     const groups = grouped(this.rows, (row) => column.values[row]);
     if (groups.size < 2) return null;
-    const values = [...groups.keys()].sort(naturalOrder);
-    const texts = values.map((value) => `${value || "none"} (${formatted(groups.get(value).length)})`);
+    const items = (value) => (column.separator ? value.split(column.separator) : [value]);
+    const pairs = [...groups.keys()].flatMap((value) => items(value).map((item) => ({ item, value })));
+    const choices = [...grouped(pairs, (pair) => pair.item)].sort(([a], [b]) => naturalOrder(a, b));
+    const count = (own) => own.reduce((sum, { value }) => sum + groups.get(value).length, 0);
+    const texts = choices.map(([item, own]) => `${item || "none"} (${formatted(count(own))})`);
     return dropdown(column.title, [`${column.title}: all`, ...texts], ({ target }) => {
-      if (target.selectedIndex) this.chosen.set(column, values[target.selectedIndex - 1]);
+      const [, own] = choices[target.selectedIndex - 1] ?? [];
+      if (own) this.chosen.set(column, new Set(own.map((pair) => pair.value)));
       else this.chosen.delete(column);
       this.filter();
     });
@@ -76,12 +84,14 @@ class Table {
 
   filter() {
     this.shown = this.sorted;
-    for (const [column, value] of this.chosen) this.shown = this.shown.filter((row) => column.values[row] === value);
+    for (const [{ values }, wanted] of this.chosen) this.shown = this.shown.filter((row) => wanted.has(values[row]));
     for (const word of this.words) {
-      const hits = this.columns.filter((column) => column.text).map((column) => {
-        column.levels ??= [...new Set(column.values)];
-        return [column.values, new Set(column.levels.filter((text) => text.toLowerCase().includes(word)))];
-      });
+      const hits = this.columns
+        .filter((column) => column.text)
+        .map((column) => {
+          column.levels ??= [...new Set(column.values)];
+          return [column.values, new Set(column.levels.filter((text) => text.toLowerCase().includes(word)))];
+        });
       this.shown = this.shown.filter((row) => hits.some(([values, matching]) => matching.has(values[row])));
     }
     this.page = 0;

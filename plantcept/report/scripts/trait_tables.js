@@ -3,16 +3,17 @@
 const ROWS_BESIDE_VIEWER = 15;
 
 class TraitTables {
-  constructor(plants) {
+  constructor(plants, flagged) {
     this.plants = plants;
-    const flagged = plants.rows.filter((row) => plants.cell("flag", row));
-    this.tabs = [
-      { title: "This scan", node: html("div"), tables: [] },
-      this.longTab("All values", plants.rows, ["scan", "organ", "id", "track", "trait", "value", "unit", "flag"]),
-      flagged.length && this.longTab(`Flagged (${formatted(flagged.length)})`, flagged, ["scan", "organ", "id", "trait", "value", "unit", "flag"]),
-    ].filter(Boolean);
+    this.tabs = [{ title: "This scan", node: html("div"), tables: [] }, this.longTab("All values", plants.rows)];
+    if (flagged.length) this.tabs.push(this.longTab(`Flagged (${formatted(flagged.length)})`, flagged));
     this.buttons = this.tabs.map((tab) => button(tab.title, () => this.open(tab)));
-    this.node = html("div", { class: "side" }, html("div", { class: "tabs" }, this.buttons), this.tabs.map((tab) => tab.node));
+    this.node = html(
+      "div",
+      { class: "side" },
+      html("div", { class: "tabs" }, this.buttons),
+      this.tabs.map((tab) => tab.node),
+    );
     this.open(this.tabs[0]);
   }
 
@@ -23,11 +24,19 @@ class TraitTables {
     });
   }
 
-  longTab(title, rows, names) {
+  longTab(title, rows) {
     const { plants } = this;
-    const needless = { scan: plants.scans.length === 1, track: !plants.hasTracks };
-    const columns = names.filter((name) => !needless[name]).map((name) => plants.columns[name]);
-    plants.columns.value.flags = plants.columns.flag.values;
+    const { scan, organ, id, track, trait, value, unit, flag } = plants.columns;
+    const columns = [
+      plants.scans.length > 1 && scan,
+      organ,
+      id,
+      plants.hasTracks && rows === plants.rows && track,
+      trait,
+      { ...value, flags: flag.values },
+      unit,
+      flag,
+    ].filter(Boolean);
     const table = new Table(columns, {
       rows,
       pageSize: ROWS_BESIDE_VIEWER,
@@ -40,12 +49,19 @@ class TraitTables {
   showScan(rows) {
     const { plants } = this;
     const [tab] = this.tabs;
-    const organs = grouped(rows.filter((row) => plants.cell("id", row) !== null), (row) => plants.cell("organ", row));
-    this.tiles = rows.filter((row) => plants.cell("id", row) === null).map((row) => [row, this.tile(row)]);
+    const organs = grouped(
+      rows.filter((row) => plants.cell("id", row) !== null),
+      (row) => plants.cell("organ", row),
+    );
+    const whole = rows.filter((row) => plants.cell("id", row) === null);
+    const [empty, full] = [true, false].map((is) => whole.filter((row) => (plants.cell("value", row) === null) === is));
+    this.tiles = new Map(full.map((row) => [row, this.tile(row)]));
     tab.tables = [...organs].map(([organ, own]) => this.organTable(organ, own));
+    const missing = plants.reasons(empty).map((reason) => html("li", {}, reason));
     tab.node.replaceChildren(
-      html("div", { class: "tiles" }, this.tiles.map(([, tile]) => tile)),
+      html("div", { class: "tiles" }, [...this.tiles.values()]),
       ...tab.tables.map((table) => table.node),
+      missing.length ? html("div", { class: "about" }, html("h3", {}, "Not measured"), html("ul", {}, missing)) : "",
     );
   }
 
@@ -56,7 +72,7 @@ class TraitTables {
       { type: "button", click: () => this.plants.pickRow(row) },
       html("small", {}, trait),
       html("b", {}, formatted(value)),
-      value === null || unit === "count" ? null : ` ${unit}`,
+      unit === "count" ? null : ` ${unit}`,
       flag ? html("small", { class: "flagged" }, flag) : null,
     );
   }
@@ -71,9 +87,10 @@ class TraitTables {
       const [prefix, unit] = [`${plants.kinds.get(organ)} `, plants.cell("unit", own[0])];
       const title = trait.startsWith(prefix) ? trait.slice(prefix.length) : trait;
       const numbers = cells("value");
-      const decimals = numbers.every((value) => value % 1 === 0) ? 0 : unit === "°" ? 1 : decimalsFor(Math.max(...numbers.map(Math.abs)));
-      return { title, unit: unit === "count" ? "" : unit, values: numbers, decimals, flags: cells("flag") };
+      return { title, unit, values: numbers, decimals: columnDecimals(numbers, unit), flags: cells("flag") };
     });
+    traits.sort((a, b) => unitOrder(a.unit) - unitOrder(b.unit));
+    for (const trait of traits) if (trait.unit === "count") trait.unit = "";
     const tracks = plants.hasTracks ? [{ title: "track", values: values("track") }] : [];
     return new Table([{ title: organ, unit: "id", values: values("id") }, ...tracks, ...traits], {
       pageSize: ROWS_BESIDE_VIEWER,
@@ -87,4 +104,14 @@ class TraitTables {
     for (const tab of this.tabs) for (const table of tab.tables) table.showPicked();
     for (const [row, tile] of this.tiles) tile.ariaCurrent = this.plants.isPicked(row) ? "true" : null;
   }
+}
+
+function columnDecimals(numbers, unit) {
+  if (numbers.every((value) => value % 1 === 0)) return 0;
+  return unit === "°" ? 1 : decimalsFor(numbers.reduce((most, value) => Math.max(most, Math.abs(value)), 0));
+}
+
+// Counts, then lengths, then areas and volumes, then angles.
+function unitOrder(unit) {
+  return [/^count$/, /[a-z]$/, /[²³]$/, /./].findIndex((pattern) => pattern.test(unit));
 }

@@ -1,9 +1,6 @@
 // Shows a scene on one canvas, in one pane or in several that share a camera.
 
-const MARK_COLOURS = { length: "#111111", width: "#1f3fe0", angle: "#d1004b", diameter: "#7a1fa2", height: "#5b6470" };
 const GESTURES = "Drag to turn, scroll or pinch to zoom, Shift-drag or two fingers to pan.";
-const SUNKEN = 0.025; // a line this deep under the surface, as a share of the plant's size, still counts as visible
-const CROWDED = 60; // so many marks are drawn thinner
 const MOST_PIXELS = 1.6e6;
 const NARROWEST_PANE = 240;
 
@@ -38,7 +35,7 @@ class Viewer {
     this.redraw();
   }
 
-  // A selection is {parts: a Set of numbers, hasMark(mark)}, or null for everything.
+  // A selection is {organ, parts: a Set of numbers}, or null for everything.
   select(selection) {
     this.selection = selection;
     this.redraw();
@@ -68,8 +65,12 @@ class Viewer {
 
   hover(event) {
     const part = this.partAt(event);
-    const names = part === null ? [] : this.scene.panes.map(({ title, labels }) =>
-      [title && `${title}:`, labels[part].name, labels[part].id ?? ""].join(" ").trim());
+    const names =
+      part === null
+        ? []
+        : this.scene.panes.map(({ title, labels }) =>
+            [title && `${title}:`, labels[part].name, labels[part].id ?? ""].join(" ").trim(),
+          );
     this.canvas.title = names.join("\n");
   }
 
@@ -100,7 +101,8 @@ class Viewer {
     else this.write("This scan has no points to show.", 12, 22, "13px");
     context.translate(this.width / 2, this.height / 2);
     for (const mark of scene.marks) {
-      if (!this.hiddenMarks.has(mark.kind) && (selection?.hasMark(mark) ?? true)) this.drawMark(mark);
+      if (!this.hiddenMarks.has(mark.kind) && (!selection || sameOrgan(mark.organ, selection.organ)))
+        drawMark(mark, this);
     }
   }
 
@@ -117,56 +119,16 @@ class Viewer {
     return upTo(count).map((index) => [(index % columns) * width, Math.floor(index / columns) * height]);
   }
 
-  // Where a line runs behind other organs it is faint, unless it belongs to the selection.
-  drawMark({ coord, kind }) {
-    const view = this.camera.project(coord);
-    const [whole, seen] = [new Path2D(), new Path2D()];
-    const slack = SUNKEN * this.camera.scale * Math.max(this.scene.bounds.height, 2 * this.scene.bounds.radius);
-    let drawing = false;
-    for (const [x, y, z] of alongLine(view)) {
-      const visible = this.selection !== null || z < this.raster.depthAt(x * this.ratio, y * this.ratio) + slack;
-      whole.lineTo(x, y);
-      if (visible) seen[drawing ? "lineTo" : "moveTo"](x, y);
-      drawing = visible;
-    }
-    const [colour, dashes] = [MARK_COLOURS[kind], kind === "height" ? [6, 5] : []];
-    this.context.globalAlpha = 0.18;
-    this.stroke(whole, colour, 1, dashes);
-    this.context.globalAlpha = 1;
-    this.stroke(seen, colour, this.selection || this.scene.marks.length < CROWDED ? 2 : 1.2, dashes);
-  }
-
   drawScaleBar() {
     const pixelsPerUnit = this.camera.scale / this.scene.step;
     const length = roundedDown(110 / pixelsPerUnit);
     const [left, bottom] = [14, this.height - 14];
-    this.stroke(new Path2D(`M${left} ${bottom - 4}v4h${length * pixelsPerUnit}v-4`), "#3c444e", 1.2, []);
+    stroke(this.context, new Path2D(`M${left} ${bottom - 4}v4h${length * pixelsPerUnit}v-4`), "#3c444e", 1.2);
     this.write(`${Number(length.toPrecision(1))} ${this.scene.unit}`, left + 5, bottom - 6, "12px");
-  }
-
-  // A pale rim keeps a line visible on any colour.
-  stroke(path, colour, width, dashes) {
-    const { context } = this;
-    context.lineJoin = context.lineCap = "round";
-    context.setLineDash(dashes);
-    for (const [strokeStyle, lineWidth] of [["rgb(255 255 255 / 0.7)", width + 1.6], [colour, width]]) {
-      Object.assign(context, { strokeStyle, lineWidth }).stroke(path);
-    }
   }
 
   write(text, x, y, size) {
     Object.assign(this.context, { fillStyle: "#3c444e", font: `${size} system-ui, sans-serif` }).fillText(text, x, y);
-  }
-}
-
-// Points a few pixels apart on a projected line.
-function* alongLine(view) {
-  yield view.subarray(0, 3);
-  for (let i = 3; i < view.length; i += 3) {
-    const steps = clamp(Math.ceil(Math.hypot(view[i] - view[i - 3], view[i + 1] - view[i - 2]) / 4), 1, 200);
-    for (let step = 1; step <= steps; step++) {
-      yield [i, i + 1, i + 2].map((at) => view[at - 3] + ((view[at] - view[at - 3]) * step) / steps);
-    }
   }
 }
 
@@ -175,7 +137,11 @@ function organColour(number) {
 }
 
 function colourMenu(ways, change) {
-  return dropdown("Colour", ways.map((way) => `Colour by ${way}`), change);
+  return dropdown(
+    "Colour",
+    ways.map((way) => `Colour by ${way}`),
+    change,
+  );
 }
 
 // Each class of some panes once, with its colour.

@@ -24,7 +24,13 @@ function worstScansView({ names, mistakes }) {
 const VIEWS = {
   table: ({ title, columns }) => [title ? html("h3", {}, title) : null, new Table(decodedColumns(columns)).node],
   charts: chartsView,
-  lines: (lines) => [html("ul", { class: "lines", tabindex: 0 }, lines.map((line) => html("li", {}, line)))],
+  lines: (lines) => [
+    html(
+      "ul",
+      { class: "lines", tabindex: 0 },
+      lines.map((line) => html("li", {}, line)),
+    ),
+  ],
   plants: (data) => [new Plants(data).node],
   worst: worstScansView,
 };
