@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import math
 import warnings
 import zipfile
@@ -26,6 +27,7 @@ _PARTS = {
 }
 _LABEL_ARRAYS = ("segment", "instance", "label", "labels")
 _MOST_COLUMNS = 64
+_LONGEST_HEADER = 1 << 14
 
 
 def read_arrays(path: Path) -> Table:
@@ -103,12 +105,13 @@ def _load_archive(path: Path) -> dict[str, np.ndarray]:
 
 def _load(file: IO[bytes], size: int) -> np.ndarray:
     with refusing_damage("its array"), warnings.catch_warnings(action="ignore"):  # about headers from Python 2
-        is_old = npy.read_magic(file) == (1, 0)
-        shape, _, dtype = (npy.read_array_header_1_0 if is_old else npy.read_array_header_2_0)(file)
+        start = io.BytesIO(file.read(_LONGEST_HEADER))  # NumPy would allocate any length that the header claims
+        is_old = npy.read_magic(start) == (1, 0)
+        shape, _, dtype = (npy.read_array_header_1_0 if is_old else npy.read_array_header_2_0)(start)
         if dtype.hasobject:
             raise PlantceptError("holds pickled Python objects, which are unsafe to load; save plain arrays instead")
         rows = max(shape, default=1)
-        check_length(rows, math.prod(shape) * dtype.itemsize, size - file.tell())
+        check_length(rows, math.prod(shape) * dtype.itemsize, size - start.tell())
         check_size(rows)
         file.seek(0)
         return npy.read_array(file, allow_pickle=False)

@@ -24,13 +24,13 @@ def exceeds_doubles(values: np.ndarray) -> bool:
 def as_words(values: np.ndarray) -> np.ndarray:
     """Bytes, dates or objects as an array of strings."""
     if values.dtype.kind == "S":
-        return np.strings.decode(values, errors="replace")
+        return np.strings.decode(values, "utf-8", "replace")
     return values if values.dtype.kind == "U" else np.array([str(value) for value in values], str)
 
 
 def split_bytes(name: str, values: np.ndarray) -> dict[str, np.ndarray]:
     if is_words(values):
-        pieces = [np.strings.encode(as_words(values[rows]), errors="replace") for rows in row_slices(len(values))]
+        pieces = [np.strings.encode(as_words(values[rows]), "utf-8", "replace") for rows in row_slices(len(values))]
         kind, packed = "utf8", np.concatenate([np.empty(0, "S1"), *pieces])
     else:
         kind, packed = values.dtype.name, np.ascontiguousarray(values, values.dtype.newbyteorder("<"))

@@ -53,6 +53,7 @@ def from_geo_keys(keys: GeoKeys) -> tuple[str | None, str | None, str | None]:
     code, vertical = keys.get(_PROJECTED_CODE if projected else _GEOGRAPHIC_CODE), keys.get(_VERTICAL_CODE)
     metric = all(keys.get(key, _METRE) == _METRE for key in (_UNIT, _VERTICAL_UNIT))
     unit = "m" if projected and metric and _UNIT in keys else None
+    crs: str | None
     if metric and _is_code(code) and projected != (code in _DEGREE_CODES):
         crs = f"EPSG:{code}+{vertical}" if _is_code(vertical) else f"EPSG:{code}"
     else:

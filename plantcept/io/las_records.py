@@ -12,6 +12,7 @@ import numpy as np
 from laspy.vlrs.known import WktCoordinateSystemVlr
 
 from plantcept.cloud import Cloud
+from plantcept.errors import PlantceptError
 from plantcept.io.crs import GeoKeys, from_geo_keys, stated_frame, to_geo_keys
 
 SOFTWARE = "plantcept"
@@ -20,6 +21,7 @@ REMAINDERS = ("x_remainder", "y_remainder", "z_remainder")  # added to the integ
 _PROJECTION = "LASF_Projection"
 _WKT, _KEYS, _DOUBLES, _TEXTS = 2112, 34735, 34736, 34737
 _NOTES = 1
+_LONGEST_RECORD = 65535
 
 
 def read_frame(header: laspy.LasHeader) -> tuple[str | None, str | None, str | None]:
@@ -43,6 +45,8 @@ def add_records(header: laspy.LasHeader, cloud: Cloud, names: dict[str, str]) ->
         if cloud.crs and "[" in cloud.crs:
             header.vlrs.append(WktCoordinateSystemVlr(cloud.crs))
     notes = json.dumps({"unit": cloud.unit, "up": cloud.up, "crs": cloud.crs, "names": names})
+    if len(notes) > _LONGEST_RECORD:
+        raise PlantceptError("its field names and coordinate system are too long for LAS; write PLY instead")
     header.vlrs.append(laspy.VLR(SOFTWARE, _NOTES, "unit, up axis and field names", notes.encode()))
 
 

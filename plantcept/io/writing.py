@@ -65,10 +65,15 @@ def _write_text(cloud: Cloud, path: Path, suffix: str) -> None:
 
 
 def _write_las(cloud: Cloud, path: Path, suffix: str) -> None:
+    from lazrs import LazrsError
+
     from plantcept.io.las_writer import write_las
 
     with atomic_write(path) as file:
-        write_las(cloud, _normal_columns(cloud) | _as_bytes(_scalars(cloud), is_words), file, suffix == ".laz")
+        try:
+            write_las(cloud, _normal_columns(cloud) | _as_bytes(_scalars(cloud), is_words), file, suffix == ".laz")
+        except LazrsError as error:  # it hides the system's own error
+            raise PlantceptError(f"cannot be written; is the disk full? ({error})") from None
 
 
 def _write_pointcept(cloud: Cloud, path: Path, suffix: str) -> None:

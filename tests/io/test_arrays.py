@@ -79,6 +79,11 @@ def test_lying_and_truncated_files_are_refused(tmp_path, name):
             read(path)
 
 
+def test_words_in_another_encoding_stop_nothing(tmp_path):
+    path = save(tmp_path / "a.npz", {"coord": COORD, "note": np.full(100, b"Bl\xfcte")})
+    assert read(path).fields["note"][0] == "Bl\ufffdte"
+
+
 def test_a_folder_from_pointcept(tmp_path):
     for name, values in {"coord": COORD, "color": COLOR.astype("f4"), "segment": IDS, "pose": np.eye(4)}.items():
         np.save(tmp_path / name, values)

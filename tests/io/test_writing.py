@@ -1,5 +1,3 @@
-import errno
-import os
 import subprocess
 import sys
 import tracemalloc
@@ -175,15 +173,18 @@ def contents(folder):
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-def test_a_full_disk_leaves_the_old_output_alone(tmp_path, monkeypatch, suffix):
-    def fail(descriptor):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
+@pytest.mark.parametrize("room", [100, 100_000])
+def test_a_full_disk_leaves_the_old_output_alone(tmp_path, suffix, room):
+    resource = pytest.importorskip("resource")
     write(random_cloud(0), tmp_path / f"out{suffix}")
     before = contents(tmp_path)
-    monkeypatch.setattr(os, "fsync", fail)
-    with pytest.raises(PlantceptError, match=f"out{suffix}: No space left"):
-        write(random_cloud(1), tmp_path / f"out{suffix}")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(PlantceptError, match=f"out{suffix}: File too large"):
+            write(Cloud(np.random.default_rng(0).random((60_000, 3))), tmp_path / f"out{suffix}")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert contents(tmp_path) == before and len([*tmp_path.iterdir()]) == 1
 
 
