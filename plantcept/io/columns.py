@@ -49,7 +49,7 @@ def to_cloud(table: Table, name: str) -> Cloud:
     first = next(iter(fields))
     if re.fullmatch(r"column_1|index|idx|id|row|no\.?|n|#|unnamed:_0", first) and counts_rows(fields[first]):
         del fields[first]
-    coord = np.stack([fields.pop(axis) for axis in axes], axis=1, dtype=np.float64)
+    coord = _side_by_side([fields.pop(axis) for axis in axes])
     color = take_color(fields, _first_present(COLOR_NAMES, numeric))
     normal = _take_normal(fields, _first_present(_NORMAL_NAMES, numeric))
     # Copies, so that a field does not keep the whole file in memory.
@@ -57,7 +57,19 @@ def to_cloud(table: Table, name: str) -> Cloud:
     return Cloud(coord, color, normal, fields=fields, unit=table.unit, up=table.up, crs=table.crs, name=name)
 
 
+def _side_by_side(columns: list[np.ndarray]) -> np.ndarray:
+    """N x 3 doubles, without a copy if the reader laid them out so."""
+    base = columns[0].base
+    if isinstance(base, np.ndarray) and base.dtype == np.float64 and base.shape == (len(columns[0]), 3):
+        layouts = [view.__array_interface__ for view in base.T]
+        if base.flags.carray and layouts == [values.__array_interface__ for values in columns]:
+            return base
+    return np.stack(columns, axis=1, dtype=np.float64)
+
+
 def _native_copy(values: np.ndarray) -> np.ndarray:
+    if values.flags.owndata and values.dtype.isnative:
+        return values
     return values.copy() if values.dtype.isnative else values.astype(values.dtype.newbyteorder("="))
 
 
