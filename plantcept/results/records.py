@@ -50,7 +50,7 @@ class Curve:
 
 @dataclass(frozen=True)
 class GroupSummary:
-    """Over the plants of one group. `low` and `high` bound the 95% interval of the mean; one plant has none."""
+    """Over the plants of one group. `low` and `high` bound the 95% interval of the mean, if the plants differ."""
 
     group: str
     plants: int
@@ -99,6 +99,10 @@ class Agreement:
     rmse: float
     mape: float | None  # per cent
     bias: float
+
+    @property
+    def n(self) -> int:
+        return len(self.pairs)
 
 
 @dataclass(frozen=True)

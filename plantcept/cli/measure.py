@@ -1,0 +1,34 @@
+"""The `measure` subcommand."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+import plantcept
+from plantcept.cli.options import add_model_options, add_scan_options, add_sowing_option, keywords
+from plantcept.interfaces import Command
+
+
+class Measure(Command):
+    """Measure plants and their organs, and follow them over time."""
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of them")
+        parser.add_argument("--out", required=True, metavar="DIR", help="where to write traits.csv and report.html")
+        add_scan_options(parser)
+        add_model_options(parser, "the model, for scans without labels")
+        add_sowing_option(parser)
+        parser.add_argument("--crop", metavar="C", help="an installed crop, whose own traits are added")
+        parser.add_argument("--leaflets", action="store_true", help="each id is a leaflet, not a whole leaf")
+        parser.add_argument(
+            "--diameter-height",
+            type=float,
+            default=20.0,
+            metavar="MM",
+            help="how far above its base the stem's diameter is taken (default: %(default)g)",
+        )
+        parser.add_argument("--groups", metavar="TABLE", help="a CSV of plants and their cultivar, treatment or such")
+        parser.add_argument("--reference", metavar="TABLE", help="a CSV of your own measurements, to compare with")
+
+    def run(self, arguments: Namespace) -> None:
+        plantcept.measure(**keywords(arguments))

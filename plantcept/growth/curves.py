@@ -1,0 +1,60 @@
+"""Growth curves and rates, from the trait table."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from math import log
+from statistics import fmean, linear_regression
+
+from plantcept.data.series import days_between
+from plantcept.results.records import Curve, CurvePoint, Row
+
+# A place in a sequence, and a bearing that turns with the pot: neither has a rate or a mean.
+NOT_AMOUNTS = ("leaf_rank", "leaf_azimuth")
+
+
+def day_number(date: str) -> int:
+    """Puts dates in order. It is the day itself for one such as D04, and far larger for a calendar date."""
+    return days_between("D0" if date.startswith("D") else "0001-01-01", date)
+
+
+def is_one_calendar(dates: Iterable[str]) -> bool:
+    return len({date.startswith("D") for date in dates}) <= 1
+
+
+def growth_curves(rows: Sequence[Row]) -> list[Curve]:
+    """One for each trait of each plant and track with values on two or more dates. Scans of one date are averaged."""
+    values: dict[tuple, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    dates = defaultdict(set)
+    for row in rows:
+        is_followed = row.organ_id is None or row.track_id is not None
+        if row.date and is_followed and row.value is not None and row.trait not in NOT_AMOUNTS:
+            values[row.plant, row.organ, row.track_id, row.trait, row.unit][row.date].append(row.value)
+            dates[row.plant].add(row.date)
+    days = {plant: _days(own) for plant, own in dates.items() if is_one_calendar(own)}
+    return [
+        _curve(*key, sorted((days[key[0]][date], date, fmean(own)) for date, own in by_date.items()))
+        for key, by_date in values.items()
+        if len(by_date) > 1 and key[0] in days
+    ]
+
+
+def _days(dates: set[str]) -> dict[str, int]:
+    first = min(dates, key=day_number)
+    return {date: days_between("D0" if first.startswith("D") else first, date) for date in dates}
+
+
+def _curve(
+    plant: str, organ: str, track: int | None, trait: str, unit: str, seen: list[tuple[int, str, float]]
+) -> Curve:
+    def rates(part: Sequence[tuple[int, str, float]]) -> tuple[float, float | None]:
+        days, _, values = zip(*part, strict=True)
+        has_ratio = unit != "deg" and min(values) > 0
+        relative = linear_regression(days, list(map(log, values))).slope if has_ratio else None
+        return linear_regression(days, values).slope, relative
+
+    steps = [(None, None), *map(rates, pairwise(seen))]
+    points = [CurvePoint(date, day, value, *step) for (day, date, value), step in zip(seen, steps, strict=True)]
+    return Curve(plant, organ, track, trait, unit, points, *rates(seen))

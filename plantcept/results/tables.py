@@ -1,0 +1,103 @@
+"""Writes results as CSV files that open rightly in a spreadsheet."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from plantcept.io.atomic import atomic_write
+from plantcept.results.records import Results, Row
+
+_FORMULA = re.compile(r"\s*[=@]|\s*[-+](?!\d+(\.\d+)?\Z)|[\t\r]")
+
+
+@dataclass(frozen=True)
+class Table:
+    """`records` gives the things that are listed. Each takes a line, or a line for each of its `parts`."""
+
+    name: str
+    records: Callable[[Results], Sequence[Any]]
+    columns: Sequence[str]
+    parts: str = ""
+    part_columns: Sequence[str] = ()
+
+    @property
+    def headings(self) -> list[str]:
+        return [*self.columns, *self.part_columns]
+
+    def lines(self, results: Results) -> Iterable[tuple]:
+        own = attrgetter(*self.columns)
+        if not self.parts:
+            return map(own, self.records(results))
+        of_part = attrgetter(*self.part_columns)
+        return (own(each) + of_part(part) for each in self.records(results) for part in getattr(each, self.parts))
+
+    def is_at(self, path: Path) -> bool:
+        """Whether a file is an earlier edition of this table, as opposed to one of the user's own."""
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return file.readline(1000).rstrip("\n") == ",".join(self.headings)
+
+
+_CURVE = "plant", "organ", "track_id", "trait", "unit"
+_SUMMARY = "group", "plants", "mean", "sd", "low", "high", "difference", "difference_low", "difference_high"
+TABLES = (
+    Table("traits.csv", attrgetter("rows"), [each.name for each in fields(Row)]),
+    Table(
+        "growth_curves.csv", attrgetter("curves"), _CURVE, "points", ("date", "day", "value", "rate", "relative_rate")
+    ),
+    Table("growth_rates.csv", attrgetter("curves"), (*_CURVE, "rate", "relative_rate")),
+    Table(
+        "group_comparisons.csv",
+        attrgetter("comparisons"),
+        ("factor", "organ", "trait", "unit", "date", "statistic"),
+        "groups",
+        _SUMMARY,
+    ),
+    Table("reference_agreement.csv", attrgetter("agreements"), ("trait", "unit", "n", "r2", "rmse", "mape", "bias")),
+    Table(
+        "reference_pairs.csv",
+        attrgetter("agreements"),
+        ("trait", "unit"),
+        "pairs",
+        ("scan", "organ_id", "measured", "reference", "repeats"),
+    ),
+    Table("reference_unmatched.csv", attrgetter("unmatched"), ("row", "subject", "trait", "reason")),
+)
+
+
+def write_tables(folder: Path, results: Results) -> list[Path]:
+    """Write each table that has lines, and remove an earlier run's edition of each that has none."""
+    written = []
+    for table in TABLES:
+        path = folder / table.name
+        if table.records(results):
+            _write(path, table.headings, table.lines(results))
+            written.append(path)
+        elif path.is_file() and table.is_at(path):
+            path.unlink()
+    return written
+
+
+def _write(path: Path, headings: Sequence[str], lines: Iterable[tuple]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(headings)
+    writer.writerows(map(_cell, line) for line in lines)
+    content = text.getvalue()
+    with atomic_write(path) as file:
+        # Excel needs the mark to read accents, but many scripts trip over it, so it is there only when needed.
+        file.write(b"" if content.isascii() else codecs.BOM_UTF8)
+        file.write(content.encode(errors="backslashreplace"))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:.7g}"
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -1,0 +1,91 @@
+"""Turns scans into a table of traits, follows their organs over time, and writes a report."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import plantcept
+from plantcept import registry
+from plantcept.console import counted, listed, log
+from plantcept.data.grouping import show_grouping
+from plantcept.data.inputs import Inputs, list_inputs
+from plantcept.errors import PlantceptError
+from plantcept.failures import Failures
+from plantcept.growth.curves import growth_curves
+from plantcept.growth.group_table import read_groups
+from plantcept.growth.groups import compare_groups
+from plantcept.results.records import Results
+from plantcept.results.reference import Reference
+from plantcept.workflows.measure_batch import Batch
+from plantcept.workflows.measure_outputs import check_outputs, write_outputs
+from plantcept.workflows.measure_scan import Measurer
+
+if TYPE_CHECKING:
+    from plantcept.runs import Run
+
+
+def measure(
+    inputs: Inputs,
+    *,
+    out: str | Path,
+    weights: str | Path | Run | None = None,
+    crop: str | None = None,
+    labels: str | None = None,
+    unit: str | None = None,
+    up: str | None = None,
+    sown: str | None = None,
+    groups: str | Path | None = None,
+    reference: str | Path | None = None,
+    diameter_height: float = 20.0,
+    leaflets: bool = False,
+    device: str | None = None,
+) -> Results:
+    """Measure the plants in some files or folders, and write traits.csv and report.html under `out`.
+
+    With `labels`, or without `weights`, the scans' own organs are measured and no model is used.
+    A bad scan does not stop the others: one `ScansFailedError` at the end names all that failed, and holds the results.
+    """
+    if not 0 <= diameter_height < math.inf:
+        raise PlantceptError(f"--diameter-height must be 0 mm or more, not {diameter_height}")
+    leaf_instance = registry.load("datasets", registry.load("crops", crop).dataset).leaf_instance if crop else "leaf"
+    tables = [Path(table) for table in (groups, reference) if table is not None]
+    scans = list_inputs(inputs, labels=labels, out=out, sown=sown)
+    check_outputs(Path(out), [*tables, *(scan.path for scan in scans if scan.path)])
+    factors, notes = ({}, []) if groups is None else read_groups(groups, scans)
+    ruler = None if reference is None else Reference(reference, scans)
+    notes += ruler.notes if ruler else []
+
+    segmenter = None
+    if weights is not None and labels is not None:
+        notes.append("--weights is not used, since --labels says to measure the scans' own organs")
+    elif weights is not None:
+        from plantcept.runs import Run  # it imports torch
+
+        run = Run.open(weights)
+        segmenter, leaf_instance = plantcept.Segmenter.load(run, device), run.leaf_instance
+        if run.simulated:
+            notes.append("the model was trained only on simulated plants; check its organs in the report")
+    log.info(f"{counted(len(scans), 'scan')} of {counted(len({scan.plant for scan in scans}), 'plant')}")
+    show_grouping(scans)
+    for note in notes:
+        log.warning(note)
+
+    leaf_instance = "leaflet" if leaflets else leaf_instance
+    measurer = Measurer(len(scans), segmenter, labels, unit, up, crop, leaf_instance, diameter_height)
+    batch = Batch(measurer, Failures(len(scans)))
+    batch.measure(scans)
+    if not batch.rows:
+        batch.failures.raise_any()  # and earlier outputs stay
+    for remark, names in batch.remarks.items():
+        notes.append(f"{remark}: {'all scans' if len(names) == len(scans) > 1 else listed(names)}")
+        log.warning(notes[-1])
+
+    curves = growth_curves(batch.rows)
+    comparisons = compare_groups(factors, batch.rows, curves) if factors else []
+    agreements, unmatched = ruler.compare(batch.rows) if ruler else ([], [])
+    results = Results(batch.rows, curves, comparisons, agreements, unmatched, batch.failures.messages, notes)
+    write_outputs(Path(out), results, batch.previews)
+    batch.failures.raise_any(results)
+    return results
