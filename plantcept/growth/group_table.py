@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -35,27 +36,28 @@ def _factors(records: list[dict[str, str]], scans: Sequence[Scan]) -> tuple[Fact
         heading: {} for heading in records[0] if heading not in keys and not _NO_FACTOR.fullmatch(heading)
     }
     spellings: dict[tuple[str, str], str] = {}
-    strangers = []
+    strangers, is_any_known = [], False
     for record in records:
         name = record[columns.get("plant") or columns["scan"]]
         try:
             plant = (subjects.of_plant(name)[0] if "plant" in columns else subjects.named(name)).plant
         except PlantceptError:
-            strangers.append(name)
+            strangers += [name] if name else []
             continue
+        is_any_known = True
         for factor, groups in group_of.items():
             if (cell := record[factor]) not in ("", "NA", "N/A", "#N/A"):
-                group = spellings.setdefault((factor, cell.casefold()), cell)
+                group = spellings.setdefault((factor, unicodedata.normalize("NFKC", cell).casefold().rstrip(".")), cell)
                 if groups.setdefault(plant, group) != group:
                     raise PlantceptError(f"plant {plant} has two values of {factor}: {groups[plant]} and {group}")
 
     plants, strangers = list(dict.fromkeys(scan.plant for scan in scans)), list(dict.fromkeys(strangers))
-    if len(strangers) and not spellings:
-        raise PlantceptError(f"names {listed(strangers)}, but the scans are of {listed(plants)}")
+    if not is_any_known:
+        raise PlantceptError(f"names {listed(strangers) or 'no plant'}, but the scans are of {listed(plants)}")
     group_of = {factor: groups for factor, groups in group_of.items() if groups}
     if not group_of:
         raise PlantceptError("has no groups; add a column such as cultivar or treatment")
-    notes = [f"the groups table has no scan for {listed(strangers)}"] if any(strangers) else []
+    notes = [f"the groups table has no scan for {listed(strangers)}"] if strangers else []
     for factor, groups in group_of.items():
         if left_out := [plant for plant in plants if plant not in groups]:
             notes.append(f"left out of the comparison by {factor}, for want of a group: {listed(left_out)}")

@@ -96,7 +96,7 @@ def describe_shoot(plant: Specimen) -> Shoot:
             kind=np.array([kind for kind, _ in keys]),
             base=(base - foot) @ axes.T,
             heading=heading @ axes.T,
-            size=(extent + breadth) / 2 + 0.45,
+            size=(extent + breadth) / 2 + 0.45,  # an oval's extent is 0.9 below its breadth
             slenderness=extent - breadth,
             roll=_roll(spread, heading, axes[2]),
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -66,7 +66,12 @@ class _Table:
         self._day_first = is_day_first(self._cell(record, "date") for record in records)
         self.unknown: dict[str, None] = {}
         self.has_bare_angles = False
-        self._value_unit = ""
+        # Some tables have a row of units below the headings.
+        is_of_units = not any(self._cell(records[0], each) for each in ("scan", "plant")) and not any(
+            re.match(r"[-+.]?\d", cell) for cell in records[0].values()
+        )
+        self._units = records[0] if is_of_units else {}
+        self._value_unit = self._cell(self._units, "value") if self._units else ""
         for heading in self._others if "trait" in self._columns else ():
             if match := re.fullmatch(r"value[_ ]*[(\[]?(.+?)[)\]]?", heading):
                 self._columns["value"], self._value_unit = heading, match[1]
@@ -75,6 +80,8 @@ class _Table:
 
     def entries(self) -> Iterator[Entry]:
         for row, record in enumerate(self._records, 1):
+            if record is self._units:
+                continue
             if "trait" in self._columns:
                 cells = [(self._cell(record, "trait"), self._cell(record, "value"))]
             else:
@@ -85,6 +92,8 @@ class _Table:
                 if (heading := self._understand(name, organ)) is None:
                     self.unknown |= {name: None} if cell else {}
                     continue
+                if not heading.unit and self._units.get(name):
+                    heading = replace(heading, unit=self._units[name].strip("()[]"))
                 try:
                     yield from self._entry(row, record, heading, cell)
                 except PlantceptError as error:
@@ -106,10 +115,11 @@ class _Table:
         if value < 0 and trait.unit != "deg":
             raise PlantceptError(f"{cell} is negative; leave the cell empty if the value is missing")
         self.has_bare_angles |= trait.unit == "deg" and not unit
-        date = self._cell(record, "date") and parse_date(self._cell(record, "date"), self._day_first)
-        is_of_organ = kind_of(trait.organ) not in ("plant", "stem")
-        organ = self._organ(record, heading, kind_of(trait.organ)) if is_of_organ else None
-        scan, plant = self._cell(record, "scan"), self._cell(record, "plant")
+        scan, plant, date = (self._cell(record, each) for each in ("scan", "plant", "date"))
+        is_of_organ, organ = kind_of(trait.organ) not in ("plant", "stem"), None
+        if scan or plant:  # else it is a row of totals or such, and will be listed as unmatched
+            date = date and parse_date(date, self._day_first)
+            organ = self._organ(record, heading, kind_of(trait.organ)) if is_of_organ else None
         yield Entry(row, scan, plant, date, organ, is_of_organ, heading.trait, value * factor, trait.unit)
 
     def _organ(self, record: dict[str, str], heading: Heading, kind: str) -> tuple[str, int] | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePosixPath
@@ -84,11 +85,11 @@ def _file_names(scan: Scan) -> list[str]:
 
 
 def _exact(name: str) -> str:
-    return name.replace("\\", "/")
+    return unicodedata.normalize("NFKC", name).replace("\\", "/")  # macOS spells accents apart in file names
 
 
 def _loose(name: str) -> str:
     """Without case, separators, leading zeros, a spreadsheet's .0, or the word plant before a number."""
-    parts = re.findall(r"\d+|[^\W\d_]+", name.casefold().removesuffix(".0"))
+    parts = re.findall(r"\d+|[^\W\d_]+", _exact(name).casefold().removesuffix(".0"))
     parts = [part.lstrip("0") or "0" if part.isdecimal() else part for part in parts]
     return " ".join(parts[1:] if len(parts) == 2 and parts[0] in ("plant", "p") else parts) or name

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from plantcept.console import progress
+from plantcept.conventions import AXES
 from plantcept.data.frames import describe_direction, nearest_axis
 from plantcept.failures import Failures
 from plantcept.growth.curves import day_number, is_one_calendar
@@ -85,9 +86,10 @@ class Batch:
 
 
 def _common_axis(estimates: Sequence[np.ndarray]) -> str | None:
-    """The axis that most of a plant's scans stand on, if they seem to share a frame."""
-    if len(estimates) < 2:
+    """The axis that a third of a plant's scans stand on and most lean towards, which suggests one frame for all."""
+    if not estimates:
         return None
-    axis, nearest_to = Counter(map(nearest_axis, estimates)).most_common(1)[0]
-    exactly = sum(describe_direction(each) == axis for each in estimates)
-    return axis if 2 * nearest_to > len(estimates) and 2 * exactly >= len(estimates) else None
+    axis = nearest_axis(np.sum(estimates, axis=0))
+    on = sum(describe_direction(each) == axis for each in estimates)
+    towards = sum(each @ AXES[axis] > 0.5 for each in estimates)
+    return axis if 3 * on >= len(estimates) and 2 * towards > len(estimates) else None
