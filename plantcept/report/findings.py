@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
+from plantcept.data.series import days_between
 from plantcept.report.blocks import Block, Chart, Charts, Column, Section, Series, Table
-from plantcept.report.wording import trait_title, unit_symbol
+from plantcept.report.wording import axis_unit, trait_title, unit_symbol
 from plantcept.results.records import Agreement, Curve, GroupComparison, Results
 
 Item = TypeVar("Item")
@@ -42,20 +43,18 @@ def growth_section(results: Results) -> Section:
 def groups_section(results: Results) -> Section:
     if not results.comparisons:
         return Section("Groups", [])
-    sets = [
-        (factor, [_group_chart(dated) for dated in _grouped(own, _subject).values()])
-        for factor, own in _grouped(results.comparisons, lambda each: each.factor).items()
-    ]
+    factors = _grouped(results.comparisons, lambda each: each.factor)
+    sets = [(factor, _group_charts(own)) for factor, own in factors.items()]
     comparisons, groups = zip(*((each, group) for each in results.comparisons for group in each.groups), strict=True)
     numbers = {
-        "Plants": "plants",
-        "Mean": "mean",
-        "SD": "sd",
-        "95% from": "low",
-        "to": "high",
-        "Difference": "difference",
-        "95% from ": "difference_low",
-        "to ": "difference_high",
+        "plants": ("Plants", ""),
+        "mean": ("Mean", ""),
+        "sd": ("SD", ""),
+        "low": ("Mean", "95% from"),
+        "high": ("Mean", "95% to"),
+        "difference": ("Difference", ""),
+        "difference_low": ("Difference", "95% from"),
+        "difference_high": ("Difference", "95% to"),
     }
     columns = [
         Column("Factor", [each.factor for each in comparisons], menu=True),
@@ -63,7 +62,7 @@ def groups_section(results: Results) -> Section:
         Column("Date", [each.date for each in comparisons], menu=True),
         Column("Group", [group.group for group in groups]),
         Column("Unit", [unit_symbol(each.unit) for each in comparisons]),
-        *(Column(title, [getattr(group, name) for group in groups]) for title, name in numbers.items()),
+        *(Column(title, [getattr(group, name) for group in groups], end) for name, (title, end) in numbers.items()),
     ]
     intro = "Means over plants, with 95% intervals. Differences are from the first group, with Welch's 95% interval."
     return Section("Groups", [Charts(sets, "Factor"), Table(columns, "Means and differences")], intro)
@@ -75,7 +74,7 @@ def reference_section(results: Results) -> Section:
         rows = {(row.scan, row.organ_id, row.trait): number for number, row in enumerate(results.rows)}
         columns = [
             Column("Trait", [trait_title(each.trait) for each in agreements]),
-            Column("Pairs", [len(each.pairs) for each in agreements]),
+            Column("Pairs", [each.n for each in agreements]),
             Column("R²", [each.r2 for each in agreements], "about y = x", decimals=3),
             Column("MAPE", [each.mape for each in agreements], "%", decimals=1),
             Column("RMSE", [each.rmse for each in agreements]),
@@ -120,7 +119,7 @@ def _growth_charts(curves: Sequence[Curve], rows: Mapping[tuple, int], name: Cal
         )
 
     return [
-        Chart(trait_title(trait), "day", unit_symbol(unit), [series(curve) for curve in own])
+        Chart(trait_title(trait), "day", axis_unit(unit), sorted(map(series, own), key=lambda each: each.colour or 0))
         for (trait, unit), own in _grouped(curves, lambda curve: (curve.trait, curve.unit)).items()
     ]
 
@@ -129,27 +128,36 @@ def _subject(comparison: GroupComparison) -> str:
     return trait_title(comparison.trait) + ("" if comparison.statistic == "value" else f", {comparison.statistic}")
 
 
-def _group_chart(dated: Sequence[GroupComparison]) -> Chart:
-    """Dates along x, or the groups themselves if there is only one."""
-    groups = _grouped(((x, group) for x, each in enumerate(dated) for group in each.groups), lambda pair: pair[1].group)
+def _group_charts(comparisons: Sequence[GroupComparison]) -> list[Chart]:
+    """A chart for each trait, unit and way of writing dates. A group has one colour in all of them."""
+    names = list(dict.fromkeys(group.group for each in comparisons for group in each.groups))
+    alike = _grouped(comparisons, lambda each: (_subject(each), each.unit, each.date[:1].isdigit(), not each.date))
+    return [_group_chart(dated, names) for dated in alike.values()]
+
+
+def _group_chart(dated: Sequence[GroupComparison], names: Sequence[str]) -> Chart:
+    """Days along x, or the groups themselves if there is only one date."""
+    first, over_time = dated[0], len(dated) > 1
+    start = "D0" if first.date.startswith("D") else first.date
+    pairs = ((each.date, group) for each in dated for group in each.groups)
     series = [
         Series(
             name,
-            [x if len(dated) > 1 else place for x, _ in own],
+            [days_between(start, date) if over_time else names.index(name) for date, _ in own],
             [group.mean for _, group in own],
             [group.low for _, group in own],
             [group.high for _, group in own],
+            colour=names.index(name),
         )
-        for place, (name, own) in enumerate(groups.items())
+        for name, own in _grouped(pairs, lambda pair: pair[1].group).items()
     ]
-    title, unit = _subject(dated[0]), unit_symbol(dated[0].unit)
-    if len(dated) > 1:
-        return Chart(title, "date", unit, series, "lines", [each.date for each in dated])
-    return Chart(title, dated[0].date, unit, series, "dots", list(groups))
+    if over_time:
+        return Chart(_subject(first), "day" if start == "D0" else f"days since {start}", axis_unit(first.unit), series)
+    return Chart(_subject(first), first.date, axis_unit(first.unit), series, "dots", names)
 
 
 def _agreement_chart(agreement: Agreement, rows: Mapping[tuple, int]) -> Chart:
-    pairs, unit = agreement.pairs, unit_symbol(agreement.unit)
+    pairs, unit = agreement.pairs, axis_unit(agreement.unit)
     series = Series(
         "",
         [pair.reference for pair in pairs],
@@ -158,7 +166,7 @@ def _agreement_chart(agreement: Agreement, rows: Mapping[tuple, int]) -> Chart:
         rows=[rows.get((pair.scan, pair.organ_id, agreement.trait)) for pair in pairs],
     )
     statistics = [
-        f"n = {len(pairs):,}",
+        f"n = {agreement.n:,}",
         "" if agreement.r2 is None else f"R² = {agreement.r2:.3f}",
         "" if agreement.mape is None else f"MAPE = {agreement.mape:.1f}%",
     ]

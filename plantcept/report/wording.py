@@ -12,3 +12,8 @@ def trait_title(trait: str) -> str:
 def unit_symbol(unit: str) -> str:
     """mm2 as mm², and deg as °."""
     return "°" if unit == "deg" else re.sub(r"(?<=[a-z])[23]\b", lambda power: "²³"[int(power[0]) - 2], unit)
+
+
+def axis_unit(unit: str) -> str:
+    """A lone ° is lost beside an axis."""
+    return "degrees" if unit == "deg" else unit_symbol(unit)

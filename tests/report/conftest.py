@@ -1,14 +1,33 @@
 import base64
 import io
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from plantcept import Cloud, OrganClass
+from plantcept.report import preview, write_traits_report
+from plantcept.results.records import (
+    Agreement,
+    Curve,
+    CurvePoint,
+    GroupComparison,
+    GroupSummary,
+    Pair,
+    Results,
+    Row,
+    Unmatched,
+)
+from plantcept.traits.records import Mark, PlantTraits
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+MARKS = [
+    Mark("leaf", 1, "width", np.array([[30, 0, 20], [30, 0, 40.0]])),
+    Mark("leaf", 2, "width", np.array([[-25, 0, 70], [-25, 0, 90.0]])),
+]
+TRAITS = PlantTraits([], MARKS, np.array([0, 0, 1.0]), np.zeros(3))
 
 
 @pytest.fixture(scope="session")
@@ -81,3 +100,47 @@ def hue():
         return cosine > 0.998
 
     return mask
+
+
+def _scan_rows(day):
+    """Leaf ids swap tracks every day, and leaf 2 has no area on day 3."""
+    rows = [Row(f"p_D{day}", "p", f"D{day}", "plant", None, None, "plant_height", 100.0 + day, "mm", "", "")]
+    for leaf in (1, 2):
+        row = replace(rows[0], organ="leaf", organ_id=leaf, track_id=(leaf + day) % 2)
+        rows.append(replace(row, trait="leaf_width", value=20.5 + leaf))
+        area = replace(row, trait="leaf_area", value=100.0 * day * leaf, unit="mm2")
+        rows.append(replace(area, value=None, flag="too few points") if (day, leaf) == (3, 2) else area)
+    return rows
+
+
+def _findings(text="p", scan="p_D2"):
+    points = [CurvePoint(f"D{day}", day, 100.0 + day, None, None) for day in (1, 2, 4)]
+    groups = [GroupSummary(text, 3, 10, 1, 8, 12), GroupSummary("b", 1, 15, None, None, None, 5)]
+    pairs = [Pair(scan, 1, 200, 200, 1), Pair(scan, 2, 400, 300, 1)]
+    return {
+        "curves": [Curve(text, "plant", None, "plant_height", "mm", points, 1.0, 0.01)],
+        "comparisons": [GroupComparison(text, "plant", "plant_height", "mm", d, "value", groups) for d in ("D1", "D2")],
+        "agreements": [Agreement("leaf_area", "mm2", pairs, -1.0, 70.7, 16.7, 50)],
+        "unmatched": [Unmatched(3, text, "leaf_area", text)],
+        "failures": [text],
+        "notes": [text],
+    }
+
+
+@pytest.fixture(scope="session")
+def findings():
+    return _findings
+
+
+@pytest.fixture(scope="session")
+def report(signpost, tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    rows = [row for day in range(1, 13) for row in _scan_rows(day)]
+    previews = {f"p_D{day}": preview(signpost(), TRAITS) for day in range(1, 12)}
+    write_traits_report(path, Results(rows, **_findings()), previews)
+    return path
+
+
+@pytest.fixture
+def page(visit, report):
+    return visit(report)

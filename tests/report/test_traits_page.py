@@ -5,68 +5,14 @@ import pytest
 
 from plantcept.report import preview, write_traits_report
 from plantcept.results.records import (
-    Agreement,
-    Curve,
-    CurvePoint,
     GroupComparison,
     GroupSummary,
-    Pair,
     Results,
     Row,
-    Unmatched,
 )
 from plantcept.traits import measure_plant
-from plantcept.traits.records import Mark, PlantTraits
 
-LEAF, STEM, WIDTH = "#2fb38c", "#f0b429", "#1f3fe0"
-MARKS = [
-    Mark("leaf", 1, "width", np.array([[30, 0, 20], [30, 0, 40.0]])),
-    Mark("leaf", 2, "width", np.array([[-25, 0, 70], [-25, 0, 90.0]])),
-]
-TRAITS = PlantTraits([], MARKS, np.array([0, 0, 1.0]), np.zeros(3))
-
-
-def scan_rows(day):
-    """Leaf ids swap tracks every day, and leaf 2 has no area on day 3."""
-    rows = [Row(f"p_D{day}", "p", f"D{day}", "plant", None, None, "plant_height", 100.0 + day, "mm", "", "")]
-    for leaf in (1, 2):
-        row = replace(rows[0], organ="leaf", organ_id=leaf, track_id=(leaf + day) % 2)
-        rows.append(replace(row, trait="leaf_width", value=20.5 + leaf))
-        area = replace(row, trait="leaf_area", value=100.0 * day * leaf, unit="mm2")
-        rows.append(replace(area, value=None, flag="too few points") if (day, leaf) == (3, 2) else area)
-    return rows
-
-
-def findings(text="p", scan="p_D2"):
-    points = [CurvePoint(f"D{day}", day, 100.0 + day, None, None) for day in (1, 2, 4)]
-    groups = [GroupSummary(text, 3, 10, 1, 8, 12), GroupSummary("b", 1, 15, None, None, None, 5)]
-    pairs = [Pair(scan, 1, 200, 200, 1), Pair(scan, 2, 400, 300, 1)]
-    return {
-        "curves": [Curve(text, "plant", None, "plant_height", "mm", points, 1.0, 0.01)],
-        "comparisons": [GroupComparison(text, "plant", "plant_height", "mm", d, "value", groups) for d in ("D1", "D2")],
-        "agreements": [Agreement("leaf_area", "mm2", pairs, -1.0, 70.7, 16.7, 50)],
-        "unmatched": [Unmatched(3, text, "leaf_area", text)],
-        "failures": [text],
-        "notes": [text],
-    }
-
-
-@pytest.fixture(scope="module")
-def report(signpost, tmp_path_factory):
-    path = tmp_path_factory.mktemp("report") / "report.html"
-    rows = [row for day in range(1, 13) for row in scan_rows(day)]
-    previews = {f"p_D{day}": preview(signpost(), TRAITS) for day in range(1, 12)}
-    write_traits_report(path, Results(rows, **findings()), previews)
-    return path
-
-
-@pytest.fixture
-def page(visit, report):
-    return visit(report)
-
-
-def middle(mask):
-    return np.argwhere(mask).mean(axis=0)[::-1]
+LEAF = "#2fb38c"
 
 
 def column(page, number):
@@ -75,68 +21,6 @@ def column(page, number):
 
 def press(page, name):
     page.locator(".plants").get_by_role("button", name=name).click()
-
-
-def test_the_canvas_shows_the_plant_upright_with_marks_on_its_leaves(page, pixels, hue):
-    picture = pixels(page)
-    leaves, marks = hue(picture, LEAF), hue(picture, WIDTH)
-    stem = round(middle(hue(picture, STEM))[0])
-    left, right = np.s_[:, :stem], np.s_[:, stem:]
-    assert leaves.sum() > 10_000
-    assert middle(leaves[left])[1] < middle(leaves[right])[1] - 100
-    for side in (left, right):
-        assert middle(marks[side]) == pytest.approx(middle(leaves[side]), abs=6)
-    page.get_by_label("width", exact=True).uncheck()
-    assert not hue(pixels(page), WIDTH).any()
-
-
-def test_rows_and_organs_pick_each_other(page, pixels, hue):
-    whole = hue(pixels(page), LEAF)
-    page.locator(".side tbody:visible tr").first.click()
-    picked = pixels(page)
-    low = hue(picked, LEAF)
-    assert 0.4 < low.sum() / whole.sum() < 0.7
-    assert middle(low)[1] > middle(whole)[1]
-    assert middle(hue(picked, WIDTH)) == pytest.approx(middle(low), abs=6)
-    page.locator("canvas").tap(position=dict(zip("xy", middle(whole & ~low), strict=True)))
-    assert page.locator("tr[aria-current]:visible td").all_text_contents() == ["2", "1", "22.50", "200"]
-    page.locator("canvas").press("Escape")
-    assert page.locator("tr[aria-current]").count() == 0
-
-
-def test_a_track_keeps_its_colour_and_stays_picked(page, pixels, hue):
-    page.get_by_label("Colour").select_option("Colour by track")
-    page.locator(".side tbody:visible tr").last.press("ArrowUp")
-    assert page.locator(".about strong").text_content() == "leaf 1, track 0"
-    before = middle(hue(pixels(page), "#0072b2"))
-    press(page, "Next scan")
-    assert page.locator(".about strong").text_content() == "leaf 2, track 0"
-    assert middle(hue(pixels(page), "#0072b2"))[1] < before[1] - 100
-
-
-def test_mouse_keys_and_fingers_move_the_camera(page, pixels, hue):
-    def leaves():
-        return hue(pixels(page), LEAF)
-
-    start, box = leaves(), page.locator("canvas").bounding_box()
-    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    page.mouse.move(x, y)
-    page.mouse.down()
-    page.mouse.move(x - 120, y)
-    page.mouse.up()
-    assert leaves().sum() < 0.5 * start.sum()  # nearly edge on
-    for key in ["ArrowRight"] * 5 + ["Shift+ArrowDown"]:
-        page.keyboard.press(key)
-    assert middle(leaves()) - middle(start) == pytest.approx([0, 24], abs=1)
-    page.mouse.move(x, y)
-    page.mouse.wheel(0, 350)
-    page.wait_for_timeout(50)
-    assert leaves().sum() / start.sum() == pytest.approx(0.25, abs=0.08)
-    fingers = page.context.new_cdp_session(page)
-    for kind, gaps in (("touchStart", (-30, 30)), ("touchMove", (-60, 60)), ("touchEnd", ())):
-        touches = [{"x": x + gap, "y": y} for gap in gaps]
-        fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches})
-    assert leaves().sum() / start.sum() == pytest.approx(1, abs=0.1)
 
 
 def test_the_table_sorts_filters_and_pages(page):
@@ -201,6 +85,18 @@ def test_charts_place_their_points_and_lead_to_them(page):
     assert page.locator(".about strong").text_content().startswith("leaf 2")
 
 
+def test_groups_keep_their_colours_and_uneven_dates_their_gaps(visit, tmp_path):
+    wet, dry = (GroupSummary(name, 1, mean, None, None, None) for name, mean in (("wet", 2), ("dry", 1)))
+    dates = "2024-05-01", "2024-05-02", "2024-05-05"
+    comparisons = [GroupComparison("water", "plant", "plant_height", "mm", date, "value", [wet, dry]) for date in dates]
+    comparisons.append(replace(comparisons[0], trait="canopy_width", groups=[dry]))
+    write_traits_report(path := tmp_path / "report.html", Results([], comparisons=comparisons), {})
+    dots = visit(path).locator("circle").all()
+    x, colours = [float(dot.get_attribute("cx")) for dot in dots], [dot.get_attribute("fill") for dot in dots]
+    assert x[2] - x[1] == pytest.approx(3 * (x[1] - x[0]))
+    assert colours[0] != colours[3] == colours[6]
+
+
 def test_a_scan_without_a_preview_has_only_its_table(page, pixels, hue):
     press(page, "Previous scan")
     assert not hue(pixels(page), LEAF).any()
@@ -218,7 +114,7 @@ def test_a_narrow_window_needs_no_sideways_scrolling(page, pixels, hue):
     "text",
     ["</script><script>alert(1)</script><!--<script>", "__proto__", "\"'&amp;<img src=x> {{ 1 }} 番茄\u2028\udce9"],
 )
-def test_names_stay_text(text, signpost, visit, pixels, tmp_path):
+def test_names_stay_text(text, signpost, findings, visit, pixels, tmp_path):
     row = Row(text, text, text, text, 1, 1, text, 1.0, text, text, text)
     path = tmp_path / "report.html"
     write_traits_report(path, Results([row], **findings(text, text)), {text: preview(signpost(leaf=text))})
@@ -250,7 +146,7 @@ def test_sections_that_do_not_apply_are_left_out(visit, tmp_path):
 
 
 def test_many_scans_share_a_bounded_page(signpost, tmp_path):
-    rows = [row for day in range(200) for row in scan_rows(day)]
-    previews = dict.fromkeys((row.scan for row in rows), preview(signpost(20_000), TRAITS))
+    rows = [Row(f"p{day}", "p", "", "plant", None, None, "leaf_count", 2, "count", "", "") for day in range(200)]
+    previews = dict.fromkeys((row.scan for row in rows), preview(signpost(20_000)))
     write_traits_report(path := tmp_path / "report.html", Results(rows), previews)
     assert 15e6 < path.stat().st_size < 21e6

@@ -10,16 +10,19 @@ class Camera {
     this.pitch = 0.4;
   }
 
-  frame(bounds) {
-    const { centre, radius, height } = bounds;
-    const [upright, level] = [height * Math.cos(this.pitch), 2 * radius * Math.abs(Math.sin(this.pitch))];
-    const tall = Math.max(upright, level) + 0.4 * Math.min(upright, level); // plants seldom fill their corners
-    Object.assign(this, { wide: 2 * radius, tall, target: [...centre], zoom: 1 });
+  // Fills the view with some lists of points, with room for most of them as they are turned.
+  frame(pieces) {
+    Object.assign(this, { target: [0, 0, 0], scale: 1, zoom: 1 });
+    const ranges = rangesOf(pieces.map((coord) => this.project(coord)));
+    const [wide, tall, deep] = ranges.map(([low, high]) => high - low || 1);
+    const axes = this.axes();
+    this.target = upTo(3).map((i) => ranges.reduce((sum, [low, high], k) => sum + (axes[k][i] * (low + high)) / 2, 0));
+    Object.assign(this, { wide: Math.max(wide, 0.8 * deep), tall });
   }
 
   // Sets the pixels per step of the scan, for a pane of this size.
   fit(width, height) {
-    this.scale = 0.9 * this.zoom * Math.min(width / this.wide, height / this.tall);
+    this.scale = 0.84 * this.zoom * Math.min(width / this.wide, height / this.tall);
   }
 
   // Rightwards, downwards and away, in the scan's frame.

@@ -1,6 +1,6 @@
 // Draws a chart as SVG.
 
-const PLOT = { width: 360, left: 58, right: 346, top: 10, belowAxis: 40 };
+const PLOT = { width: 360, left: 66, right: 346, top: 10, belowAxis: 40 };
 const MOST_DOTS_ON_A_LINE = 60;
 const MOST_IN_LEGEND = 24;
 
@@ -59,7 +59,7 @@ function chartFigure(chart) {
     square ? label("y = x", right - 24, top + 14, { class: "end" }) : null,
     chart.series.map((series, place) => seriesShapes(chart, series, place, x, y)),
   );
-  const keyed = chart.series.length > 1 && chart.series.length <= MOST_IN_LEGEND;
+  const keyed = !chart.categories.length && chart.series.length > 1 && chart.series.length <= MOST_IN_LEGEND;
   const key = (series, place) => html("span", {}, swatch(distinctColour(series.colour ?? place)), series.name);
   return html(
     "figure",
@@ -82,8 +82,12 @@ function seriesShapes(chart, series, place, x, y) {
     .map((i) => `M${across(i) - 3} ${y.at(series.low[i])}h6h-3V${y.at(series.high[i])}h-3h6`);
   const dot = (i) => {
     const row = series.rows?.[i] ?? null;
-    const where = chart.categories[series.x[i]] ?? `${chart.x_label} ${formatted(series.x[i])}`;
-    const lines = [series.labels?.[i] ?? series.name, where, `${formatted(series.y[i])} ${chart.y_label}`];
+    const where = chart.categories.length ? "" : `${chart.x_label}: ${formatted(series.x[i])}`;
+    const lines = [
+      series.labels?.[i] ?? series.name,
+      where,
+      `${chart.y_label || chart.title}: ${formatted(series.y[i])}`,
+    ];
     const click = row === null ? null : () => document.dispatchEvent(new CustomEvent("showrow", { detail: row }));
     return svg(
       "circle",

@@ -8,7 +8,7 @@ const SHORT_ARM = 0.07;
 
 // Where a line runs behind other organs it is faint, unless it belongs to the selection.
 function drawMark(mark, { scene, camera, raster, ratio, context, selection }) {
-  const size = Math.max(scene.bounds.height, 2 * scene.bounds.radius);
+  const { size } = scene;
   const isAngle = mark.kind === "angle" && mark.size === 3;
   const lines = isAngle ? angleLines(mark.coord, selection ? Infinity : SHORT_ARM * size) : [mark.coord];
   const isVisible = (x, y, z) => {

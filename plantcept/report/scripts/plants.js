@@ -1,6 +1,6 @@
 // The viewer beside the trait table. What is picked in one is shown in the other.
 
-const NO_SCENE = { parts: [], marks: [], panes: [{ title: "", labels: [] }], bounds: null };
+const NO_SCENE = { parts: [], marks: [], panes: [{ title: "", labels: [] }] };
 
 class Plants {
   constructor({ columns, kinds, flagged, previewed }) {
@@ -11,7 +11,8 @@ class Plants {
     this.sceneNumbers = new Map(previewed.map((scan, number) => [scan, number]));
     this.rows = upTo(this.columns.scan.values.length);
     this.rowsOfScan = grouped(this.rows, (row) => this.columns.scan.values[row]);
-    this.scans = [...this.rowsOfScan.keys()].sort(naturalOrder);
+    const plantOf = (scan) => this.cell("plant", this.rowsOfScan.get(scan)[0]);
+    this.scans = [...this.rowsOfScan.keys()].sort((a, b) => naturalOrder(plantOf(a), plantOf(b)));
     this.hasTracks =
       this.columns.track.values.some((track) => track !== null) && this.columns.date.levels.some(Boolean);
 
@@ -52,7 +53,7 @@ class Plants {
     const number = this.sceneNumbers.get(scan);
     Object.assign(this, { scan, picked: null });
     this.picker.menu.selectedIndex = this.scans.indexOf(scan);
-    this.viewer.show(number === undefined ? { ...NO_SCENE, bounds: boundsOf([]) } : decodedScene(number));
+    this.viewer.show(number === undefined ? NO_SCENE : decodedScene(number));
     this.tables.showScan(rows);
     this.recolour();
     const tracked = before !== undefined && this.cell("track", before) !== null;

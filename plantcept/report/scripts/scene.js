@@ -32,18 +32,11 @@ function spacingOf(coord) {
   return quantile(nearest, 0.5);
 }
 
-// An upright cylinder around some lists of points, leaving out the odd stray.
-function boundsOf(pieces) {
+// The least and the greatest value along each axis in some lists of points, leaving out the odd stray.
+function rangesOf(pieces) {
   const axes = [[], [], []];
   for (const coord of pieces) coord.forEach((value, index) => axes[index % 3].push(value));
-  if (!axes[0].length) return { centre: [0, 0, 0], radius: 1, height: 1 };
-  const ranges = axes.map((values) => [quantile(values, 0.001), quantile(values, 0.999)]);
-  const centre = ranges.map(([low, high]) => (low + high) / 2);
-  const radius = quantile(
-    axes[0].map((x, index) => Math.hypot(x - centre[0], axes[1][index] - centre[1])),
-    0.998,
-  );
-  return { centre, radius: radius || 1, height: ranges[2][1] - ranges[2][0] || 1 };
+  return axes.map((values) => (values.length ? [quantile(values, 0.001), quantile(values, 0.999)] : [0, 0]));
 }
 
 // An organ, like a part's label, has a kind and an id.
@@ -62,6 +55,6 @@ function decodedScene(number) {
     ...scene,
     parts: parts.map((coord) => ({ coord, spacing: spacingOf(coord) })),
     marks: scene.marks.map((mark, index) => ({ ...mark, coord: lines[index] })),
-    bounds: boundsOf(parts),
+    size: Math.max(...rangesOf(parts).map(([low, high]) => high - low)),
   };
 }

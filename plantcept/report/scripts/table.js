@@ -10,7 +10,7 @@ function decodedColumns(columns) {
 
 class Table {
   // `rows` are the row numbers to show. `pick(row)` makes rows clickable, and `isPicked(row)` marks them.
-  constructor(columns, { rows, pageSize = 25, filters = true, pick = null, isPicked = () => false } = {}) {
+  constructor(columns, { rows, pageSize = 15, filters = true, pick = null, isPicked = () => false } = {}) {
     Object.assign(this, { columns, pageSize, pick, isPicked, page: 0, order: null, words: [], chosen: new Map() });
     this.rows = this.sorted = this.shown = rows ?? upTo(columns[0].values.length);
     this.heads = columns.map((column) =>

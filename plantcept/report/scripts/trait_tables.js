@@ -1,7 +1,5 @@
 // The trait table three ways: one scan with a row for each organ, every value, and the flagged values.
 
-const ROWS_BESIDE_VIEWER = 15;
-
 class TraitTables {
   constructor(plants, flagged) {
     this.plants = plants;
@@ -39,7 +37,6 @@ class TraitTables {
     ].filter(Boolean);
     const table = new Table(columns, {
       rows,
-      pageSize: ROWS_BESIDE_VIEWER,
       pick: (row) => plants.pickRow(row),
       isPicked: (row) => plants.isPicked(row),
     });
@@ -93,7 +90,6 @@ class TraitTables {
     for (const trait of traits) if (trait.unit === "count") trait.unit = "";
     const tracks = plants.hasTracks ? [{ title: "track", values: values("track") }] : [];
     return new Table([{ title: organ, unit: "id", values: values("id") }, ...tracks, ...traits], {
-      pageSize: ROWS_BESIDE_VIEWER,
       filters: false,
       pick: (index) => plants.pickRow(firsts[index]),
       isPicked: (index) => plants.isPicked(firsts[index]),

@@ -43,8 +43,9 @@ class Viewer {
 
   // Fills the view with the selection, or else with the whole scan.
   fit() {
-    const chosen = this.scene.parts.filter((_, number) => this.selection?.parts.has(number));
-    this.camera.frame(chosen.length ? boundsOf(chosen.map((part) => part.coord)) : this.scene.bounds);
+    const { parts } = this.scene;
+    const chosen = parts.filter((_, number) => this.selection?.parts.has(number));
+    this.camera.frame((chosen.length ? chosen : parts).map((part) => part.coord));
     if (chosen.length) this.camera.zoom = 0.7;
     this.redraw();
   }
