@@ -10,7 +10,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml $(addsuffix pyproject.toml,$(PACKAGES))
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -e '.[dev]' $(addprefix -e ./,$(PACKAGES))
+	$(BIN)/pip install -e '.[dev,e57]' $(addprefix -e ./,$(PACKAGES))
 	touch $@
 
 demo: install

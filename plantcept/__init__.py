@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from plantcept.cloud import Cloud, OrganClass
-    from plantcept.errors import DatasetNotFoundError, PlantceptError
+    from plantcept.errors import DatasetNotFoundError, PlantceptError, ScansFailedError
     from plantcept.inference.segmenter import Segmenter
     from plantcept.io import read, write
     from plantcept.point import Point
+    from plantcept.workflows.download import download
     from plantcept.workflows.evaluate import evaluate
+    from plantcept.workflows.inspect import inspect
+    from plantcept.workflows.measure import measure
     from plantcept.workflows.segment import segment
     from plantcept.workflows.train import train
 
@@ -19,8 +22,12 @@ __all__ = [
     "OrganClass",
     "PlantceptError",
     "Point",
+    "ScansFailedError",
     "Segmenter",
+    "download",
     "evaluate",
+    "inspect",
+    "measure",
     "read",
     "segment",
     "train",
@@ -34,8 +41,12 @@ _HOMES = {
     "OrganClass": "cloud",
     "PlantceptError": "errors",
     "Point": "point",
+    "ScansFailedError": "errors",
     "Segmenter": "inference.segmenter",
+    "download": "workflows.download",
     "evaluate": "workflows.evaluate",
+    "inspect": "workflows.inspect",
+    "measure": "workflows.measure",
     "read": "io",
     "segment": "workflows.segment",
     "train": "workflows.train",

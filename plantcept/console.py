@@ -7,8 +7,6 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from tqdm import tqdm
-
 Item = TypeVar("Item")
 
 _MOST_LISTED = 6
@@ -16,6 +14,8 @@ _MOST_LISTED = 6
 
 class _BesideProgressBars(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm  # here and below, since reading a file should not wait for it
+
         if record.levelno < logging.WARNING:
             tqdm.write(record.getMessage(), file=sys.stdout)
             sys.stdout.flush()
@@ -34,6 +34,8 @@ def is_quiet() -> bool:
 
 def progress(items: Sequence[Item], doing: str) -> Iterable[Item]:
     """A bar for slow loops, on a terminal only."""
+    from tqdm import tqdm
+
     return tqdm(items, desc=doing, unit="scan", leave=False, delay=1, disable=is_quiet() or None)
 
 

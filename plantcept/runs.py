@@ -22,7 +22,8 @@ from plantcept.planning.plan import SETTINGS, Plan, checked
 FORMAT_VERSION = 1
 RECORD, PLAN, FINGERPRINT = "run.json", "plan.json", "fingerprint.json"
 WEIGHTS, CHECKPOINT, CURVES = "weights.safetensors", "checkpoint.safetensors", "curves"
-CONTENTS = RECORD, PLAN, FINGERPRINT, WEIGHTS, CHECKPOINT, CURVES
+REPORT = "report.html"
+CONTENTS = RECORD, PLAN, FINGERPRINT, WEIGHTS, CHECKPOINT, CURVES, REPORT
 
 
 @dataclass

@@ -70,7 +70,7 @@ def test_train_evaluate_and_segment(scans, tmp_path, monkeypatch, capsys):
         ("train .", "no scans"),
         ("train --resume", "holds no run"),
         ("train last-straw", "--data DIR"),
-        ("train --data nowhere", "LAST-Straw is not in"),
+        ("train --data nowhere", "last-straw is not in"),
         ("evaluate strawberry-sim", "--weights is needed"),
         ("evaluate strawberry-sim --weights .", "is not a run"),
         ("segment nowhere.ply --out out", "no such file"),
@@ -87,7 +87,7 @@ def test_bare_train_uses_simulated_plants_and_says_so(only_strawberry, monkeypat
     monkeypatch.setattr(registry.load("datasets", "strawberry-sim"), "train_plants", 4)
     assert main(["train", "--steps", "2", "--points", "512"]) == 0
     printed = capsys.readouterr()
-    assert "simulated strawberry plants" in printed.err and "Download the dataset from" in printed.err
+    assert "simulated strawberry plants" in printed.err and "plantcept download last-straw" in printed.err
     assert "on simulated plants only" in printed.out
 
 

@@ -52,6 +52,7 @@ class Evaluate(Command):
         add_scan_options(parser)
         add_sowing_option(parser)
         add_model_options(parser)
+        parser.add_argument("--out", metavar="DIR", help="also write a page with the worst scans, and the JSON")
         parser.add_argument("--json", action="store_true", help="print JSON, with scores in 0-1")
 
     def run(self, arguments: Namespace) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from plantcept.cloud import Cloud
+from plantcept.data.cache import read_cached
 from plantcept.data.inputs import list_inputs
 from plantcept.interfaces import Dataset, Scan
-from plantcept.io import read
 from plantcept.labels import parse_labels
 
 
@@ -26,4 +26,4 @@ class Folder(Dataset):
 
     def read(self, scan: Scan) -> Cloud:
         assert scan.path is not None
-        return read(scan.path, labels=self.labels)
+        return read_cached(scan.path, labels=self.labels)

@@ -37,6 +37,11 @@ class Source:
     def name(self) -> str:
         return " + ".join(self.names)
 
+    @property
+    def title(self) -> str:
+        """Without the folders above, which a shared page should not show."""
+        return " + ".join(Path(name).name for name in self.names)
+
     def read(self, scan: Scan) -> Cloud:
         cloud = as_declared(self.dataset.read(scan), self.dataset)
         if cloud.segment is None:

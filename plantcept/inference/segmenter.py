@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -29,6 +30,9 @@ from plantcept.planning.plan import Plan
 from plantcept.runs import WEIGHTS, Run
 from plantcept.sampling.farthest import FarthestPoints
 
+if TYPE_CHECKING:
+    from plantcept.report import WorstScans
+
 _SPARSE = 8  # times fewer points than planned, beyond anything that training showed the network
 
 
@@ -37,6 +41,17 @@ class Segmentation:
     cloud: Cloud  # the input with predicted `segment` and `instance`, and a field for each class's probability
     scores: np.ndarray  # the confidence in each organ, by its id
     up: np.ndarray  # as given, or else as estimated: an axis, if one is near
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What the network made of a scan, before any organ is formed."""
+
+    rows: np.ndarray  # of the scan, that get a label
+    sample: np.ndarray  # the points that the network saw, in the scan's frame
+    view: View  # the same, upright
+    up: np.ndarray
+    outputs: dict[str, np.ndarray]
 
 
 class Segmenter:
@@ -68,6 +83,9 @@ class Segmenter:
         return cls(network.to(chosen).eval(), plan, run.classes)
 
     def __call__(self, cloud: Cloud) -> Segmentation:
+        return self.label(cloud, self.predict(cloud))
+
+    def predict(self, cloud: Cloud) -> Prediction:
         rows, sample = self._sample(cloud)
         if len(sample) * _SPARSE < self.plan.points:
             log.warning(
@@ -78,9 +96,13 @@ class Segmenter:
         predictions = predict(self.network, self.plan, view)
         if not np.isfinite(predictions["probability"]).all():
             raise PlantceptError(f"{cloud.name}: the network's output is not finite; the weights may be damaged")
-        organ, organ_class, scores = self._organs(view.cloud, predictions)
-        labels = SampleLabels(sample.coord, predictions["probability"], organ, organ_class, self._is_counted)
-        index, instance, beliefs = labels.spread(cloud.coord, rows)
+        return Prediction(rows, sample.coord, view, up, predictions)
+
+    def label(self, cloud: Cloud, predicted: Prediction) -> Segmentation:
+        """Form the organs, and carry the labels to every row. One prediction serves any post-processor."""
+        organ, organ_class, scores = self._organs(predicted.view.cloud, predicted.outputs)
+        labels = SampleLabels(predicted.sample, predicted.outputs["probability"], organ, organ_class, self._is_counted)
+        index, instance, beliefs = labels.spread(cloud.coord, predicted.rows)
         labelled = replace(
             cloud,
             segment=np.append(self._class_ids, REMOVED)[index],
@@ -88,17 +110,19 @@ class Segmenter:
             classes=self.classes,
             fields=_with_input_labels(cloud) | dict(zip(map(class_field, self.classes), beliefs, strict=True)),
         )
-        return Segmentation(labelled, scores, snapped(up))
+        return Segmentation(labelled, scores, snapped(predicted.up))
 
-    def score(self, truth: Cloud, scorer: Scorer) -> None:
-        """Segment a labelled scan, and add it to the scorer's counts."""
+    def score(self, truth: Cloud, scorer: Scorer, worst: WorstScans | None = None) -> None:
+        """Segment a labelled scan, and add it to the scorer's counts, and to the worst scans if it is one."""
         if unknown := united([*scorer.classes, *truth.classes])[len(scorer.classes) :]:
             raise PlantceptError(
                 f"{truth.name} has the class {unknown[0].name}, which the model lacks; say with --labels which of "
                 f"its ids are {', '.join(each.name for each in self.classes)}"
             )
         found = self(truth)
-        scorer.add(relabelled(truth, scorer.classes), found.cloud, found.scores)
+        own = scorer.add(relabelled(truth, scorer.classes), found.cloud, found.scores)
+        if worst is not None and own.miou is not None:
+            worst.add(truth, found.cloud, found.up, own.miou if own.mcov is None else (own.miou + own.mcov) / 2)
 
     def _sample(self, cloud: Cloud) -> tuple[np.ndarray, Cloud]:
         """The rows that get a label, and the points that the network sees. No label reaches the sampler."""

@@ -19,7 +19,9 @@ LABEL_NAME = re.compile(
 ORGAN_FILE = "file"  # the field that holds the number in the name of each point's file
 _INSTANCE_NAME = re.compile(r"(instances?|inst|ins)(_?(id|label|gt))?")
 _MEASUREMENT_NAME = re.compile(
-    r"i|intensity|reflectance|a|alpha|confidence|[rgb]|red|green|blue|opacity|(f_dc|f_rest|scale|rot)_\d+"
+    r"i|intensity|reflectance|a|alpha|confidence|[rgb]|red|green|blue|opacity|(f_dc|f_rest|scale|rot)_\d+|curvature"
+    r"|return_?(number|count|index)|number_?of_?returns|scan_?(direction_?flag|angle(_?rank)?)|scanner_channel|nir"
+    r"|edge_?of_?flight_?line|gps_?time|synthetic|key_?point|withheld|overlap|\w+invalidstate|(row|column)index"
 )
 
 
@@ -31,6 +33,8 @@ def label_candidates(fields: Fields, instance_column: str | None = None) -> list
     """The columns whose names say that they are labels, or else all that could be."""
     others = [name for name, values in fields.items() if name != instance_column and values.ndim == 1]
     found = [name for name in others if LABEL_NAME.fullmatch(name)] or [*{ORGAN_FILE} & {*others}]
+    if len(found) > 1:  # LAS files often have a `classification` of all 1 beside the labels
+        found = [name for name in found if name != "classification" or len(_distinct(fields[name])) > 1]
     if not found:
         found = [name for name in others if not _MEASUREMENT_NAME.fullmatch(name)]
         if len(found) > 1:

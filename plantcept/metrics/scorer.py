@@ -26,7 +26,7 @@ class Scorer:
         self._confusion = np.zeros((len(classes), len(classes) + 1), dtype=np.int64)
         self._organs: list[list[ScoredScan]] = [[] for _ in classes]
 
-    def add(self, truth: Cloud, prediction: Cloud, scores: np.ndarray | None = None) -> None:
+    def add(self, truth: Cloud, prediction: Cloud, scores: np.ndarray | None = None) -> ScanScores:
         """Count one scan. `scores[i]` is the confidence of predicted organ i; by default all are equal."""
         if len(truth) != len(prediction):
             raise PlantceptError(f"{truth.name}: {len(truth)} points, but {len(prediction)} predictions")
@@ -59,6 +59,7 @@ class Scorer:
         self._confusion += confusion
         miou = mean_iou(confusion[:, :-1], confusion.sum(axis=1))
         self._scans.append(ScanScores(truth.name, miou, fmean(coverages) if coverages else None))
+        return self._scans[-1]
 
     def result(self) -> Scores:
         if not self._confusion.any():

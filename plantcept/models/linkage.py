@@ -13,22 +13,27 @@ from plantcept.conventions import NO_INSTANCE
 from plantcept.interfaces import Instances, Postprocessor
 
 _LONG_LINK = 5.0  # spacings; shorter links weigh less, since they cannot see across a vague border
-_LOOSE_SHARE = 0.55  # of the threshold, for a piece that hangs on no stem
 
 
 class AffinityLinkage(Postprocessor):
     """Merges linked groups, surest first, while their mean affinity is above `threshold`.
 
-    It needs no centre, so it suits long leaves, and a few wrong links do not join two organs.
+    It needs no centre, so it suits long leaves, and a few wrong links do not join two organs. A piece that hangs
+    on no stem needs only the share `loose` of the threshold. Large lobed leaves do best with both low, and small
+    crowded leaflets with both high.
     """
 
     needs = ("link", "affinity")
+    trials = tuple(
+        {"threshold": threshold, "loose": loose}
+        for threshold, loose in ((0.45, 0.55), (0.35, 0.55), (0.6, 0.55), (0.45, 1.0), (0.6, 0.8), (0.7, 0.7))
+    )
 
-    def __init__(self, min_points: int = 1, threshold: float = 0.45) -> None:
+    def __init__(self, min_points: int = 1, threshold: float = 0.45, loose: float = 0.55) -> None:
         super().__init__(min_points)
-        if not 0 < threshold < 1:
-            raise ValueError("the threshold lies between 0 and 1")
-        self.threshold = threshold
+        if not (0 < threshold < 1 and 0 < loose <= 1):
+            raise ValueError("threshold and loose lie between 0 and 1")
+        self.threshold, self.loose = threshold, loose
 
     def __call__(self, cloud: Cloud, predictions: Mapping[str, np.ndarray]) -> Instances:
         counted = [index for index, organ_class in enumerate(cloud.classes) if organ_class.counted]
@@ -44,7 +49,7 @@ class AffinityLinkage(Postprocessor):
 
         # An organ grows from a stem. A piece that touches none is more likely a lobe or a tip.
         on_stem = ~member[predictions["neighbour"][member, :5]].all(axis=1)
-        for level in np.linspace(1, _LOOSE_SHARE, 4) * self.threshold:
+        for level in np.linspace(1, self.loose, 4) * self.threshold:
             while graph.merge((graph.best > level) & (graph.sums(on_stem) == 0)):
                 pass
 

@@ -8,14 +8,15 @@ import torch
 from torch import nn
 
 from plantcept.interfaces import Backbone, Features
-from plantcept.nn import BatchNorm, SparseUNet, Voxels, level_points, mlp, voxel_mean
+from plantcept.nn import BatchNorm, EdgeBlock, SparseUNet, Voxels, level_points, mlp, voxel_mean
 from plantcept.point import Point
 
 
 class Sprout(nn.Module, Backbone):
-    """A compact sparse U-Net between two per-point MLPs.
+    """A compact sparse U-Net between edge convolutions on the points themselves.
 
-    Its voxels hold several points each, which makes it quick; the MLPs keep the detail within a voxel.
+    Its voxels hold several points each, which makes it quick; the edges keep the detail within a voxel,
+    such as the border between two leaflets.
     """
 
     voxel = 2.6
@@ -28,19 +29,28 @@ class Sprout(nn.Module, Backbone):
         widths: Sequence[int] = (64, 64, 64, 64),
         depths: Sequence[int] = (2, 1, 1, 1),
         out_channels: int = 64,
+        edges_before: int = 1,
+        edges_after: int = 2,
     ) -> None:
         super().__init__()
-        self.before = mlp(in_channels + 3, widths[0], widths[0])
+        self.embed = mlp(in_channels + 3, widths[0])
+        self.before = nn.ModuleList(EdgeBlock(widths[0]) for _ in range(edges_before))
         self.unet = SparseUNet(widths, depths, widths[:-1], [1] * (len(widths) - 1))
         self.from_voxel = nn.Linear(widths[0], out_channels, bias=False)
         self.from_point = nn.Linear(widths[0], out_channels, bias=False)
-        self.after = nn.Sequential(BatchNorm(out_channels), nn.ReLU(inplace=True), *mlp(out_channels, out_channels))
+        self.norm = BatchNorm(out_channels)
+        self.after = nn.ModuleList(EdgeBlock(out_channels) for _ in range(edges_after))
         self.out_channels, self.level_channels = out_channels, self.unet.level_channels
 
     def forward(self, point: Point) -> Features:
         voxels, voxel = Voxels.of(point.grid_coord, point.batch)
         within_voxel = 3 * (point.coord / point.grid_size % 1 - 0.5)
-        feat = self.before(torch.cat([point.feat, within_voxel], dim=1))
+        feat = self.embed(torch.cat([point.feat, within_voxel], dim=1))
+        for block in self.before:
+            feat = block(feat, point)
         levels = self.unet(voxel_mean(feat, voxel, len(voxels)), voxels)
         context = self.from_voxel(levels[0][0]).index_select(0, voxel)
-        return Features(self.after(context + self.from_point(feat)), level_points(levels, point))
+        feat = self.norm(context + self.from_point(feat)).relu_()
+        for block in self.after:
+            feat = block(feat, point)
+        return Features(feat, level_points(levels, point))

@@ -98,12 +98,13 @@ class Plan:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
+    def explained(self) -> list[tuple[str, str, str]]:
+        """The flag, value and reason of each setting that is worth showing."""
+        shown = [name for name in SETTINGS if self.reasons.get(name)]
+        return [(name.replace("_", "-"), _show(getattr(self, name)), self.reasons[name]) for name in shown]
+
     def __str__(self) -> str:
-        shown = {name: _show(getattr(self, name)) for name in SETTINGS if self.reasons.get(name)}
-        return "\n".join(
-            f"  {name.replace('_', '-'):<18} {value:<24}{_break(value)} {self.reasons[name]}"
-            for name, value in shown.items()
-        )
+        return "\n".join(f"  {name:<18} {value:<24}{_break(value)} {why}" for name, value, why in self.explained())
 
 
 SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Plan) if each.metadata}

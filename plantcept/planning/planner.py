@@ -22,6 +22,7 @@ from plantcept.planning.plan import SETTINGS, Plan
 DEFAULT_MINUTES = 10.0
 _VALIDATION_SHARE = 0.1
 _FEWEST_PLANTS = 5  # to spare one for validation; with fewer, it would cost the model too much
+_ORGAN_POINTS = 300  # for the median organ
 _AGREEMENT = 0.7  # of the plants, for one axis to count as up for all
 
 Choice = tuple[Any, str]  # a value and its reason; with no reason it is not worth printing
@@ -142,9 +143,18 @@ class Planner:
         most, typical = self.most_points, self.fingerprint.points
         if self.backbone.fixed_points:
             return most, "the backbone takes no other number"
+        if (enough := self._points_for_organs()) < min(most, typical / 1.2):
+            return enough, f"enough for these organs, of a typical scan's {typical:,}; fewer points learn faster"
         if typical > most:
             return most, f"what time and hardware allow, of a typical scan's {typical:,}"
         return max(typical, 512), f"a typical scan has {typical:,}; denser ones are thinned to match"
+
+    def _points_for_organs(self) -> float:
+        """More time, or a GPU, can afford finer borders."""
+        if self.fingerprint.median_organ is None or self.device.type == "cuda":
+            return math.inf
+        plenty = math.sqrt(max((self["minutes"] or DEFAULT_MINUTES) / DEFAULT_MINUTES, 1))
+        return 256 * round(plenty * max(_ORGAN_POINTS / self.fingerprint.median_organ, 2048) / 256)
 
     def _voxel(self) -> Choice:
         spacing, unit = self.fingerprint.spacing, self.fingerprint.unit or "scan units"

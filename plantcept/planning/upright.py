@@ -5,7 +5,20 @@ from __future__ import annotations
 import numpy as np
 
 from plantcept.cloud import Cloud
+from plantcept.conventions import AXES
+from plantcept.data.frames import nearest_axis
 from plantcept.ops.kdtree import KDTree
+
+_LEANING = np.cos(np.radians([105, 22]))  # any nearer is within the labels' error, and any farther is likely one
+
+
+def standing_axis(own: np.ndarray | None, planned: str) -> np.ndarray:
+    """What a training plant is stood on: the plan's axis, or its own if the labels show that it leans."""
+    if own is None or not own.any():
+        return np.array(AXES.get(planned, AXES["+z"]))
+    own = own / np.linalg.norm(own)
+    axis = np.array(AXES.get(planned) or AXES[nearest_axis(own)])
+    return own if _LEANING[0] < own @ axis < _LEANING[1] else axis
 
 
 def up_from_labels(cloud: Cloud) -> np.ndarray | None:

@@ -10,6 +10,8 @@ from plantcept import runs
 from plantcept.console import counted, log
 from plantcept.data.source import Source
 from plantcept.inference.segmenter import Segmenter
+from plantcept.report import WorstScans, write_scores_report
+from plantcept.training.calibration import calibrated
 from plantcept.training.clock import Clock
 from plantcept.training.monitor import Monitor
 from plantcept.training.setup import Setup
@@ -18,6 +20,11 @@ from plantcept.training.validation import final_scores, in_even_order, quick_sco
 
 _QUICK_POINTS = 16384  # in the scans behind the progress bar's score
 _FINAL_SCORING_SHARE = 0.03  # of the time, at most
+_CALIBRATION_SHARE = 0.015
+_NOTES = {
+    "validation": "The scores are on validation plants, which were not trained on.",
+    "training": "No plant was kept for validation, so the scores are on training scans, and too good.",
+}
 
 
 def fit(setup: Setup, trainer: Trainer, source: Source, clock: Clock) -> None:
@@ -28,21 +35,37 @@ def fit(setup: Setup, trainer: Trainer, source: Source, clock: Clock) -> None:
     hasty = Segmenter(network, replace(run.plan, views=1), run.classes)
     if clock.budget is not None:
         clock.reserved["final scores"] = min(_FINAL_SCORING_SHARE * clock.budget, 0.25 * len(setup.validation))
+        clock.reserved["calibration"] = min(_CALIBRATION_SHARE * clock.budget, 8) * (run.plan.head != "none")
         if clock.spent > 0.5 * clock.budget and trainer.step == 0:
             log.warning(f"starting up took {clock.spent:.0f} s of the {clock.budget:.0f} s; give more --minutes")
     with closing(Monitor(run.folder / runs.CURVES, trainer.step, scored_on)) as monitor:
         trainer.fit(clock, lambda: quick_scores(hasty, few), monitor)
-        monitor.validated(trainer.step, quick_scores(hasty, few))
+        worst = WorstScans()
+        scores = quick_scores(hasty, few, None if setup.validation else worst)
+        monitor.validated(trainer.step, scores)
+    training = [setup.training[index].cloud for index in in_even_order(len(setup.training))]
+    run.plan = calibrated(
+        Segmenter(network, run.plan, run.classes), training, clock.reserved.get("calibration", math.inf)
+    )
     if setup.validation:
         scans = [each.scan for each in setup.validation]
-        scores = final_scores(Segmenter(network, run.plan, run.classes), source, scans, clock)
+        scores = final_scores(Segmenter(network, run.plan, run.classes), source, scans, clock, worst)
         run.scores = scores.to_dict()
         log.info(f"\non {'simulated ' * run.simulated}validation plants, {scores}\n")
+    write_scores_report(
+        run.folder / runs.REPORT,
+        title=f"Training on {source.title}",
+        scores=scores,
+        worst=worst,
+        curves=monitor.curves,
+        settings=run.plan.explained(),
+        notes=[_NOTES[scored_on], *["The plants are simulated, and say nothing about real ones."] * run.simulated],
+    )
     run.finished, run.seconds = True, round(clock.spent, 1)
     run.save()
     (run.folder / runs.CHECKPOINT).unlink()
     log.info(
         f"trained {counted(trainer.step, 'step')} in {run.seconds / 60:.1f} minutes"
         f"{', on simulated plants only' * run.simulated}. "
-        f"Next: plantcept segment SCANS --weights {run.folder} --out labelled"
+        f"See {run.folder / runs.REPORT}\nNext: plantcept segment SCANS --weights {run.folder} --out labelled"
     )

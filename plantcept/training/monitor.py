@@ -1,7 +1,8 @@
-"""Shows training as it goes: a progress bar, and curves for TensorBoard."""
+"""Shows training as it goes: a progress bar, and curves for TensorBoard and the report."""
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +12,7 @@ from tqdm import tqdm
 
 from plantcept.console import is_quiet
 from plantcept.metrics import Scores
+from plantcept.runs import write_json
 
 _CURVE_STEPS = 10
 
@@ -21,6 +23,9 @@ class Monitor:
     def __init__(self, curves: Path, first_step: int, scored_on: str) -> None:
         # Resuming drops the points that were drawn after the last checkpoint.
         self._writer = SummaryWriter(str(curves.absolute()), purge_step=first_step + 1, flush_secs=30)
+        self._record = curves / "curves.json"
+        earlier = json.loads(self._record.read_bytes()) if first_step and self._record.exists() else {}
+        self.curves = {name: [(at, value) for at, value in own if at <= first_step] for name, own in earlier.items()}
         self._scored_on, self._score = scored_on, ""
         self._loss: float | None = None
         self._bar = tqdm(
@@ -38,9 +43,9 @@ class Monitor:
             total = sum(losses.values())
             self._loss = total if self._loss is None else 0.95 * self._loss + 0.05 * total
             if step % _CURVE_STEPS == 1:
-                self._writer.add_scalar("learning_rate", rate, step)
+                self._draw("learning_rate", rate, step)
                 for name, value in {"total": total, **losses}.items():
-                    self._writer.add_scalar(f"loss/{name}", value, step)
+                    self._draw(f"loss/{name}", value, step)
         loss = "" if self._loss is None else f", loss {self._loss:.2f}"
         self._bar.set_description_str(f"{tqdm.format_interval(seconds_left)} left{loss}{self._score}", refresh=False)
         self._bar.update(round(1000 * progress) - self._bar.n)
@@ -52,8 +57,13 @@ class Monitor:
         )
         for name, value in (headline | {f"IoU/{name}": each.iou for name, each in scores.classes.items()}).items():
             if value is not None:
-                self._writer.add_scalar(f"{self._scored_on}/{name}", value, step)
+                self._draw(f"{self._scored_on}/{name}", value, step)
 
     def close(self) -> None:
         self._bar.close()
         self._writer.close()
+        write_json(self._record, self.curves)
+
+    def _draw(self, name: str, value: float, step: int) -> None:
+        self._writer.add_scalar(name, value, step)
+        self.curves.setdefault(name, []).append((step, value))

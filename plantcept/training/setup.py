@@ -15,7 +15,7 @@ from plantcept.console import listed, log
 from plantcept.conventions import AXES
 from plantcept.data.classes import relabelled, united
 from plantcept.data.examples import Example, load_examples
-from plantcept.data.frames import nearest_axis, upright_frame
+from plantcept.data.frames import upright_frame
 from plantcept.data.prepare import transformed
 from plantcept.data.source import Source
 from plantcept.failures import Failures
@@ -24,6 +24,7 @@ from plantcept.planning.clustering import with_planned_scales
 from plantcept.planning.fingerprint import Fingerprint, plant_ups, take_fingerprint
 from plantcept.planning.plan import Plan
 from plantcept.planning.planner import Choice, Planner
+from plantcept.planning.upright import standing_axis
 from plantcept.runs import Run
 from plantcept.training.split import check_validation, show_split, training_part, usable_scans
 from plantcept.training.transfer import inherited_settings, transfer
@@ -91,18 +92,15 @@ def set_up(folder: Path, source: Source, given: Mapping[str, Choice], start: Run
 
 
 def _upright(examples: Sequence[Example], plan: Plan) -> list[Example]:
-    own = plant_ups(examples) if plan.up == "varies" else {}
-    stood = []
-    for example in examples:
-        axis = example.up or plan.up
-        if axis == "varies":
-            axis = nearest_axis(own.get(example.cloud.plant, np.array(AXES["+z"])))
-        stood.append(example.mapped(_stood_on, axis))
-    return stood
+    own = plant_ups(examples)
+    return [
+        each.mapped(_stood_on, np.array(AXES[each.up]) if each.up else standing_axis(own.get(each.scan.plant), plan.up))
+        for each in examples
+    ]
 
 
-def _stood_on(cloud: Cloud, axis: str) -> Cloud:
-    return replace(transformed(cloud, upright_frame(cloud.coord, np.array(AXES[axis]))), up="+z")
+def _stood_on(cloud: Cloud, up: np.ndarray) -> Cloud:
+    return replace(transformed(cloud, upright_frame(cloud.coord, up)), up="+z")
 
 
 def _plugins(settings: Mapping[str, object]) -> list[dict[str, str]]:

@@ -11,6 +11,7 @@ from plantcept.data.source import Source
 from plantcept.inference.segmenter import Segmenter
 from plantcept.interfaces import Scan
 from plantcept.metrics import Scorer, Scores
+from plantcept.report import WorstScans
 from plantcept.training.clock import Clock
 
 
@@ -19,19 +20,21 @@ def in_even_order(count: int) -> list[int]:
     return np.argsort(np.arange(1, count + 1) * 0.618034 % 1).argsort().tolist()
 
 
-def quick_scores(segmenter: Segmenter, clouds: Sequence[Cloud]) -> Scores:
+def quick_scores(segmenter: Segmenter, clouds: Sequence[Cloud], worst: WorstScans | None = None) -> Scores:
     """On a few thinned scans that are already in memory."""
     scorer = Scorer(segmenter.classes)
     for cloud in clouds:
-        segmenter.score(cloud, scorer)
+        segmenter.score(cloud, scorer, worst)
     return scorer.result()
 
 
-def final_scores(segmenter: Segmenter, source: Source, scans: Sequence[Scan], clock: Clock) -> Scores:
+def final_scores(
+    segmenter: Segmenter, source: Source, scans: Sequence[Scan], clock: Clock, worst: WorstScans
+) -> Scores:
     """As `evaluate` scores, on every point, for as many of the scans as there is time; at least one."""
     scorer, began = Scorer(segmenter.classes), clock.spent
     for done, index in enumerate(in_even_order(len(scans)), 1):
-        segmenter.score(source.read(scans[index]), scorer)
+        segmenter.score(source.read(scans[index]), scorer, worst)
         if clock.budget is not None and clock.spent + (clock.spent - began) / done > clock.budget:
             break
     return scorer.result()

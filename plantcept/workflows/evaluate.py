@@ -15,7 +15,8 @@ from plantcept.errors import PlantceptError
 from plantcept.failures import Failures
 from plantcept.inference.segmenter import Segmenter
 from plantcept.metrics import Scorer, Scores
-from plantcept.runs import Run
+from plantcept.report import WorstScans, write_scores_report
+from plantcept.runs import Run, write_json
 
 
 class Evaluation(Scores):
@@ -28,6 +29,12 @@ class Evaluation(Scores):
     def to_dict(self) -> dict[str, Any]:
         return {"plants": self.plants, "seen_plants": self.seen_plants, "simulated": self.simulated} | super().to_dict()
 
+    def cautions(self) -> list[str]:
+        seen = "plants of these names or coordinates were trained on, so the scores are too good: "
+        return [seen + listed(self.seen_plants)] * bool(self.seen_plants) + [
+            "the plants are simulated"
+        ] * self.simulated
+
     def __str__(self) -> str:
         plants = counted(len(self.plants), "simulated plant" if self.simulated else "plant")
         seen = f" ({len(self.seen_plants)} seen in training)" if self.seen_plants else ""
@@ -38,6 +45,7 @@ def evaluate(
     source: Inputs,
     *,
     weights: str | Path | Run | None = None,
+    out: str | Path | None = None,
     data: Inputs | None = None,
     labels: str | None = None,
     unit: str | None = None,
@@ -48,6 +56,7 @@ def evaluate(
     """Score every point of a dataset's or folder's test scans; without any, of its val scans, or else of all.
 
     Classes are matched by name. Plants that the model was trained on are counted, but announced.
+    With `out`, that folder gets evaluation.html and evaluation.json.
     A scan that cannot be used does not stop the others: the scores are then the `result` of a `ScansFailedError`.
     """
     run = Run.open(weights)
@@ -61,20 +70,23 @@ def evaluate(
     if not opened.dataset.takes_labels and opened.dataset.leaf_instance != run.leaf_instance:
         log.warning(f"a leaf organ means {run.leaf_instance!r} to the model, but {opened.dataset.leaf_instance!r} here")
     scorer, failures, scored, seen = Scorer(classes), Failures(len(scans)), set(), set()
+    worst = None if out is None else WorstScans()
     for scan in progress(scans, "scoring"):
         with failures.caught(scan.name):
             cloud = opened.read(scan)
-            segmenter.score(cloud, scorer)
+            segmenter.score(cloud, scorer, worst)
             scored.add(scan.plant)
             if run.has_seen(scan.plant, digest(cloud)):
                 seen.add(scan.plant)
     if not scored:
         failures.raise_any()
-    if seen:
-        log.warning(
-            f"plants of these names or coordinates were trained on, so the scores are too good: {listed(sorted(seen))}"
-        )
     evaluation = Evaluation(scorer.result(), scored, seen, opened.dataset.simulated)
+    if seen:
+        log.warning(evaluation.cautions()[0])
+    if out is not None and worst is not None:
+        write_json(Path(out, "evaluation.json"), evaluation.to_dict())
+        title, notes = f"{run.folder.resolve().name} on {opened.title}", evaluation.cautions() + failures.messages
+        write_scores_report(Path(out, "evaluation.html"), title=title, scores=evaluation, worst=worst, notes=notes)
     failures.raise_any(evaluation)
     return evaluation
 

@@ -48,7 +48,7 @@ def segment(
     for scan, output in progress(list(zip(scans, outputs, strict=True)), "segmenting"):
         with failures.caught(scan.name):
             found = segmenter(read_input(scan, labels=labels, unit=unit, up=up))
-            write(found.cloud, output)
+            write(found.cloud, output, format)
             written.append(output)
             if picture:
                 save_picture(replace(found.cloud, up=nearest_axis(found.up)), Path(out, f"{scan.name}.png"))

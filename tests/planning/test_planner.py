@@ -8,6 +8,7 @@ import plantcept
 from plantcept import PlantceptError
 from plantcept.conventions import AXES
 from plantcept.data.frames import upright_frame
+from plantcept.planning.upright import standing_axis
 
 
 def standing_on(cloud, axis):
@@ -96,3 +97,17 @@ def test_what_cannot_work_is_refused_before_anything_is_written(options, message
     with pytest.raises(PlantceptError, match=message):
         quick(**options)
     assert not (tmp_path / "run").exists()
+
+
+def test_large_organs_need_fewer_points_unless_there_is_time(seedling, save, quick, tmp_path):
+    assert quick(save(seedling(0, points=6000), tmp_path / "a.txt")).plan.points == 2048
+    many = save(seedling(0, points=6000, leaves=30), tmp_path / "b.txt")
+    assert quick(many, out=tmp_path / "other").plan.points == 6000
+
+
+@pytest.mark.parametrize(("degrees", "expected"), [(10, 0), (60, 60), (170, 0)])
+def test_a_leaning_plant_is_stood_on_its_own_axis(degrees, expected):
+    def leaning(angle):
+        return np.array([np.sin(np.radians(angle)), 0, np.cos(np.radians(angle))])
+
+    assert np.allclose(standing_axis(3 * leaning(degrees), "+z"), leaning(expected))

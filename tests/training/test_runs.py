@@ -148,7 +148,7 @@ def test_runs_without_a_name_get_folders_of_their_own(quick, tmp_path, monkeypat
 
 
 def test_curves_hold_losses_and_scores(trained):
-    (file,) = (trained.folder / "curves").iterdir()
+    (file,) = (trained.folder / "curves").glob("events.*")
     records, tags = file.read_bytes(), set()
     while records:
         length = int.from_bytes(records[:8], "little")

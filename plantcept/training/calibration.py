@@ -1,0 +1,52 @@
+"""Tries a post-processor's options on what the trained network predicts, and keeps the best."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from plantcept import registry
+from plantcept.cloud import Cloud
+from plantcept.console import counted
+from plantcept.inference.segmenter import Segmenter
+from plantcept.metrics import Scorer, Scores
+from plantcept.planning.plan import Plan
+
+_POINTS = 80_000
+_FEWEST_STEPS = 100  # before that, the predictions say nothing about the crop
+_FEWEST_SCANS = 3
+
+
+def calibrated(segmenter: Segmenter, clouds: Sequence[Cloud], seconds: float = math.inf) -> Plan:
+    """The plan with the options that find the organs of these training scans best, unless it has options already."""
+    plan, deadline = segmenter.plan, time.monotonic() + seconds
+    trials = () if plan.postprocessor == "none" else registry.load("postprocessors", plan.postprocessor).trials
+    if not trials or plan.postprocessor_options or (plan.steps or 0) < _FEWEST_STEPS:
+        return plan
+    hasty = replace(plan, views=min(plan.views, 2))
+    rivals = [
+        Segmenter(segmenter.network, replace(hasty, postprocessor_options=dict(options)), segmenter.classes)
+        for options in trials
+    ]
+    scorers = [Scorer(segmenter.classes) for _ in rivals]
+    for done, cloud in enumerate(clouds[: max(_FEWEST_SCANS, _POINTS // max(plan.points, 2048))], 1):
+        predicted = rivals[0].predict(cloud)
+        for rival, scorer in zip(rivals, scorers, strict=True):
+            found = rival.label(cloud, predicted)
+            scorer.add(cloud, found.cloud, found.scores)
+        if time.monotonic() > deadline and done >= _FEWEST_SCANS:
+            break
+    merits = [_merit(scorer.result()) for scorer in scorers]
+    reason = f"the best of {len(trials)} tried on {counted(done, 'training scan')}"
+    return replace(
+        plan,
+        postprocessor_options=dict(trials[merits.index(max(merits))]),
+        reasons=plan.reasons | {"postprocessor_options": reason},
+    )
+
+
+def _merit(scores: Scores) -> float:
+    """Coverage alone would forgive splitting, which spoils a leaf count."""
+    return 2 * (scores.mcov or 0) + ((scores.mprec or 0) + (scores.mrec or 0)) / 2
