@@ -92,6 +92,7 @@ class Plants {
     const measured = label && this.rowsOfScan.get(this.scan).some((row) => sameOrgan(this.organOf(row), label));
     // A stem is measured as a whole, even where its pieces have ids.
     this.pick(label && { kind: label.kind, id: measured || label.kind !== "stem" ? label.id : null });
+    this.node.querySelector(".side > :not([hidden]) tr[aria-current]")?.scrollIntoView({ block: "nearest" });
   }
 
   pickRow(row) {

@@ -53,7 +53,8 @@ class TraitTables {
     const whole = rows.filter((row) => plants.cell("id", row) === null);
     const [empty, full] = [true, false].map((is) => whole.filter((row) => (plants.cell("value", row) === null) === is));
     this.tiles = new Map(full.map((row) => [row, this.tile(row)]));
-    tab.tables = [...organs].map(([organ, own]) => this.organTable(organ, own));
+    const isLeaf = ([organ]) => plants.kinds.get(organ) === "leaf";
+    tab.tables = [...organs].sort((a, b) => isLeaf(b) - isLeaf(a)).map(([organ, own]) => this.organTable(organ, own));
     const missing = plants.reasons(empty).map((reason) => html("li", {}, reason));
     tab.node.replaceChildren(
       html("div", { class: "tiles" }, [...this.tiles.values()]),
