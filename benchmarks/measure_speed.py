@@ -1,7 +1,6 @@
 """Times `measure` on a batch of 100,000-point files of simulated plants, beside the time for reading them."""
 
 import argparse
-import logging
 import tempfile
 import time
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 
 import plantcept
 from plantcept import registry
+from plantcept.console import log
 
 POINTS = 100_000
 AGES = 0.5, 0.55, 0.6, 0.65
@@ -45,7 +45,7 @@ def main():
     parser.add_argument("--plants", type=int, default=3)
     parser.add_argument("--cpu-time", action="store_true", help="for a machine that is busy with other work")
     arguments = parser.parse_args()
-    logging.getLogger("plantcept").setLevel("ERROR")
+    log.setLevel("ERROR")
     clock = time.process_time if arguments.cpu_time else time.perf_counter
     print(f"{'seconds a scan':<24}{'read':>8}{'measure':>10}{'ratio':>8}")
     for name in arguments.datasets:

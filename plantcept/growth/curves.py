@@ -14,6 +14,8 @@ from plantcept.results.records import Curve, CurvePoint, Row
 # A place in a sequence, and a bearing that turns with the pot: neither has a rate or a mean.
 NOT_AMOUNTS = ("leaf_rank", "leaf_azimuth")
 
+_Key = tuple[str, str, int | None, str, str]  # plant, organ, track, trait and unit
+
 
 def day_number(date: str) -> int:
     """Puts dates in order. It is the day itself for one such as D04, and far larger for a calendar date."""
@@ -26,7 +28,7 @@ def is_one_calendar(dates: Iterable[str]) -> bool:
 
 def growth_curves(rows: Sequence[Row]) -> list[Curve]:
     """One for each trait of each plant and track with values on two or more dates. Scans of one date are averaged."""
-    values: dict[tuple, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    values: dict[_Key, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     dates = defaultdict(set)
     for row in rows:
         is_followed = row.organ_id is None or row.track_id is not None

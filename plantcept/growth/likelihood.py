@@ -15,7 +15,8 @@ from plantcept.growth.shoot import Organs
 _TAILS = 4  # degrees of freedom of Student's t
 _VERTICAL = np.array([1.0, 1.0, 1.7])  # stems stretch and leaves nod more than either moves sideways
 _UPSET = 0.05  # how often a cue says nothing, since the leaf was knocked or partly hidden
-_NEWCOMER = 1.1, 0.35  # its smallness, and the spread of that
+_BUD = 1.1, 0.4  # a new organ's smallness, and the spread of that
+_UNCOVERED = 0.002  # how often a newcomer is no bud, but an older organ that was hidden
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Pairing:
         self.new = new
         # A newcomer is likely small and high up, but may be on any side and point any way.
         spread = np.sqrt(new.base.var(0).mean()) + 0.3 * new.typical_size
-        self._small = _cost((new.smallness - _NEWCOMER[0]) ** 2, _NEWCOMER[1]) - np.log(0.05 + 1.9 * new.youth)
+        as_bud = np.exp(-(((new.smallness - _BUD[0]) / _BUD[1]) ** 2) / 2) * 3 * new.youth**2
+        self._small = -np.log(as_bud + _UNCOVERED)
         self._any = (
             _cost((new.slenderness - np.median(new.slenderness)) ** 2, 0.15),
             _cost(new.roll**2, 0.4),

@@ -122,8 +122,8 @@ def _area(points: np.ndarray) -> float:
 
 
 def _roll(spread: np.ndarray, heading: np.ndarray, up: np.ndarray) -> np.ndarray:
-    """For a flat blade, the sine of twice its roll about its heading; 0 for anything round."""
+    """For a flat blade, the sine of twice its roll about its heading; 0 for anything round or thread-like."""
     across = unit(np.cross(up, heading))
     axes = np.stack([across, np.cross(heading, across)], 1)
     section = axes @ spread @ axes.transpose(0, 2, 1)
-    return 2 * section[:, 0, 1] / np.maximum(section[:, 0, 0] + section[:, 1, 1], np.finfo(float).tiny)
+    return 2 * section[:, 0, 1] / (section[:, 0, 0] + section[:, 1, 1] + 1e-9 * np.trace(spread, axis1=1, axis2=2))
