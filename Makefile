@@ -18,7 +18,8 @@ demo: install
 	$(BIN)/plantcept evaluate strawberry-sim --weights demo/run
 	$(BIN)/python examples/unseen_strawberries.py demo/scans
 	$(BIN)/plantcept segment demo/scans --weights demo/run --out demo/labelled --picture
-	@echo "Pictures of the result: demo/labelled/*.png"
+	$(BIN)/plantcept measure demo/labelled --crop strawberry --out demo/results
+	@echo "Open demo/results/report.html"
 
 test: install
 	$(BIN)/pytest
@@ -30,6 +31,10 @@ lint: install
 
 bench: install
 	$(BIN)/python benchmarks/spunet_speed.py
+	$(BIN)/python benchmarks/text_speed.py
+	$(BIN)/python benchmarks/sampling_speed.py
+	$(BIN)/python benchmarks/mean_shift_speed.py
+	$(BIN)/python benchmarks/measure_speed.py
 
 wheels: install
 	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist . $(addprefix ./,$(PACKAGES))

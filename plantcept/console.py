@@ -25,7 +25,7 @@ class _BesideProgressBars(logging.Handler):
 
 log = logging.getLogger("plantcept")
 log.addHandler(_BesideProgressBars())
-log.setLevel(logging.INFO)
+log.setLevel(log.level or logging.INFO)
 
 
 def is_quiet() -> bool:

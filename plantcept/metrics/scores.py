@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-_POINT_SCORES = {"iou": "IoU", "precision": "Precision", "recall": "Recall", "f1": "F1"}
-_ORGAN_SCORES = {
+POINT_SCORES = {"iou": "IoU", "precision": "Precision", "recall": "Recall", "f1": "F1"}
+ORGAN_SCORES = {
     "mcov": "mCov",
     "mwcov": "mWCov",
     "mprec": "mPrec",
@@ -56,8 +56,8 @@ class ClassScores:
     predicted_count: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        organ_keys = (*_ORGAN_SCORES, *_PAPER_SCORES, "count_error", "true_count", "predicted_count")
-        return {key: getattr(self, key) for key in (*_POINT_SCORES, "points", *(organ_keys if self.counted else ()))}
+        organ_keys = (*ORGAN_SCORES, *_PAPER_SCORES, "count_error", "true_count", "predicted_count")
+        return {key: getattr(self, key) for key in (*POINT_SCORES, "points", *(organ_keys if self.counted else ()))}
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,10 @@ class Scores:
         self.oa = int(confusion.trace()) / self.points
         present = [each for each in classes.values() if each.points]
         self.miou, self.mprecision, self.mrecall, self.mf1 = (
-            fmean(getattr(each, key) for each in present) for key in _POINT_SCORES
+            fmean(getattr(each, key) for each in present) for key in POINT_SCORES
         )
         self.macc = self.mrecall
-        self.mcov, self.mwcov, self.mprec, self.mrec, self.ap, self.ap50, self.ap25 = map(self._mean, _ORGAN_SCORES)
+        self.mcov, self.mwcov, self.mprec, self.mrec, self.ap, self.ap50, self.ap25 = map(self._mean, ORGAN_SCORES)
         self.organ_accuracy, self.organ_binary_accuracy, self.organ_precision, self.organ_recall, self.organ_f1 = map(
             self._mean, _PAPER_SCORES
         )
@@ -99,9 +99,9 @@ class Scores:
             "points",
             "oa",
             "macc",
-            *(f"m{key}" for key in _POINT_SCORES),
+            *(f"m{key}" for key in POINT_SCORES),
             "miou_without_soil",
-            *_ORGAN_SCORES,
+            *ORGAN_SCORES,
             *_PAPER_SCORES,
             "count_error",
         )
@@ -125,16 +125,16 @@ class Scores:
         return fmean(values) if values else None
 
     def _point_table(self) -> str:
-        rows = [["Class", *_POINT_SCORES.values(), "Points"]]
+        rows = [["Class", *POINT_SCORES.values(), "Points"]]
         for name, each in self.classes.items():
-            rows.append([name, *(_percent(getattr(each, key)) for key in _POINT_SCORES), f"{each.points:,}"])
-        rows.append(["mean", *(_percent(self._mean(key)) for key in _POINT_SCORES), ""])
+            rows.append([name, *(_percent(getattr(each, key)) for key in POINT_SCORES), f"{each.points:,}"])
+        rows.append(["mean", *(_percent(self._mean(key)) for key in POINT_SCORES), ""])
         return _align(rows)
 
     def _organ_table(self) -> str:
         def cells(scores: ClassScores | Scores) -> list[str]:
             return [
-                *(_percent(getattr(scores, key)) for key in _ORGAN_SCORES),
+                *(_percent(getattr(scores, key)) for key in ORGAN_SCORES),
                 _show(scores.count_error, ".2f"),
             ]
 
@@ -145,7 +145,7 @@ class Scores:
         ]
         if len(rows) > 1:
             rows.append(["mean", *cells(self), "", ""])
-        return _align([["Organs", *_ORGAN_SCORES.values(), "Count error", "True", "Found"], *rows]) if rows else ""
+        return _align([["Organs", *ORGAN_SCORES.values(), "Count error", "True", "Found"], *rows]) if rows else ""
 
     def _paper_line(self) -> str:
         scores = ", ".join(f"{title} {_percent(getattr(self, key))}" for key, title in _PAPER_SCORES.items())

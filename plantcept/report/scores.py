@@ -7,27 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from plantcept.metrics.scores import Scores
+from plantcept.metrics.scores import ORGAN_SCORES, POINT_SCORES, Scores
 from plantcept.report.blocks import Block, Chart, Charts, Column, Lines, Section, Series, Table
 from plantcept.report.page import write_page
 from plantcept.report.worst import WRONG_CLASS, WRONG_ORGAN, WorstScans
 
-_TITLES = {
-    "miou": "mIoU",
-    "oa": "OA",
-    "macc": "mAcc",
-    "iou": "IoU",
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F1",
-    "mcov": "mCov",
-    "mwcov": "mWCov",
-    "mprec": "mPrec",
-    "mrec": "mRec",
-    "ap": "AP",
-    "ap50": "AP50",
-    "ap25": "AP25",
-}
+_TITLES = {"miou": "mIoU", "oa": "OA", "macc": "mAcc", **POINT_SCORES, **ORGAN_SCORES}
 
 
 @dataclass(frozen=True)
@@ -84,7 +69,7 @@ def _class_tables(scores: Scores) -> list[Block]:
     classes = list(scores.classes.values())
     columns = [
         Column("Class", list(scores.classes)),
-        *percent_columns(classes, "iou", "precision", "recall", "f1"),
+        *percent_columns(classes, *POINT_SCORES),
         Column("Points", [each.points for each in classes]),
     ]
     tables: list[Block] = [Table(columns)]
@@ -92,7 +77,7 @@ def _class_tables(scores: Scores) -> list[Block]:
         organs = list(counted.values())
         columns = [
             Column("Class", list(counted)),
-            *percent_columns(organs, "mcov", "mwcov", "mprec", "mrec", "ap", "ap50", "ap25"),
+            *percent_columns(organs, *ORGAN_SCORES),
             Column("Count error", [each.count_error for each in organs], "per scan", decimals=2),
             Column("True", [each.true_count for each in organs], "organs"),
             Column("Found", [each.predicted_count for each in organs], "organs"),
