@@ -37,18 +37,18 @@ def drawn(rows: np.ndarray, most: int) -> np.ndarray:
 
 
 def pieces(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Which connected piece each point is in, and the distance to the last of its `NEIGHBOURS`."""
+    """Which connected piece each point is in, and its distances to itself and its `NEIGHBOURS`."""
     distance, rows = KDTree(points).neighbours(NEIGHBOURS + 1)
     reach = distance[:, -1]
     linked = np.where(distance <= _LINK * np.median(reach), rows, rows[:, :1])
     starts = np.arange(0, rows.size + 1, rows.shape[1])
     graph = csr_array((np.ones(rows.size), linked.ravel(), starts), shape=(len(rows), len(rows)))
-    return connected_components(graph, directed=False)[1], reach
+    return connected_components(graph, directed=False)[1], distance
 
 
 def attached(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The points of the largest piece and of those that only a shadow parts from it, with their reach."""
-    piece, reach = pieces(points)
+    """The points of the largest piece and of those that only a shadow parts from it, with their `spacing`."""
+    piece, distance = pieces(points)
     counts = np.bincount(piece)
     kept = np.arange(len(counts)) == counts.argmax()
     waiting = ~kept & (counts >= max(3, 0.003 * len(points)))
@@ -61,4 +61,4 @@ def attached(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if not joining.any():
             break
         kept, waiting = kept | joining, waiting & ~joining
-    return points[kept[piece]], reach[kept[piece]]
+    return points[kept[piece]], distance[kept[piece]][:, [min(1, len(points) - 1), -1]]

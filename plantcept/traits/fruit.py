@@ -8,7 +8,7 @@ from plantcept.errors import PlantceptError
 from plantcept.interfaces import Trait
 from plantcept.traits.records import Reading
 from plantcept.traits.shapes.curve import principal_axes
-from plantcept.traits.shapes.edges import far_end
+from plantcept.traits.shapes.edges import Sampling
 from plantcept.traits.shapes.egg import Egg, fit_egg
 from plantcept.traits.specimen import Organ
 from plantcept.traits.upright import frame
@@ -75,5 +75,5 @@ class FlowerDiameter(Trait):
         centre = 0j
         for step in range(2, 150):  # ever shorter steps to the farthest point end in the smallest enclosing circle
             centre += (flat[np.abs(flat - centre).argmax()] - centre) / step
-        radius = far_end(np.abs(flat - centre), 0.0, 1.5)
+        radius = Sampling.judged(0.0, organ.closeness).far_end(np.abs(flat - centre), 1.5)
         return Reading(2 * radius, "", "diameter", middle + ([centre.real, centre.imag] + radius * _RING) @ axes)

@@ -27,7 +27,7 @@ class Found(NamedTuple):
     kind: str
     id: int | None
     points: np.ndarray
-    reach: np.ndarray
+    spacing: np.ndarray
 
 
 @dataclass
@@ -57,7 +57,7 @@ def gather(cloud: Cloud) -> Gathering:
                 _add_counted(gathering, kind, cloud, np.flatnonzero(segment == class_id))
         elif len(points := cloud.coord.compress(np.isin(segment, ids), axis=0) - gathering.origin):
             points = points[drawn(distinct(points), _WHOLE_POINTS)]
-            cleaned = (points, np.zeros(len(points))) if kind == "ground" else attached(points)
+            cleaned = (points, np.zeros((len(points), 2))) if kind == "ground" else attached(points)
             gathering.organs.append(Found(kind, None, *cleaned))
     _drop_strays(gathering)
     return gathering

@@ -55,7 +55,7 @@ class LeafAngle(Trait):
 
     def __call__(self, organ: Organ) -> Reading:
         blade, shoot = organ.fit(blade_of), organ.plant.whole.fit(shoot_of)
-        upwards = shoot.stem.axis.direction(shoot.attachments[organ].place)
+        upwards = shoot.stem.direction(shoot.attachments[organ].place)
         return replace(angle_to(upwards, *blade.midrib.points[[0, -1]]), flag=blade.midrib_flag)
 
 

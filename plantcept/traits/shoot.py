@@ -17,7 +17,7 @@ from plantcept.traits.specimen import Organ, Specimen
 from plantcept.traits.stalks import StalkTree
 
 _FEWEST_POINTS = 20
-_TUBE_POINTS = 2_500
+_TUBE_POINTS = 1_500
 _LEAFLETS = 9  # the most that one leaf is taken to have
 _TURN, _NARROWING = 15.0, 0.7  # either tells the last petiole from the stem that it seems to continue
 
@@ -46,18 +46,19 @@ def shoot_of(whole: Organ) -> Shoot:
     borne = tree.nearest(np.array([*joints.values()]).reshape(-1, 3))
     leaves = tree.carried(np.bincount(borne, minlength=len(tree.parent)))
     path = tree.heaviest_path(leaves + 3 * tree.carried(tree.mass))
-    path = path[: _last_node(tree, path, points, leaves, _LEAFLETS if plant.leaf_instance == "leaflet" else 1) + 1]
+    path = path[: _last_node(tree, path, points, leaves, 2 if plant.leaf_instance == "leaflet" else 0) + 1]
     if len(path) < 2:
         raise PlantceptError("a rosette has no stem")
 
     guess = Curve(tree.centres[path])
     radius = float(np.median(norms(guess.project(points[np.isin(tree.segment, path)][:_TUBE_POINTS])[1])))
     bends = int(min(2 + guess.length / (30 * radius + 1e-300), 8, len(path) - 1))
-    guess = Curve.through(guess.points, guess.places, bends)
-    places, offsets, _ = guess.project(points)
-    near = (norms(offsets) < 2 * radius) & (places < guess.length + tree.step)
-    own = points[near | np.isin(tree.segment, path)]
-    stem = fit_tube(own[:_TUBE_POINTS], guess, bends, min(bends, 3))
+    guess = Curve.through(guess.points, guess.places, max(bends - 1, 1))
+    stem = fit_tube(points[np.isin(tree.segment, path)][:_TUBE_POINTS], guess, max(bends - 1, 1), 1)
+    # Petioles pull that fit aside where they are crowded, so fit again to the points that it shows to be stem.
+    places, offsets, _ = stem.axis.project(points)
+    own = points[(norms(offsets) < 1.3 * stem.radius(places) + 3 * stem.scatter) & (places < stem.axis.length)]
+    stem = fit_tube(own[:_TUBE_POINTS], stem.axis, bends, min(bends, 3))
 
     main = {*path.tolist()}
     attachments = {
@@ -100,15 +101,19 @@ def _joints(plant: Specimen) -> dict[Organ, np.ndarray]:
     return joints
 
 
-def _last_node(tree: StalkTree, path: np.ndarray, points: np.ndarray, leaves: np.ndarray, leaflets: int) -> int:
-    """The place on the path beyond which it is only the stalk of one leaf, or else its end."""
+def _last_node(tree: StalkTree, path: np.ndarray, points: np.ndarray, leaves: np.ndarray, spare: int) -> int:
+    """The place on the path beyond which it is only the stalk of one leaf, or else its end.
+
+    That leaf has at most `spare` blades more than the one that it parts from.
+    """
     if len(path) < 4:
         return len(path) - 1
     centres = tree.centres[path]
     tangents, radii = Curve(centres).tangents, []
     for segment, centre, tangent in zip(path, centres, tangents, strict=True):
         radii.append(np.median(norms(np.cross(points[tree.segment == segment] - centre, tangent))))
-    for fork in np.flatnonzero((leaves[path[1:]] < leaves[path[:-1]]) & (leaves[path[1:]] <= leaflets)):
+    beyond, parted = leaves[path[1:]], -np.diff(leaves[path])
+    for fork in np.flatnonzero((parted > 0) & (beyond <= np.minimum(parted + spare, _LEAFLETS))):
         below, above = max(fork - 6, 0), centres[-1] - centres[fork]
         radius = np.quantile(radii[below : fork + 1], 0.3)
         turn = degrees_between(centres[fork] - centres[below], above)

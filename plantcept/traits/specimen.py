@@ -25,15 +25,15 @@ Fit = TypeVar("Fit")
 class Organ:
     """One organ, or the whole plant.
 
-    points  N x 3, in mm (or the scan's unit if it has none) with +z up. They are distinct, free of strays, in
-            random order, and thinned to a few thousand.
-    reach   The distance from each point to its sixth nearest.
+    points   N x 3, in mm (or the scan's unit if it has none) with +z up. They are distinct, free of strays, in
+             random order, and thinned to a few thousand.
+    spacing  N x 2: the distance from each point to its nearest, and to its sixth nearest.
     """
 
     kind: str
     id: int | None
     points: np.ndarray
-    reach: np.ndarray
+    spacing: np.ndarray
     plant: Specimen
     _fits: dict[Callable, Any] = field(default_factory=dict, repr=False)
 
@@ -47,6 +47,11 @@ class Organ:
         if isinstance(self._fits[function], Exception):
             raise self._fits[function]
         return self._fits[function]
+
+    @property
+    def closeness(self) -> float:
+        """How near the nearest pairs of points are, as a share of the distance to the sixth nearest."""
+        return float(np.quantile(self.spacing[:, 0] / self.spacing[:, 1], 0.03))
 
     def require(self, count: int) -> None:
         if len(self.points) < count:
@@ -70,11 +75,11 @@ class Specimen:
             self.up = estimate_up(self.points(*STALKS), self.points("leaf"), self.points("ground"))
         self._frame = frame(self.up)
         for organ in self._organs:
-            organ.points, organ.reach = organ.points @ self._frame.T * self._scale, organ.reach * self._scale
+            organ.points, organ.spacing = organ.points @ self._frame.T * self._scale, organ.spacing * self._scale
 
         living = self.kinds & {*LIVING} or self.kinds - {"ground"}
-        reach = np.concatenate([[], *(organ.reach for organ in self._organs if organ.kind in living)])
-        self.whole = Organ("plant", None, self.points(*living), reach, self)
+        spacing = np.vstack([np.empty((0, 2)), *(organ.spacing for organ in self._organs if organ.kind in living)])
+        self.whole = Organ("plant", None, self.points(*living), spacing, self)
 
     def organs(self, kind: str) -> list[Organ]:
         """The organs of one kind. It is an error to ask for a kind that the scan's classes lack."""
@@ -112,6 +117,10 @@ class Specimen:
     def gap_to_stalks(self, points: np.ndarray) -> np.ndarray:
         """How far each point is from the nearest stem, branch or petiole."""
         return self._stalks.nearest(points, 1)[0][:, 0] if self._stalks else np.full(len(points), np.inf)
+
+    def stalk_near(self, point: np.ndarray, count: int) -> np.ndarray:
+        """The nearest points of stem, branch or petiole."""
+        return self.points(*STALKS)[self._stalks.nearest(point[None], count)[1][0]] if self._stalks else point[None]
 
     def in_scan(self, points: np.ndarray) -> np.ndarray:
         """Back to the scan's own frame and unit."""

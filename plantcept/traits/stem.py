@@ -77,9 +77,9 @@ class PetioleAngle(Trait):
     organ, unit, trait_id, needs_up = "petiole", "deg", "TO:0000206", True
 
     def __call__(self, organ: Organ) -> Reading:
-        stem = organ.plant.whole.fit(shoot_of).stem.axis
+        stem = organ.plant.whole.fit(shoot_of).stem
         ends = organ.fit(petiole_of).points[[0, -1]]
-        return angle_to(stem.direction(stem.project(ends[:1])[0][0]), *ends)
+        return angle_to(stem.direction(stem.axis.project(ends[:1])[0][0]), *ends)
 
 
 def angle_to(direction: np.ndarray, start: np.ndarray, end: np.ndarray) -> Reading:

@@ -8,7 +8,7 @@ from plantcept.traits.shapes.curve import Curve, norms, principal_axes, unit
 from plantcept.traits.shapes.routes import Net
 from plantcept.traits.specimen import Specimen
 
-LONG = 2.0  # the ratio of length to width above which shape alone tells which way the midrib runs
+_LONG = 2.0  # the ratio of length to width above which shape alone tells which way the midrib runs
 
 _SAMPLE, _NODES = 500, 48
 _TOUCHING = 0.04  # a gap between blade and stalk, as a share of the blade's length
@@ -21,7 +21,7 @@ def first_chart(points: np.ndarray, plant: Specimen) -> tuple[np.ndarray, Curve]
     net = Net(sample, _NODES)
     places, offsets, _ = (spine := Curve.through(sample, net.lengthwise(), 3)).project(sample)
     slenderness = spine.length / (4 * np.sqrt((offsets**2).sum(axis=1).mean()) + 1e-300)
-    if slenderness < LONG:
+    if slenderness < _LONG:
         return _broad_chart(points, net.nodes, plant)
     for _ in range(2):
         spine = Curve.through(sample, places, int(min(slenderness, 8)))
@@ -33,19 +33,19 @@ def first_chart(points: np.ndarray, plant: Specimen) -> tuple[np.ndarray, Curve]
     return np.column_stack([places, np.einsum("nk,nk->n", offsets, sideways[nearest])]), spine
 
 
-def rolled_chart(points: np.ndarray, spine: Curve) -> np.ndarray:
-    """The chart of a blade that is rolled or folded shut: v runs from the keel up each side to the opening."""
+def rolled_across(points: np.ndarray, spine: Curve, rolled: np.ndarray) -> np.ndarray:
+    """v for a blade whose rows `rolled` are rolled or folded shut: from the keel up each side to the opening."""
     places, offsets, nearest = spine.project(points)
     first = unit(np.cross(spine.tangents, np.linalg.eigh(spine.tangents.T @ spine.tangents)[1][:, 0]))
     second = np.cross(spine.tangents, first)
     section = (offsets * (first + 1j * second)[nearest]).sum(axis=1)
-    bearings = np.exp(1j * np.angle(section[:_SAMPLE]))
+    bearings = np.exp(1j * np.angle(section[rolled[:: len(rolled) // _SAMPLE + 1]]))
     crowding = np.exp(8 * np.outer(_TURNS.conj(), bearings).real).sum(axis=1)
     section = section / _TURNS[crowding.argmin()]
     stations = np.array_split(np.argsort(places), min(max(len(points) // 60, 2), 12))
     keel = [np.quantile(section.real[rows], 0.05) for rows in stations]
     section = section - np.interp(places, [places[rows].mean() for rows in stations], keel)
-    return np.column_stack([places, np.sign(section.imag) * np.abs(section)])
+    return np.sign(section.imag) * np.abs(section)
 
 
 def planar_chart(points: np.ndarray, base: np.ndarray, towards: np.ndarray) -> tuple[np.ndarray, Curve]:
@@ -69,7 +69,11 @@ def _broad_chart(points: np.ndarray, nodes: np.ndarray, plant: Specimen) -> tupl
     spread = np.sqrt((np.abs(even) ** 2).mean())
     moments = np.array([(even**2).mean(), 3 * (even**2 * heights).mean() / spread]) / spread**2
     lopsidedness = (np.outer(_TURNS.conj() ** 2, moments).imag ** 2).sum(axis=1)
-    cost = _unlikeness_to_base(margin, size, plant) + np.sqrt(lopsidedness) / 0.15
+    cost = (
+        _unlikeness_to_base(margin, size, plant)
+        + np.sqrt(lopsidedness) / 0.15
+        - 2 * (_TURNS.conj() ** 2 * moments[0]).real
+    )
     near = (_TURNS / _TURNS[cost.argmin()]).real > 0.85
     weights = np.exp(-4 * (cost - cost.min())) * near
     return planar_chart(points, weights @ margin / weights.sum(), centre)

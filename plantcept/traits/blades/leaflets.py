@@ -2,40 +2,70 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
+from plantcept.ops.kdtree import KDTree
 from plantcept.traits.blades.charts import planar_chart
-from plantcept.traits.shapes.curve import norms, unit
+from plantcept.traits.shapes.curve import norms, principal_axes, unit
 from plantcept.traits.shapes.sheet import Sheet
-from plantcept.traits.specimen import Organ
+from plantcept.traits.specimen import Organ, Specimen
 
 _SAMPLE = 1_000
+_OVERLAP = 70.0  # no leaflet reaches farther round the hub from its own axis, in degrees
 _SECTORS = 36
 _HUBS = 4  # places where a stalk touches the leaf that are tried as the end of its petiole
 
 
-def three_leaflets(leaf: Organ) -> tuple[np.ndarray, list[np.ndarray]] | None:
-    """Where the leaflets meet, and the rows of each with the middle one first. None for any other leaf."""
+class Fan(NamedTuple):
+    hub: np.ndarray  # where the leaflets meet
+    axes: np.ndarray  # a unit vector along each, the middle one first
+    likeness: float
+    is_clear: bool  # enough to be believed on a plant whose other leaves are simple
+
+
+def fan_of(leaf: Organ) -> Fan | None:
+    """The three leaflets that a leaf seems to have, if it does."""
     sample = leaf.points[:_SAMPLE]
     if leaf.plant.leaf_instance == "leaflet" or len(sample) < 45:
         return None
-    remoteness = norms(sample - sample.mean(axis=0))
-    inner = sample[remoteness < 0.55 * remoteness.max()]
-    gaps = leaf.plant.gap_to_stalks(inner)
-    best, found = 0.0, None
-    for _ in range(_HUBS):
-        if gaps.min(initial=np.inf) > 0.25 * remoteness.max():
-            break
-        hub = inner[gaps.argmin()]
-        gaps[norms(inner - hub) < 0.2 * remoteness.max()] = np.inf
-        likeness, sectors = _lobes(leaf.points - hub)
-        if likeness > best:
-            best, found = likeness, (hub, sectors)
-    return found and (found[0], _sorted_out(leaf.points, *found))
+    spread = np.linalg.eigvalsh(np.cov(sample.T))
+    if spread[1] < 0.25 * spread[2]:
+        return None
+    fans = [fan for hub in _contacts(sample, leaf.plant) if (fan := _fan_about(hub, sample))]
+    if fans:
+        return max(fans, key=lambda fan: fan.likeness)
+    fan = _fan_about(_between_tips(sample), sample)
+    return fan and fan._replace(is_clear=False)
 
 
-def _lobes(rays: np.ndarray) -> tuple[float, np.ndarray]:
-    """How much the rays look like three equal lobes in a fan (0 for not at all), and each one's lobe."""
+def _contacts(points: np.ndarray, plant: Specimen) -> list[np.ndarray]:
+    """Where stalks come to the middle of the leaf. Any but its petiole are only passing."""
+    remoteness = norms(points - points.mean(axis=0))
+    radius, inner = remoteness.max(), points[remoteness < 0.65 * remoteness.max()]
+    gaps, hubs = plant.gap_to_stalks(inner), []
+    while len(hubs) < _HUBS and gaps.min(initial=np.inf) < 0.25 * radius:
+        touch = inner[gaps.argmin()]
+        gaps[norms(inner - touch) < 0.25 * radius] = np.inf
+        stalk = plant.stalk_near(touch, 400)
+        stalk = stalk[norms(stalk - stalk[0]) <= 0.3 * radius]
+        middle, axis = stalk.mean(axis=0), principal_axes(stalk)[0]
+        axis = axis * np.sign((touch - middle) @ axis)
+        end = middle + axis * np.sort((stalk - middle) @ axis)[-3:].mean()
+        hubs.append(end if norms(points - end).min() < 0.08 * radius else touch)
+    return hubs
+
+
+def _between_tips(points: np.ndarray) -> np.ndarray:
+    """For a leaf whose petiole was not seen: the point that is most nearly as far from each of three tips."""
+    tips = points[KDTree(points).farthest(3, int(norms(points - points.mean(axis=0)).argmax()))]
+    return points[norms(points[:, None] - tips).std(axis=1).argmin()]
+
+
+def _fan_about(hub: np.ndarray, points: np.ndarray) -> Fan | None:
+    """How far the leaf reaches in each direction from its hub has three like peaks, and a gap behind them."""
+    rays = points - hub
     reach = norms(rays)
     far = unit(rays[reach > 0.6 * reach.max()])
     axes = np.linalg.eigh(np.cov(far.T) + 1e-9 * np.eye(3))[1] if len(far) > 3 else np.eye(3)
@@ -52,19 +82,27 @@ def _lobes(rays: np.ndarray) -> tuple[float, np.ndarray]:
     lobe = np.searchsorted(cuts + 0.5, turn)
     peaks = [part.max(initial=0) for part in np.split(profile, cuts)]
     shares = np.bincount(lobe, minlength=3) / len(lobe)
-    is_fan = notch[second] > 0.1 and min(peaks) > 0.65 and shares.min() > 0.12 and profile[0] < 0.4
-    return is_fan * (min(peaks) + min(notch[second], 0.2) - profile[0]), lobe
+    if notch[second] < 0.1 or min(peaks) < 0.7 or shares.min() < 0.14 or profile[0] > 0.4:
+        return None
+    axes = unit(np.array([rays[lobe == each].mean(axis=0) for each in (1, 0, 2)]))
+    is_clear = notch[second] > 0.3 and shares.min() > 0.22 and profile[0] < 0.2
+    return Fan(hub, axes, min(peaks) + min(notch[second], 0.2) - profile[0], is_clear)
 
 
-def _sorted_out(points: np.ndarray, hub: np.ndarray, lobe: np.ndarray) -> list[np.ndarray]:
+def leaflet_rows(points: np.ndarray, fan: Fan) -> list[np.ndarray]:
     """Leaflets overlap at their bases, so a point near a cut goes to the leaflet whose surface it is on."""
+    hub, axes = fan.hub, fan.axes
     rays = unit(points - hub)
-    axes = unit(np.array([(points - hub)[lobe == each].mean(axis=0) for each in range(3)]))
     bearing = np.degrees(np.arccos((rays @ axes.T).clip(-1, 1)))
+    # Far from the hub they lie apart, and direction alone decides.
+    turning = bearing * (norms(points - hub) / norms(points - hub).max())[:, None] ** 2 / 2.5
     misfit = np.empty(bearing.shape)
-    for each in range(3):
-        own = points[(lobe == each) & (bearing[:, each] + 8 < np.delete(bearing, each, axis=1).min(axis=1))]
-        sheet = Sheet(own, planar_chart(own, hub, hub + axes[each])[0])
-        misfit[:, each] = sheet.distance(points) / (sheet.roughness + 1e-300)
-    lobe = (misfit + bearing / 15 + (bearing > 70) * 1e3).argmin(axis=1)
-    return [np.flatnonzero(lobe == each) for each in (1, 0, 2)]
+    nearest = np.sort(bearing, axis=1)
+    lobe = np.where(nearest[:, 0] + 8 < nearest[:, 1], bearing.argmin(axis=1), -1)
+    for _ in range(2):
+        for each in range(3):
+            own = points[lobe == each]
+            sheet = Sheet(own, planar_chart(own, hub, hub + axes[each])[0])
+            misfit[:, each] = sheet.distance(points) / (sheet.roughness + 1e-300)
+        lobe = (misfit + turning + (bearing > _OVERLAP) * 1e3).argmin(axis=1)
+    return [np.flatnonzero(lobe == each) for each in range(3)]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from plantcept.ops.kdtree import KDTree
+
 _SAMPLES = np.linspace(-1, 1, 49)
 
 
@@ -24,6 +26,14 @@ def principal_axes(points: np.ndarray) -> np.ndarray:
     centred = points - points.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1].T[::-1]
     return axes * np.where(axes @ centred[0] < 0, -1, 1)[:, None]
+
+
+def local_planes(points: np.ndarray, count: int, neighbours: int) -> tuple[np.ndarray, np.ndarray]:
+    """The normal at each of the first `count` points, and its neighbours' spread along each axis, least first."""
+    near = points[KDTree(points).nearest(points[:count], neighbours)[1]]
+    near -= near.mean(axis=1, keepdims=True)
+    variances, axes = np.linalg.eigh(near.transpose(0, 2, 1) @ near / near.shape[1])
+    return axes[..., 0], np.sqrt(np.maximum(variances, 0))
 
 
 def powers(place: np.ndarray, degree: int) -> np.ndarray:
@@ -72,9 +82,6 @@ class Curve:
         step = np.searchsorted(self.places[1:-1], places)
         start = self.points[step]
         return start + (places - self.places[step])[..., None] * unit(self.points[step + 1] - start)
-
-    def direction(self, place: float) -> np.ndarray:
-        return unit(np.array([np.interp(place, self.places, axis) for axis in self.tangents.T]))
 
     def between(self, start: float, stop: float) -> Curve:
         return Curve(self.at(np.linspace(start, stop, len(self.points))))

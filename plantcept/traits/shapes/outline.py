@@ -7,7 +7,7 @@ from numba import njit
 from scipy.spatial import ConvexHull
 
 from plantcept.traits.shapes.curve import norms
-from plantcept.traits.shapes.edges import overshoot
+from plantcept.traits.shapes.edges import Sampling
 
 
 def outline(points: np.ndarray, radius: np.ndarray) -> np.ndarray:
@@ -18,16 +18,19 @@ def outline(points: np.ndarray, radius: np.ndarray) -> np.ndarray:
     return rows[: _dig(points[:, 0].copy(), points[:, 1].copy(), radius, following, int(hull[0]), rows)]
 
 
-def region_area(points: np.ndarray, radius: np.ndarray, noise: float) -> tuple[float, np.ndarray]:
+def region_area(points: np.ndarray, radius: np.ndarray, sampling: Sampling) -> tuple[float, np.ndarray]:
     """The area inside the `outline` and in the strip between it and the true edge, and the outline's rows."""
     rows = outline(points, radius)
     corners, ends = points[rows], points[np.roll(rows, -1)]
     sides, rolled = norms(ends - corners), np.maximum(radius[rows], radius[np.roll(rows, -1)])
     polygon = (corners[:, 0] * ends[:, 1] - corners[:, 1] * ends[:, 0]).sum() / 2
-    inside = max(polygon - (np.minimum(sides, 2 * rolled) ** 3 / (12 * rolled)).sum(), polygon / 2)
+    arcs = 2 * np.arcsin(np.minimum(sides / (2 * rolled), 1))
+    inside = max(polygon - (rolled**2 * (arcs - np.sin(arcs))).sum() / 2, polygon / 2)
     # A further point is as likely to fall outside the disc's path as one of these is to lie on it (Efron, 1965).
     outside = inside * len(rows) / max(len(points) - len(rows), len(rows))
-    return float(inside - sides.sum() * overshoot(outside / sides.sum(), noise, 1.0)), rows
+    # The arcs themselves are an artefact of random gaps, so evenly thinned points keep their straight sides.
+    random = inside - sides.sum() * sampling.overshoot(outside / sides.sum(), 1.0)
+    return float(polygon + sampling.randomness * (random - polygon)), rows
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

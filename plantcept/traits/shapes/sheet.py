@@ -8,38 +8,45 @@ from scipy.linalg import solveh_banded
 
 from plantcept.traits.shapes.curve import norms
 
-_STIFFNESS = 0.3  # the weight of a bend between two cells, where a point's distance weighs 1
-_CREASE = 0.1  # the share of that stiffness that is left along v = 0
-_POINTS_PER_CELL = 8
-_MOST_COLUMNS = 10
-_MOST_ROWS = 36
+# How far a leaf is expected to turn, in radians from one cell to the next: along, across, in twist, at the crease.
+_TURNS = np.array([0.1, 0.16, 0.08, 1.0])
+_RIGID_TURNS = np.array([0.15, 0.003, 0.08, 0.003])
+_COLUMNS = 8
+_ROWS = (8, 30)
 
 
 class Sheet:
     """A grid of bilinear cells, fitted to points whose places (u, v) on it are roughly known.
 
+    A `rigid` one stays straight from side to side.
+
     chart    N x 2: each point's distance along the line v = 0, and from it, both measured on the surface.
     height   How far each point is off the surface.
+    normal   The surface's unit normal at each point.
     stretch  The surface's area for each unit of the chart's, at each point.
     """
 
-    def __init__(self, points: np.ndarray, chart: np.ndarray, roughness: float = 0.0, rounds: int = 2) -> None:
+    def __init__(
+        self, points: np.ndarray, chart: np.ndarray, roughness: float = 0.0, rounds: int = 2, rigid: bool = False
+    ) -> None:
         low, high = chart.min(axis=0), chart.max(axis=0)
         length, width = high - low
-        cell = max(np.sqrt(length * width * _POINTS_PER_CELL / len(points)), 3 * roughness)
-        across = width / min(max(width / cell, 3), _MOST_COLUMNS)
-        rows = int(min(max(length / max(cell, 1.2 * across), 5), _MOST_ROWS))
+        across = width / _COLUMNS
+        rows = int(min(max(length / (1.3 * across), _ROWS[0]), _ROWS[1]))
         left, right = (max(1, int(np.ceil(side / across - 0.3))) for side in (-low[1], high[1]))
         step = np.array([length / rows, across])
         place = (chart - [low[0], -left * across]) / step
-        self.height, self.stretch, weight = np.zeros(len(points)), np.zeros(len(points)), np.ones(len(points))
+        weight = np.ones(len(points))
         shape, centre = (rows + 1, left + right + 1), points.mean(axis=0)
         centred = points - centre
+        self.roughness = roughness or 0.2 * across
+        turns = _RIGID_TURNS if rigid else _TURNS
         for _ in range(rounds):
+            stiffness = ((self.roughness + 0.03 * across) / (turns * step[[0, 1, 1, 1]])) ** 2
             band, sums = np.zeros((2 * shape[1] + 1, shape[0] * shape[1])), np.zeros((shape[0] * shape[1], 3))
-            _gather(centred, place, weight, shape[1], left, band, sums)
+            _gather(centred, place, weight, shape[1], left, stiffness, band, sums)
             grid = np.ascontiguousarray(solveh_banded(band, sums, lower=True, check_finite=False)).reshape(*shape, 3)
-            _settle(centred, grid, place, self.height, self.stretch)
+            self.height, self.normal, self.stretch = _settled(centred, grid, place)
             self.roughness = float(np.sqrt(np.average(self.height**2, weights=weight)))
             weight = 1 / (1 + (self.height / (3 * self.roughness + 0.01 * width)) ** 4)
 
@@ -67,9 +74,14 @@ class Sheet:
         """How far other points are from the surface, which runs on beyond its edges."""
         nodes = self._grid.reshape(-1, 3)
         nearest = (points @ nodes.T - (nodes * nodes).sum(axis=1) / 2).argmax(axis=1)
-        place, height = np.column_stack(np.divmod(nearest, self._grid.shape[1])).astype(float), np.zeros(len(points))
-        _settle(points, self._grid, place, height, np.zeros(len(points)))
-        return np.abs(height)
+        place = np.column_stack(np.divmod(nearest, self._grid.shape[1])).astype(float)
+        return np.abs(_settled(points, self._grid, place)[0])
+
+
+def _settled(points: np.ndarray, grid: np.ndarray, place: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    height, normal, stretch = np.zeros(len(points)), np.zeros((len(points), 3)), np.zeros(len(points))
+    _settle(points, grid, place, height, normal, stretch)
+    return height, normal, stretch
 
 
 def _blend(grid: np.ndarray, place: np.ndarray) -> np.ndarray:
@@ -91,8 +103,8 @@ def _add(band: np.ndarray, nodes: tuple, shares: tuple, weight: float) -> None:
 
 @njit(cache=True, nogil=True)
 def _gather(
-    points: np.ndarray, place: np.ndarray, weight: np.ndarray, columns: int, crease: int, band: np.ndarray,
-    sums: np.ndarray,
+    points: np.ndarray, place: np.ndarray, weight: np.ndarray, columns: int, crease: int, stiffness: np.ndarray,
+    band: np.ndarray, sums: np.ndarray,
 ) -> None:  # fmt: skip
     rows = len(sums) // columns
     for point in range(len(points)):
@@ -109,16 +121,17 @@ def _gather(
         row, column = node // columns, node % columns
         band[0, node] += 1e-9
         if row < rows - 2:
-            _add(band, (node, node + columns, node + 2 * columns, node + 2 * columns), bend, _STIFFNESS)
+            _add(band, (node, node + columns, node + 2 * columns, node + 2 * columns), bend, stiffness[0])
         if column < columns - 2:
-            stiffness = _STIFFNESS * (_CREASE if column + 1 == crease else 1.0)
-            _add(band, (node, node + 1, node + 2, node + 2), bend, stiffness)
+            _add(band, (node, node + 1, node + 2, node + 2), bend, stiffness[3 if column + 1 == crease else 1])
         if row < rows - 1 and column < columns - 1:
-            _add(band, (node, node + 1, node + columns, node + columns + 1), twist, _STIFFNESS)
+            _add(band, (node, node + 1, node + columns, node + columns + 1), twist, stiffness[2])
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _settle(points: np.ndarray, grid: np.ndarray, place: np.ndarray, height: np.ndarray, stretch: np.ndarray) -> None:
+def _settle(
+    points: np.ndarray, grid: np.ndarray, place: np.ndarray, height: np.ndarray, normal: np.ndarray, stretch: np.ndarray
+) -> None:
     """Move each point's place to the foot of its perpendicular, by Gauss-Newton steps of at most a cell."""
     along, across, off = np.empty(3), np.empty(3), np.empty(3)
     for point in range(len(points)):
@@ -126,7 +139,7 @@ def _settle(points: np.ndarray, grid: np.ndarray, place: np.ndarray, height: np.
             row = min(max(int(place[point, 0]), 0), grid.shape[0] - 2)
             column = min(max(int(place[point, 1]), 0), grid.shape[1] - 2)
             a, b = place[point, 0] - row, place[point, 1] - column
-            uu = uv = vv = ou = ov = volume = 0.0
+            uu = uv = vv = ou = ov = above = 0.0
             for axis in range(3):
                 corner = grid[row, column, axis]
                 du, dv = grid[row + 1, column, axis] - corner, grid[row, column + 1, axis] - corner
@@ -135,9 +148,11 @@ def _settle(points: np.ndarray, grid: np.ndarray, place: np.ndarray, height: np.
                 o = points[point, axis] - corner - a * u - b * dv
                 uu, uv, vv, ou, ov = uu + u * u, uv + u * v, vv + v * v, ou + o * u, ov + o * v
                 along[axis], across[axis], off[axis] = u, v, o
-            for axis in range(3):
-                volume += off[axis] * (along[axis - 2] * across[axis - 1] - along[axis - 1] * across[axis - 2])
             area = max(uu * vv - uv * uv, 1e-300)
+            for axis in range(3):
+                cross = along[axis - 2] * across[axis - 1] - along[axis - 1] * across[axis - 2]
+                normal[point, axis] = cross / np.sqrt(area)
+                above += off[axis] * normal[point, axis]
             place[point, 0] += min(max((ou * vv - ov * uv) / area, -1.0), 1.0)
             place[point, 1] += min(max((ov * uu - ou * uv) / area, -1.0), 1.0)
-            height[point], stretch[point] = volume / np.sqrt(area), np.sqrt(area / max(vv, 1e-300))
+            height[point], stretch[point] = above, np.sqrt(area / max(vv, 1e-300))

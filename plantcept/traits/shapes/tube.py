@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plantcept.traits.shapes.curve import Curve, least_squares, norms, powers, spanning
-from plantcept.traits.shapes.edges import far_end
+from plantcept.traits.shapes.curve import Curve, least_squares, norms, powers, spanning, unit
+from plantcept.traits.shapes.edges import Sampling
 
 _ROUNDS = 6
 _DAMPING = 2e-3  # holds the axis still in directions that the points say nothing about
@@ -22,6 +22,12 @@ class Tube:
 
     def radius(self, place: np.ndarray | float) -> np.ndarray:
         return np.interp(place, self.axis.places, self.radii)
+
+    def direction(self, place: float) -> np.ndarray:
+        """Of the stretch about `place` that a protractor would lie along. It is moved inwards at the ends."""
+        half = min(8 * float(np.median(self.radii)), self.axis.length / 2)
+        start, stop = self.axis.at(np.clip(place, half, self.axis.length - half) + np.array([-half, half]))
+        return unit(stop - start)
 
 
 def fit_tube(points: np.ndarray, axis: Curve, bends: int, tapers: int) -> Tube:
@@ -44,7 +50,7 @@ def fit_tube(points: np.ndarray, axis: Curve, bends: int, tapers: int) -> Tube:
 
     scatter = float(np.sqrt(np.average((distance - radius) ** 2, weights=weight)))
     on = places[weight >= min(0.5, np.median(weight))]
-    start, stop = -far_end(-on, scatter, 1.0), far_end(on, scatter, 1.0)
+    start, stop = (side * Sampling(scatter).far_end(side * on, 1.0) for side in (-1, 1))
     radii = (
         powers(np.linspace(start, stop, len(axis.points)).clip(0, axis.length) * 2 / axis.length - 1, tapers) @ sizes
     )

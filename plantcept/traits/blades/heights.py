@@ -1,0 +1,86 @@
+"""What the heights of points above a fitted sheet are made of: noise, two faces, fine folds or a closed skin."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ellipe, ndtr
+
+from plantcept.ops.kdtree import KDTree
+from plantcept.traits.blades.margins import slices
+from plantcept.traits.shapes.curve import local_planes
+from plantcept.traits.shapes.sheet import Sheet
+
+_PLEAT_LENGTH, _PLEAT_SHARE = 0.05, 0.03  # of the blade's length and area, that a fine fold is expected to take
+_SKIN_POINTS, _SKIN_NEIGHBOURS = 500, 8
+_BINS = np.append(np.linspace(0, 3.5, 29), np.inf)
+_FACE_GAPS = np.linspace(0, 3, 25)[:, None, None]
+_OPPOSED = np.array([0.1, 0.2, 0.3, 0.37, 0.44, 0.5])[:, None]  # the share of pairs that lie on opposite faces
+
+
+def noise_of(sheets: Sequence[Sheet]) -> float:
+    """The standard deviation of a point about its face of the leaf.
+
+    Two points at one place on the chart differ in height by noise alone if they are on the same face, and by the
+    leaf's thickness too if they are not. This finds the likeliest mixture of the two.
+    """
+    steps = np.concatenate([_steps(sheet) for sheet in sheets])
+    scale = np.sqrt((np.minimum(steps, 1.5 * np.quantile(steps, 0.95)) ** 2).mean())
+    if scale == 0:
+        return 0.0
+    spread = np.sqrt(np.maximum(1 - _OPPOSED * _FACE_GAPS**2, 1e-4))
+    opposed = ndtr((_BINS - _FACE_GAPS) / spread) + ndtr((_BINS + _FACE_GAPS) / spread)
+    chances = np.diff((1 - _OPPOSED) * 2 * ndtr(_BINS / spread) + _OPPOSED * opposed)
+    likelihood = np.log(chances + 3e-4) @ np.histogram(steps / scale, _BINS)[0]
+    weights = np.exp((likelihood - likelihood.max()) / 4)  # pairs share points, so they say less than their number
+    return float(scale * np.average(spread[..., 0], weights=weights) / np.sqrt(2))
+
+
+def pleating(sheet: Sheet, spacing: float) -> float:
+    """The share of area that folds too fine for the sheet add to it.
+
+    Noise makes the heights of two points differ as much however near they are, and a fold the more the farther
+    they are apart. The estimate is shrunk towards 0 by as much as it is uncertain.
+    """
+    u, v = sheet.chart.T
+    lane = np.floor((v - v.mean()) / (1.5 * spacing))
+    order = np.argsort(lane * 2 * np.ptp(u) + u)
+    first = np.concatenate([order[:-lag] for lag in range(1, 6)])
+    second = np.concatenate([order[lag:] for lag in range(1, 6)])
+    runs = (u[second] - u[first]) ** 2
+    close = (lane[first] == lane[second]) & (runs < (_PLEAT_LENGTH * np.ptp(u)) ** 2)
+    if close.sum() < 100:
+        return 0.0
+    runs, rises = runs[close] - runs[close].mean(), (sheet.height[second] - sheet.height[first])[close] ** 2
+    rises = np.minimum(rises, 8 * rises.mean())
+    share, doubt = runs @ rises / (runs @ runs) / 2, rises.var() / (runs @ runs) / 2
+    return float(np.clip(share * _PLEAT_SHARE**2 / (_PLEAT_SHARE**2 + doubt), 0, 0.1))
+
+
+def is_skin(points: np.ndarray, sheet: Sheet) -> bool:
+    """Whether the points are a thin skin round a thick body, as phone scanners make of a leaf, and no sheet."""
+    u, v = sheet.chart.T
+    outer = u > np.median(u)  # a thin leaf may be rolled at its base, but a skin is thick to the tip
+    if np.median(np.abs(sheet.height[outer])) < 0.18 * v[outer].std():
+        return False
+    normals, spread = local_planes(points, _SKIN_POINTS, _SKIN_NEIGHBOURS)
+    # A skin is smooth, as noise is not, and it turns round the margins, as two parallel faces do not.
+    facing = np.abs((normals * sheet.normal[: len(normals)]).sum(axis=1))
+    return bool(np.median(spread[:, 0] / spread[:, 1]) < 0.52 and facing.mean() < 0.85)
+
+
+def girth(sheet: Sheet) -> float:
+    """Half a closed skin's area over that of the rigid sheet through it, if its sections are like ellipses."""
+    order, starts, counts = slices(sheet.chart[:, 0], 40)
+    v = sheet.chart[order, 1]
+    half_width = (np.maximum.reduceat(v, starts) - np.minimum.reduceat(v, starts)) / 2 + 1e-300
+    # The heights round an ellipse have a root mean square of about three quarters of their greatest.
+    half_depth = np.minimum(np.sqrt(np.add.reduceat(sheet.height[order] ** 2, starts) / counts) / 0.75, half_width)
+    return float(np.average(ellipe(1 - (half_depth / half_width) ** 2), weights=half_width))
+
+
+def _steps(sheet: Sheet) -> np.ndarray:
+    distance, rows = KDTree(np.pad(sheet.chart, ((0, 0), (0, 1)))).neighbours(2)
+    close = rows[distance[:, 1] <= np.median(distance[:, 1])]
+    return np.abs(sheet.height[close[:, 0]] - sheet.height[close[:, 1]])
