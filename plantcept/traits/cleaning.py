@@ -12,6 +12,7 @@ from plantcept.traits.shapes.curve import norms
 NEIGHBOURS = 6
 
 _LINK = 3.0  # the longest step within a piece, in typical distances to the last of the neighbours
+_STEP = 1.5  # and in that distance of the point that is stepped to, so that a stray cannot reach a dense leaf
 _NEAR = 0.1  # the gap that any piece may leave, as a share of the organ's size
 _LARGE = 0.15  # the share of an organ's points that lets a piece leave a gap of half its size
 
@@ -40,7 +41,7 @@ def pieces(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which connected piece each point is in, and its distances to itself and its `NEIGHBOURS`."""
     distance, rows = KDTree(points).neighbours(NEIGHBOURS + 1)
     reach = distance[:, -1]
-    linked = np.where(distance <= _LINK * np.median(reach), rows, rows[:, :1])
+    linked = np.where(distance <= np.minimum(_LINK * np.median(reach), _STEP * reach[rows]), rows, rows[:, :1])
     starts = np.arange(0, rows.size + 1, rows.shape[1])
     graph = csr_array((np.ones(rows.size), linked.ravel(), starts), shape=(len(rows), len(rows)))
     return connected_components(graph, directed=False)[1], distance
@@ -51,13 +52,14 @@ def attached(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     piece, distance = pieces(points)
     counts = np.bincount(piece)
     kept = np.arange(len(counts)) == counts.argmax()
-    waiting = ~kept & (counts >= max(3, 0.003 * len(points)))
+    waiting = ~kept & (counts >= max(3, 0.001 * len(points)))
     while waiting.any():
         body, rows = points[kept[piece]], np.flatnonzero(waiting[piece])
         gaps = np.full(len(counts), np.inf)
         np.minimum.at(gaps, piece[rows], KDTree(body).nearest(points[rows], 1)[0][:, 0])
         size = 2 * norms(body - body.mean(axis=0)).max()
-        joining = gaps < size * np.where(counts > _LARGE * len(points), 0.5, _NEAR)
+        allowed = size * np.where(counts > _LARGE * len(points), 0.5, _NEAR)
+        joining = gaps < np.minimum(allowed, 0.6 * counts * np.median(distance[:, -1]))
         if not joining.any():
             break
         kept, waiting = kept | joining, waiting & ~joining

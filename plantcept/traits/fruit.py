@@ -23,7 +23,7 @@ def body_of(fruit: Organ) -> tuple[Egg, str]:
     if not egg.seen > 0.12:
         raise PlantceptError("too little of the fruit was seen")
     looseness = egg.scatter / egg.radii.max()
-    if looseness > 0.25:
+    if looseness > 0.25 or egg.heights[-1] < 0.3 * egg.radii.max():
         raise PlantceptError("the points do not show a rounded fruit")
     if looseness > 0.12 or len(fruit.points) < 60:
         return egg, "the points show the fruit's shape only roughly"

@@ -15,7 +15,7 @@ from plantcept.traits.shapes.curve import norms
 
 # Beyond these, more points add time and no accuracy.
 _CLASS_POINTS = 50_000  # shared among the organs of a counted class
-_ORGAN_POINTS = (500, 4_000)
+_ORGAN_POINTS = (500, 5_000)
 _WHOLE_POINTS = 15_000  # of a class that is one organ, such as the stem
 
 _FEWEST_POINTS = 4
@@ -42,7 +42,7 @@ class Gathering:
 
 def gather(cloud: Cloud) -> Gathering:
     x, y, z = cloud.coord.T
-    segment = np.where(np.isfinite(x + y + z), np.asarray(cloud.segment), -1)
+    segment = np.where(np.isfinite(x) & np.isfinite(y) & np.isfinite(z), np.asarray(cloud.segment), -1)
     usable = np.flatnonzero(segment >= 0)
     sample = cloud.coord[usable[:: len(usable) // 1000 + 1]]
     gathering = Gathering(np.median(sample, axis=0) if len(sample) else np.zeros(3))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from dataclasses import replace
 from functools import cache
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from plantcept import registry
 from plantcept.cloud import Cloud
-from plantcept.errors import PlantceptError
+from plantcept.errors import PlantceptError, PluginError
 from plantcept.interfaces import Trait
 from plantcept.traits.kinds import kind_of
 from plantcept.traits.records import Mark, Measurement, PlantTraits, Reading, flags
@@ -39,7 +40,7 @@ def measure_plant(
     plant = Specimen(cloud, leaf_instance, diameter_height)
     absurd = _absurd_size(plant)
     measurements, marks = [], []
-    for name, trait in _installed(tuple(registry.names("traits"))):
+    for name, trait in _installed(tuple(sys.path)):
         if trait.crop not in (None, crop):
             continue
         kind = kind_of(trait.organ)
@@ -107,12 +108,15 @@ class _Broken(Trait):
 
 
 @cache
-def _installed(names: tuple[str, ...]) -> list[tuple[str, Trait]]:
-    traits = {}
-    for name in names:
+def _installed(search_path: tuple[str, ...]) -> list[tuple[str, Trait]]:
+    """Reading entry points takes a tenth as long as a plant, so it is done again only if the search path changes."""
+    traits = []
+    for name in registry.names("traits"):
         try:
             trait = registry.load("traits", name)()
-            traits[name] = trait, _ORDER.get(kind_of(trait.organ), len(_ORDER)), trait.unit
-        except Exception as error:
-            traits[name] = _Broken(error), 0, ""
-    return [(name, traits[name][0]) for name in sorted(traits, key=lambda name: traits[name][1])]
+            if not isinstance(trait.organ, str) or not isinstance(trait.unit, str):
+                raise PluginError(f"the trait {name!r} must name its organ and unit")
+        except Exception as error:  # a stranger's code may fail in any way
+            trait = _Broken(error)
+        traits.append((name, trait))
+    return sorted(traits, key=lambda each: _ORDER.get(kind_of(each[1].organ), len(_ORDER)))

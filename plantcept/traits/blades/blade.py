@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from plantcept.traits.blades.drafts import Draft, Grain, drafts_of, grain_of, unrolled
+from plantcept.traits.blades.drafts import Draft, Grain, drafts_of, grain_of, is_trifoliate, unrolled
 from plantcept.traits.blades.heights import girth, pleating
 from plantcept.traits.blades.margins import STATIONS, midline, widest_place
 from plantcept.traits.records import flags
@@ -16,11 +16,12 @@ from plantcept.traits.shapes.outline import region_area
 from plantcept.traits.shapes.sheet import Sheet
 from plantcept.traits.specimen import Organ
 
+_OVERLAPPED = 0.5  # the share of a leaflet's length along which its neighbours may cover its margins
 _SPARSE = 60
 # The radius of the disc that traces the outline, in point spacings. The gaps between random points are allowed for,
 # which lets a small disc find the cuts between lobes.
 _EVEN_DISC, _RANDOM_DISC = 2.5, 1.35
-_BASE_POWER, _TIP_POWER = 1.35, 1.65  # between blunt (1) and pointed (2); see `Sampling.overshoot`
+_BASE_POWER, _TIP_POWER = 1.3, 1.55  # between blunt (1) and pointed (2); see `Sampling.overshoot`
 
 
 @dataclass(frozen=True)
@@ -50,19 +51,21 @@ def blade_of(leaf: Organ) -> Blade:
     drafts = leaf.fit(drafts_of)
     grain = leaf.plant.whole.fit(grain_of)
     middle, *sides = (_measured(draft, grain) for draft in drafts)
+    if not sides and leaf.plant.whole.fit(is_trifoliate):
+        return replace(middle, flag=flags(middle.flag, "no leaflets were found in it, unlike the other leaves"))
     return replace(middle, area=middle.area + sum(side.area for side in sides), leaflets=len(drafts))
 
 
 def _measured(draft: Draft, grain: Grain) -> Blade:
     sheet = unrolled(draft, grain)
     on = np.abs(sheet.height) < 4 * sheet.roughness + 0.12 * np.ptp(sheet.chart[:, 1])
-    points = draft.points[on]
+    points, hidden = draft.points[on], 0.0 if draft.base is None else _OVERLAPPED
 
     # Fit again with the midrib as the line v = 0, where the surface may crease, and with rows square to it.
-    middle, v = midline(sheet.chart[on])
+    middle, v = midline(sheet.chart[on], hidden)
     u = Curve(sheet.lift(middle)).project(points)[0]
     sheet = Sheet(points, np.column_stack([u, v]), sheet.roughness, rigid=grain.skin)
-    middle, v = midline(sheet.chart)
+    middle, v = midline(sheet.chart, hidden)
 
     area, rim = _area(sheet, draft.reach[on], grain.sampling)
     midrib = _midrib(sheet, middle, v, grain.sampling)

@@ -15,8 +15,8 @@ _TOUCHING = 0.04  # a gap between blade and stalk, as a share of the blade's len
 _TURNS = np.exp(2j * np.pi * np.arange(72) / 72)
 
 
-def first_chart(points: np.ndarray, plant: Specimen) -> tuple[np.ndarray, Curve]:
-    """The chart of an open blade, and the line that it runs along."""
+def first_chart(points: np.ndarray, plant: Specimen) -> np.ndarray:
+    """The chart of an open blade."""
     sample = points[:_SAMPLE]
     net = Net(sample, _NODES)
     places, offsets, _ = (spine := Curve.through(sample, net.lengthwise(), 3)).project(sample)
@@ -30,7 +30,7 @@ def first_chart(points: np.ndarray, plant: Specimen) -> tuple[np.ndarray, Curve]
         spine = Curve(spine.points[::-1])
     places, offsets, nearest = spine.project(points)
     sideways = _widest_directions(spine, offsets[:_SAMPLE], nearest[:_SAMPLE])
-    return np.column_stack([places, np.einsum("nk,nk->n", offsets, sideways[nearest])]), spine
+    return np.column_stack([places, np.einsum("nk,nk->n", offsets, sideways[nearest])])
 
 
 def rolled_across(points: np.ndarray, spine: Curve, rolled: np.ndarray) -> np.ndarray:
@@ -48,17 +48,16 @@ def rolled_across(points: np.ndarray, spine: Curve, rolled: np.ndarray) -> np.nd
     return np.sign(section.imag) * np.abs(section)
 
 
-def planar_chart(points: np.ndarray, base: np.ndarray, towards: np.ndarray) -> tuple[np.ndarray, Curve]:
+def planar_chart(points: np.ndarray, base: np.ndarray, towards: np.ndarray) -> np.ndarray:
     """The chart of a broad blade whose midrib runs from `base` `towards` another point."""
     normal = principal_axes(points)[2]
-    across = unit(np.cross(normal, towards - base))
-    chart = (points - base) @ np.array([np.cross(across, normal), across]).T
-    return chart, Curve.through(points[:_SAMPLE] - np.outer(chart[:_SAMPLE, 1], across), chart[:_SAMPLE, 0], 2)
+    along = unit(towards - base - normal * (normal @ (towards - base)))
+    return (points - base) @ np.array([along, np.cross(normal, along)]).T
 
 
-def _broad_chart(points: np.ndarray, nodes: np.ndarray, plant: Specimen) -> tuple[np.ndarray, Curve]:
+def _broad_chart(points: np.ndarray, nodes: np.ndarray, plant: Specimen) -> np.ndarray:
     """The base is the place on the margin that touches a stalk, and about which the blade is symmetric."""
-    centre, sample = nodes.mean(axis=0), points[: 2 * _SAMPLE]
+    centre, sample = nodes.mean(axis=0), points[:_SAMPLE]
     axes = principal_axes(nodes)
     flat = (sample - centre) @ (axes[0] + 1j * axes[1])
     turned = np.outer(_TURNS.conj(), flat)

@@ -27,14 +27,13 @@ class Draft(NamedTuple):
     reach: np.ndarray  # from each point to its sixth nearest
     chart: np.ndarray  # the first guess
     sheet: Sheet
-    spine: Curve
     base: np.ndarray | None = None  # where it is known, since other leaflets hide the blade's own end
 
 
 class Grain(NamedTuple):
     sampling: Sampling
     roughness: float  # how far points typically are from the middle of an open blade
-    skin: bool  # its leaves are closed bodies
+    skin: bool = False  # its leaves are closed bodies
 
 
 def drafts_of(leaf: Organ) -> list[Draft]:
@@ -44,10 +43,10 @@ def drafts_of(leaf: Organ) -> list[Draft]:
     if spread[1] < 1e-6 * spread[2]:
         raise PlantceptError("the points lie on a line")
     fan = leaf.fit(fan_of)
-    if fan and (fan.is_clear or leaf.plant.whole.fit(_is_trifoliate)):
+    if fan and (fan.is_clear or leaf.plant.whole.fit(is_trifoliate)):
         return _leaflet_drafts(leaf, fan)
-    chart, spine = first_chart(leaf.points, leaf.plant)
-    return [Draft(leaf.points, leaf.spacing[:, 1], chart, Sheet(leaf.points, chart), spine)]
+    chart = first_chart(leaf.points, leaf.plant)
+    return [Draft(leaf.points, leaf.spacing[:, 1], chart, Sheet(leaf.points, chart))]
 
 
 def grain_of(whole: Organ) -> Grain:
@@ -61,8 +60,8 @@ def grain_of(whole: Organ) -> Grain:
     sheets = [draft.sheet for draft in widest]
     roughness = float(np.median([sheet.roughness for sheet in sheets]))
     if 2 * sum(is_skin(draft.points, draft.sheet) for draft in widest) > len(widest):
-        return Grain(_SKIN, roughness, True)
-    return Grain(Sampling.judged(noise_of(sheets), float(np.median(closeness))), roughness, False)
+        return Grain(_SKIN, roughness, skin=True)
+    return Grain(Sampling.judged(noise_of(sheets), float(np.median(closeness))), roughness)
 
 
 def unrolled(draft: Draft, grain: Grain) -> Sheet:
@@ -78,7 +77,8 @@ def unrolled(draft: Draft, grain: Grain) -> Sheet:
     rows = order[np.repeat(rough, counts)]
     if len(rows) < max(_FEWEST_ROLLED, len(u) / 10):
         return sheet
-    across = rolled_across(draft.points, draft.spine, rows)
+    spine = Curve.through(draft.points, draft.chart[:, 0], int(np.clip(np.ptp(u) / np.ptp(v), 2, 6)))
+    across = rolled_across(draft.points, spine, rows)
     chart = sheet.chart.copy()
     chosen = order if len(rows) > len(u) / 2 else rows
     chart[chosen, 1] = across[chosen] * (1 if across @ v > 0 else -1)
@@ -86,7 +86,8 @@ def unrolled(draft: Draft, grain: Grain) -> Sheet:
     return rolled if np.abs(rolled.height[rows]).mean() < 0.85 * np.abs(sheet.height[rows]).mean() else sheet
 
 
-def _is_trifoliate(whole: Organ) -> bool:
+def is_trifoliate(whole: Organ) -> bool:
+    """Whether most of a plant's leaves seem to have three leaflets."""
     leaves = whole.plant.organs("leaf")
     return 2 * sum(leaf.fit(fan_of) is not None for leaf in leaves) > len(leaves)
 
@@ -95,6 +96,6 @@ def _leaflet_drafts(leaf: Organ, fan: Fan) -> list[Draft]:
     drafts = []
     for rows in leaflet_rows(leaf.points, fan):
         points = leaf.points[rows]
-        chart, spine = planar_chart(points, fan.hub, points.mean(axis=0))
-        drafts.append(Draft(points, leaf.spacing[rows, 1], chart, Sheet(points, chart), spine, fan.hub))
+        chart = planar_chart(points, fan.hub, points.mean(axis=0))
+        drafts.append(Draft(points, leaf.spacing[rows, 1], chart, Sheet(points, chart), fan.hub))
     return drafts

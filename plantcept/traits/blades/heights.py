@@ -12,7 +12,7 @@ from plantcept.traits.blades.margins import slices
 from plantcept.traits.shapes.curve import local_planes
 from plantcept.traits.shapes.sheet import Sheet
 
-_PLEAT_LENGTH, _PLEAT_SHARE = 0.05, 0.03  # of the blade's length and area, that a fine fold is expected to take
+_PLEAT_LENGTH, _PLEAT_SHARE = 0.035, 0.06  # of the blade's length and area, that a fine fold is expected to take
 _SKIN_POINTS, _SKIN_NEIGHBOURS = 500, 8
 _BINS = np.append(np.linspace(0, 3.5, 29), np.inf)
 _FACE_GAPS = np.linspace(0, 3, 25)[:, None, None]
@@ -62,12 +62,12 @@ def is_skin(points: np.ndarray, sheet: Sheet) -> bool:
     """Whether the points are a thin skin round a thick body, as phone scanners make of a leaf, and no sheet."""
     u, v = sheet.chart.T
     outer = u > np.median(u)  # a thin leaf may be rolled at its base, but a skin is thick to the tip
-    if np.median(np.abs(sheet.height[outer])) < 0.18 * v[outer].std():
+    if np.median(np.abs(sheet.height[outer])) < 0.24 * v[outer].std():
         return False
     normals, spread = local_planes(points, _SKIN_POINTS, _SKIN_NEIGHBOURS)
     # A skin is smooth, as noise is not, and it turns round the margins, as two parallel faces do not.
     facing = np.abs((normals * sheet.normal[: len(normals)]).sum(axis=1))
-    return bool(np.median(spread[:, 0] / spread[:, 1]) < 0.52 and facing.mean() < 0.85)
+    return bool(np.median(spread[:, 0] / spread[:, 1]) < 0.52 and facing.mean() < 0.9)
 
 
 def girth(sheet: Sheet) -> float:

@@ -31,7 +31,7 @@ def fan_of(leaf: Organ) -> Fan | None:
     if leaf.plant.leaf_instance == "leaflet" or len(sample) < 45:
         return None
     spread = np.linalg.eigvalsh(np.cov(sample.T))
-    if spread[1] < 0.25 * spread[2]:
+    if spread[1] <= 0.25 * spread[2]:
         return None
     fans = [fan for hub in _contacts(sample, leaf.plant) if (fan := _fan_about(hub, sample))]
     if fans:
@@ -52,7 +52,7 @@ def _contacts(points: np.ndarray, plant: Specimen) -> list[np.ndarray]:
         stalk = stalk[norms(stalk - stalk[0]) <= 0.3 * radius]
         middle, axis = stalk.mean(axis=0), principal_axes(stalk)[0]
         axis = axis * np.sign((touch - middle) @ axis)
-        end = middle + axis * np.sort((stalk - middle) @ axis)[-3:].mean()
+        end = middle + axis * ((stalk - middle) @ axis).max()
         hubs.append(end if norms(points - end).min() < 0.08 * radius else touch)
     return hubs
 
@@ -101,8 +101,8 @@ def leaflet_rows(points: np.ndarray, fan: Fan) -> list[np.ndarray]:
     lobe = np.where(nearest[:, 0] + 8 < nearest[:, 1], bearing.argmin(axis=1), -1)
     for _ in range(2):
         for each in range(3):
-            own = points[lobe == each]
-            sheet = Sheet(own, planar_chart(own, hub, hub + axes[each])[0])
+            own = points[lobe == each][:_SAMPLE]
+            sheet = Sheet(own, planar_chart(own, hub, hub + axes[each]))
             misfit[:, each] = sheet.distance(points) / (sheet.roughness + 1e-300)
         lobe = (misfit + turning + (bearing > _OVERLAP) * 1e3).argmin(axis=1)
     return [np.flatnonzero(lobe == each) for each in range(3)]

@@ -19,8 +19,11 @@ def slices(u: np.ndarray, points_each: int = 25) -> tuple[np.ndarray, np.ndarray
     return order, starts, np.diff(starts, append=len(u))
 
 
-def midline(chart: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The smooth line on the chart that is halfway between the margins, and each point's v from it."""
+def midline(chart: np.ndarray, hidden: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
+    """The smooth line on the chart that is halfway between the margins, and each point's v from it.
+
+    Along the `hidden` share of its length from the base, the margins count for little.
+    """
     u, v = chart.T
     order, starts, counts = slices(u)
     place, slenderness = spanning(u), np.ptp(u) / np.ptp(v)
@@ -28,7 +31,9 @@ def midline(chart: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     degree = max(int(min(slenderness / 2 + 1.2, 6, len(starts) - 2)), 1)
     weight = np.sqrt(counts / (left - right + 0.2 * np.ptp(v)))
     weight /= weight.mean()
-    basis = powers(np.add.reduceat(place[order], starts) / counts, degree) * weight[:, None]
+    middles = np.add.reduceat(place[order], starts) / counts
+    weight[middles < 2 * hidden - 1] *= 0.2
+    basis = powers(middles, degree) * weight[:, None]
     # Any line through its centre halves a round blade, so the rounder it is, the more its base is held in place.
     anchor = _ANCHOR / slenderness**4 * powers(np.array([-1.0]), degree)
     coefficients = least_squares(np.vstack([basis, anchor]), np.append((left + right) / 2 * weight, 0))

@@ -45,13 +45,14 @@ def fit_egg(points: np.ndarray) -> Egg:
     misses = np.abs(_distances(shapes, rough))
     tolerance = 2.5 * np.quantile(misses, 0.5, axis=1).min() + 1e-3
     best = (np.minimum(misses / tolerance, 1) ** 2).mean(axis=1) + 0.01 * (shapes[:, 6] + 2 * shapes[:, 7])
-    shape = _refined(shapes[[best.argmin()]], points, 6, 1.2)[0]
+    shape = _refined(shapes[[best.argmin()]], points, 6, 1.45)[0]
 
     misses = np.abs(_distances(shape, points))
     on = misses < 4 * np.quantile(misses, 0.4) + 0.02
     heights, axis = -np.cos(_LATITUDE), unit(shape[3:6])
     radii = np.exp(shape[7]) * np.sin(_LATITUDE) * (1 - _TAPER * np.tanh(shape[8]) * heights)
-    seen = 1 - norms(unit(points[on] - shape[:3]).mean(axis=0))  # exact for an evenly seen cap of a sphere
+    outwards = unit((_distances(shape - _NUDGES[1:4], points[on]) - _distances(shape, points[on])).T)
+    seen = 1 - norms(outwards.mean(axis=0))  # exact for an evenly seen cap of a sphere
     scatter = np.sqrt((misses[on] ** 2).mean())
     return Egg(
         origin + size * shape[:3],
