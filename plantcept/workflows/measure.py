@@ -65,6 +65,9 @@ def measure(
 
         run = Run.open(weights)
         segmenter, leaf_instance = plantcept.Segmenter.load(run, device), run.leaf_instance
+        if leaf_instance == "mixed":
+            leaf_instance = "leaf"
+            notes.append("the model learnt from both leaves and leaflets, so a leaf may be either")
         if run.simulated:
             notes.append("the model was trained only on simulated plants; check its organs in the report")
     log.info(f"{counted(len(scans), 'scan')} of {counted(len({scan.plant for scan in scans}), 'plant')}")
