@@ -113,12 +113,12 @@ def _last_node(tree: StalkTree, path: np.ndarray, points: np.ndarray, leaves: np
     for segment, centre, tangent in zip(path, centres, tangents, strict=True):
         radii.append(np.median(norms(np.cross(points[tree.segment == segment] - centre, tangent))))
     beyond, parted = leaves[path[1:]], -np.diff(leaves[path])
-    for fork in np.flatnonzero((parted > 0) & (beyond <= np.minimum(parted + spare, _LEAFLETS))):
+    for fork in np.flatnonzero((parted > 0) & (beyond <= np.minimum(parted + spare, _LEAFLETS))).tolist():
         below, above = max(fork - 6, 0), centres[-1] - centres[fork]
         radius = np.quantile(radii[below : fork + 1], 0.3)
         turn = degrees_between(centres[fork] - centres[below], above)
         if norms(above) > 5 * radius and (turn > _TURN or np.median(radii[fork + 1 :]) < _NARROWING * radius):
-            return int(fork)
+            return fork
     return len(path) - 1
 
 

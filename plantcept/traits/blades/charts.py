@@ -26,7 +26,7 @@ def first_chart(points: np.ndarray, plant: Specimen) -> np.ndarray:
     for _ in range(2):
         spine = Curve.through(sample, places, int(min(slenderness, 8)))
         places = spine.project(sample)[0]
-    if _unlikeness_to_base(spine.points[[0, -1]], spine.length, plant).argmin():
+    if _starts_at_tip(spine, plant):
         spine = Curve(spine.points[::-1])
     places, offsets, nearest = spine.project(points)
     sideways = _widest_directions(spine, offsets[:_SAMPLE], nearest[:_SAMPLE])
@@ -69,7 +69,7 @@ def _broad_chart(points: np.ndarray, nodes: np.ndarray, plant: Specimen) -> np.n
     moments = np.array([(even**2).mean(), 3 * (even**2 * heights).mean() / spread]) / spread**2
     lopsidedness = (np.outer(_TURNS.conj() ** 2, moments).imag ** 2).sum(axis=1)
     cost = (
-        _unlikeness_to_base(margin, size, plant)
+        _unlikeness_to_base(margin, unit(margin - centre), size, plant)
         + np.sqrt(lopsidedness) / 0.15
         - 2 * (_TURNS.conj() ** 2 * moments[0]).real
     )
@@ -78,10 +78,23 @@ def _broad_chart(points: np.ndarray, nodes: np.ndarray, plant: Specimen) -> np.n
     return planar_chart(points, weights @ margin / weights.sum(), centre)
 
 
-def _unlikeness_to_base(ends: np.ndarray, length: float, plant: Specimen) -> np.ndarray:
-    """A base touches a stalk. If that settles nothing, it is the end that is nearer to the plant's middle."""
+def _starts_at_tip(spine: Curve, plant: Specimen) -> bool:
+    ends, outwards = spine.points[[0, -1]], spine.tangents[[0, -1]] * [[-1], [1]]
+    cost = _unlikeness_to_base(ends, outwards, spine.length, plant)
+    if plant.gap_to_stalks(ends).max() < 0.2 * spine.length:
+        # Both ends touch a stalk. The leaf's own runs on in line with it, and the other only passes by.
+        for end, (point, direction) in enumerate(zip(ends, outwards, strict=True)):
+            near = plant.stalk_near(point, 60) - point
+            near = near[norms(near) <= max(0.25 * spine.length, norms(near[0]))]
+            cost[end] += 4 * (1 - (unit(near) @ direction).mean())
+    return bool(cost.argmin())
+
+
+def _unlikeness_to_base(ends: np.ndarray, outwards: np.ndarray, length: float, plant: Specimen) -> np.ndarray:
+    """A base runs on into a stalk. If that settles nothing, it is the end that is nearer to the plant's middle."""
+    gaps = plant.gap_to_stalks(np.vstack([ends, ends + 0.06 * length * outwards])).reshape(2, -1).mean(axis=0)
     inwards = norms((ends - plant.foot) * [1, 1, 0.4]) / length
-    return np.minimum(plant.gap_to_stalks(ends) / (_TOUCHING * length), 6) + inwards
+    return np.minimum(gaps / (_TOUCHING * length), 6) + inwards
 
 
 def _widest_directions(spine: Curve, offsets: np.ndarray, nearest: np.ndarray) -> np.ndarray:

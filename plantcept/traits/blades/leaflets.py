@@ -44,7 +44,8 @@ def _contacts(points: np.ndarray, plant: Specimen) -> list[np.ndarray]:
     """Where stalks come to the middle of the leaf. Any but its petiole are only passing."""
     remoteness = norms(points - points.mean(axis=0))
     radius, inner = remoteness.max(), points[remoteness < 0.65 * remoteness.max()]
-    gaps, hubs = plant.gap_to_stalks(inner), []
+    gaps = plant.gap_to_stalks(inner)
+    hubs: list[np.ndarray] = []
     while len(hubs) < _HUBS and gaps.min(initial=np.inf) < 0.25 * radius:
         touch = inner[gaps.argmin()]
         gaps[norms(inner - touch) < 0.25 * radius] = np.inf
