@@ -66,7 +66,7 @@ class Cloud:
                 raise PlantceptError(f"{self.name}: field {name} has {len(values)} rows, not {len(self)}")
         for name, allowed in (("unit", MILLIMETRES_PER_UNIT), ("up", AXES)):
             if (value := getattr(self, name)) is not None and value not in allowed:
-                raise PlantceptError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
+                raise PlantceptError(f"{name} must be one of {', '.join(allowed)}, not {str(value)[:40]!r}")
 
     def __len__(self) -> int:
         return len(self.coord)
