@@ -56,7 +56,7 @@ class LeafAngle(Trait):
     def __call__(self, organ: Organ) -> Reading:
         blade, shoot = organ.fit(blade_of), organ.plant.whole.fit(shoot_of)
         upwards = shoot.stem.direction(shoot.attachments[organ].place)
-        return replace(angle_to(upwards, *blade.midrib.points[[0, -1]]), flag=blade.midrib_flag)
+        return replace(angle_to(upwards, *blade.midrib.points[[0, -1]]), flag=flags(blade.midrib_flag, shoot.flag))
 
 
 class LeafInclination(Trait):
@@ -95,7 +95,7 @@ class LeafRank(Trait):
 def _ranks(whole: Organ) -> tuple[dict[Organ, int], str]:
     plant = whole.plant
     try:
-        attachments = whole.fit(shoot_of).attachments
+        shoot = whole.fit(shoot_of)
     except PlantceptError:
         # The old leaves of a rosette lie outermost and lowest.
         lean = {
@@ -103,8 +103,9 @@ def _ranks(whole: Organ) -> tuple[dict[Organ, int], str]:
         }
         order = sorted(lean, key=lambda leaf: -lean[leaf])
         return {leaf: rank for rank, leaf in enumerate(order, 1)}, "without a stem, ranked from the outermost inwards"
+    attachments = shoot.attachments
     ranks: dict[object, int] = {}
     owners = {leaf: each.stalk if plant.leaf_instance == "leaflet" else leaf for leaf, each in attachments.items()}
     for leaf in sorted(attachments, key=lambda leaf: (attachments[leaf].place, leaf.points[:, 2].mean())):
         ranks.setdefault(owners[leaf], len(ranks) + 1)
-    return {leaf: ranks[owner] for leaf, owner in owners.items()}, ""
+    return {leaf: ranks[owner] for leaf, owner in owners.items()}, shoot.flag

@@ -33,6 +33,12 @@ class Shoot:
     points: np.ndarray  # of the main stem
     attachments: dict[Organ, Attachment]  # of leaves
 
+    @property
+    def flag(self) -> str:
+        """A path through a thicket of sparse stalks gives a wide tube with its points all over."""
+        loose = self.stem.scatter > max(0.025 * self.stem.axis.length, 0.3 * np.median(self.stem.radii))
+        return "the main stem could not be traced clearly" if loose else ""
+
 
 def shoot_of(whole: Organ) -> Shoot:
     """Use as `plant.whole.fit(shoot_of)`."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Trait
-from plantcept.traits.records import Reading
+from plantcept.traits.records import Reading, flags
 from plantcept.traits.shapes.curve import Curve, degrees_between, norms
 from plantcept.traits.shapes.tube import fit_tube
 from plantcept.traits.shoot import petiole_of, shoot_of
@@ -23,9 +23,9 @@ class StemLength(Trait):
     organ, unit, trait_id, needs_up = "stem", "mm", "TO:0000576", True
 
     def __call__(self, organ: Organ) -> Reading:
-        axis = organ.plant.whole.fit(shoot_of).stem.axis
-        axis = axis.between(_soil_level(organ, axis), axis.length)
-        return Reading(axis.length, line=axis.points[::2])
+        shoot = organ.plant.whole.fit(shoot_of)
+        axis = shoot.stem.axis.between(_soil_level(organ, shoot.stem.axis), shoot.stem.axis.length)
+        return Reading(axis.length, shoot.flag, line=axis.points[::2])
 
 
 class StemDiameter(Trait):
@@ -58,7 +58,7 @@ class StemDiameter(Trait):
             flag = "the points at that height lie loosely on a circle"
         centre = ring.axis.at(ring.axis.project(axis.at(np.array([place])))[0])
         circle = centre + radius * np.column_stack([np.cos(_RING), np.sin(_RING)]) @ frame(ring.axis.tangents[0])[:2]
-        return Reading(2 * radius, flag, "diameter", circle)
+        return Reading(2 * radius, flags(flag, shoot.flag), "diameter", circle)
 
 
 class PetioleLength(Trait):
