@@ -11,11 +11,13 @@ from plantcept.interfaces import Trait
 from plantcept.traits.blades import blade_of
 from plantcept.traits.records import Reading, flags
 from plantcept.traits.shapes.curve import degrees_between
-from plantcept.traits.shoot import shoot_of
+from plantcept.traits.shoot import Shoot, shoot_of
 from plantcept.traits.specimen import Organ
 from plantcept.traits.stem import angle_to
 
 _UPRIGHT = 85.0  # a steeper leaf points nowhere in particular
+_BUD_POINTS = 12  # too few to show a direction, as of the youngest leaf
+_WHORL = 0.12  # the share of the stem, at its top, from which leaves spring at no telling height
 
 
 class LeafLength(Trait):
@@ -106,6 +108,17 @@ def _ranks(whole: Organ) -> tuple[dict[Organ, int], str]:
     attachments = shoot.attachments
     ranks: dict[object, int] = {}
     owners = {leaf: each.stalk if plant.leaf_instance == "leaflet" else leaf for leaf, each in attachments.items()}
-    for leaf in sorted(attachments, key=lambda leaf: (attachments[leaf].place, leaf.points[:, 2].mean())):
+    for leaf in sorted(attachments, key=lambda leaf: _seniority(leaf, shoot)):
         ranks.setdefault(owners[leaf], len(ranks) + 1)
     return {leaf: ranks[owner] for leaf, owner in owners.items()}, shoot.flag
+
+
+def _seniority(leaf: Organ, shoot: Shoot) -> tuple[float, float]:
+    """Lowest first. The leaves of a whorl all leave the stem at its top, and there the older lean out further."""
+    place, length = shoot.attachments[leaf].place, shoot.stem.axis.length
+    if place < (1 - _WHORL) * length or leaf.plant.leaf_instance == "leaflet":
+        return place, leaf.points[:, 2].mean()
+    if len(leaf.points) < _BUD_POINTS:
+        return length, 0.0
+    outwards = leaf.points.mean(axis=0) - shoot.stem.axis.points[-1]
+    return length, -degrees_between(outwards, shoot.stem.direction(length))

@@ -8,6 +8,7 @@ import trait_accuracy
 from pytest import approx
 from scipy.spatial.transform import Rotation
 
+from plantcept.simulate import Plant, blade, heading, stem
 from plantcept.traits import measure_plant
 
 TARGETS = {
@@ -107,3 +108,13 @@ def test_marks_lie_on_the_scan_in_its_own_frame(herb_scan, herb_table):
     assert np.linalg.norm(midrib[:, None] - cloud.coord[cloud.instance == 1], axis=2).min(axis=1).max() < 0.004
     length = 1000 * np.linalg.norm(np.diff(midrib, axis=0), axis=1).sum()
     assert length == approx(herb_table["leaf_length", 1].value, rel=0.002)
+
+
+def test_the_leaves_of_a_whorl_are_ranked_from_the_outside_in(scan, table):
+    plant, green = Plant(), (0.2, 0.5, 0.2)
+    plant.add("stem", stem(120, 6, green))
+    for azimuth, height, elevation in ((0, 60, 30), (180, 120, 25), (60, 116, 50), (270, 113, 70)):
+        base = 3 * heading(azimuth, 0)[0] + [0, 0, height]
+        plant.add("leaf", blade(base, heading(azimuth, elevation), 110, 20, green))
+    measured = table(scan(plant))
+    assert [measured["leaf_rank", leaf].value for leaf in (1, 2, 3, 4)] == [1, 2, 3, 4]
