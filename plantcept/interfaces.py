@@ -160,7 +160,7 @@ class Postprocessor(ABC):
     """`plantcept.postprocessors`: groups points into organs. Built as `cls(min_points, **options)`."""
 
     needs: tuple[str, ...] = ()  # predictions that the head must provide
-    trials: Sequence[Mapping[str, Any]] = ()  # options to try on the trained network; the best are kept
+    trials: Sequence[Mapping[str, Any]] = ()  # options to try once trained; the first stay unless clearly beaten
 
     def __init__(self, min_points: int = 1) -> None:
         self.min_points = min_points  # the planned size of the smallest organ

@@ -17,6 +17,7 @@ from plantcept.planning.plan import Plan
 _POINTS = 80_000
 _FEWEST_STEPS = 100  # before that, the predictions say nothing about the crop
 _FEWEST_SCANS = 3
+_CLEARLY_BETTER = 0.03  # about a point in each score; on so few scans, less may be chance
 
 
 def calibrated(segmenter: Segmenter, clouds: Sequence[Cloud], seconds: float = math.inf) -> Plan:
@@ -39,6 +40,7 @@ def calibrated(segmenter: Segmenter, clouds: Sequence[Cloud], seconds: float = m
         if time.monotonic() > deadline and done >= _FEWEST_SCANS:
             break
     merits = [_merit(scorer.result()) for scorer in scorers]
+    merits[0] += _CLEARLY_BETTER
     reason = f"the best of {len(trials)} tried on {counted(done, 'training scan')}"
     return replace(
         plan,
