@@ -39,7 +39,9 @@ def read(path: str | Path, *, labels: str | None = None, unit: str | None = None
 def is_organ_folder(folder: Path, labels: Labels | None) -> bool:
     """Whether a folder's files are the organs of one plant. Names such as 1.ply and 2.ply suit whole plants too."""
     files = organ_files(folder)
-    if len({file.kind for file in files}) > 1 or (files and labels and labels.column == ORGAN_FILE):
+    kinds = {file.kind for file in files}
+    is_named_so = len(kinds) > 1 and not kinds <= {"pot", "soil", "ground"}  # pot_1 is as likely a whole plant
+    if is_named_so or (files and labels and labels.column == ORGAN_FILE):
         return True
     parts = []
     for file in files[:_COMPARED_FILES]:

@@ -82,3 +82,9 @@ def test_real_maize(real_data):
     field = plantcept.read(real_data / "maize-field")
     assert [each.name for each in field.classes] == ["stem", "leaf"]
     assert set(field.instance[field.segment == 1]) == set(range(1, 11))
+
+
+def test_plants_named_by_their_pots_stay_apart(seedling, tmp_path):
+    for seed, name in enumerate(("pot_1", "pot_2", "soil")):
+        plantcept.write(Cloud(seedling(seed).coord), tmp_path / f"{name}.ply")
+    assert len(list_inputs(tmp_path)) == 3
