@@ -19,6 +19,7 @@ from plantcept.labels import Labels, labelled_by_words, parse_labels, suggest_la
 from plantcept.labels.columns import ORGAN_FILE, label_candidates
 
 _COMPARED_FILES = 8
+_LONGEST_CAUSE = 300
 
 
 def read(path: str | Path, *, labels: str | None = None, unit: str | None = None, up: str | None = None) -> Cloud:
@@ -89,7 +90,9 @@ def _naming(path: Path, kind: type[PlantceptError]) -> Iterator[None]:
     except OSError as error:
         raise kind(f"{path}: {error.strerror or error}") from error
     except PlantceptError as error:
-        raise kind(f"{path}: {error}") from None
+        cause = str(error)  # it may quote a damaged header, of any length
+        is_long = kind is UnreadableError and len(cause) > _LONGEST_CAUSE
+        raise kind(f"{path}: {cause[:_LONGEST_CAUSE] + '...' if is_long else cause}") from None
 
 
 def _field_name(given: str | None, table: Table) -> str | None:
