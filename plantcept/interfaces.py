@@ -15,7 +15,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
@@ -102,18 +102,22 @@ class Features:
     feat: Tensor  # one row per point
     levels: Sequence[Point] = ()  # fine to coarse, each with `coord`, `feat` and `offset`
     losses: Mapping[str, Tensor] = field(default_factory=dict)  # added to the training loss
+    organ_feat: Tensor | None = None  # shaped like `feat`, from a branch for instances; the head gets it as `feat`
 
 
 class Backbone(ABC):
-    """`plantcept.backbones`: built as `cls(in_channels, **model_options)`."""
+    """`plantcept.backbones`: built as `cls(in_channels, **model_options)`. The defaults are its published size."""
 
     out_channels: int
     level_channels: Sequence[int] = ()  # the widths of `Features.levels`, if it gives them
+    small: ClassVar[Mapping[str, Any]] = {}  # the options of a size that suits a CPU, if the published one does not
     min_points: int = 1  # smaller clouds are filled up by repeating points
     fixed_points: int | None = None  # every cloud is brought to exactly this count
     voxel: float = 2.0  # the edge of the voxels of `Point.grid_coord` that suits it
     optimizer: Literal["adamw", "muon"] = "adamw"
     learning_rate: float = 3e-3
+    head: str = "affinity"
+    loss: str = "cross-entropy+soft-iou"
 
     @abstractmethod
     def forward(self, point: Point) -> Tensor | Features:

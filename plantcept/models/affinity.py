@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from plantcept.interfaces import Backbone, Features, Head
-from plantcept.nn import voxel_mean
+from plantcept.nn import segment_mean
 from plantcept.ops.pair_scores import pair_scores
 from plantcept.point import IGNORE, Point
 
@@ -57,7 +57,7 @@ class AffinityHead(nn.Module, Head):
         weight = size[organ].rsqrt() * in_organ
         weight *= in_organ.sum() / weight.sum()
 
-        centre = voxel_mean(point.coord, organ, len(size)).index_select(0, organ)
+        centre = segment_mean(point.coord, organ, len(size)).index_select(0, organ)
         centre_loss = (_length(_columns(to_centre) - _shortened(_columns(centre - point.coord))) * weight).mean()
         pairs, same, pair_weight = _draw_links(point, organ, weight)
         logits = self._logits(features.feat, to_centre, point, pairs)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -14,7 +15,7 @@ from plantcept.cloud import OrganClass
 from plantcept.data.features import CHANNELS
 from plantcept.errors import PlantceptError, PluginError
 from plantcept.interfaces import Features, Loss, Postprocessor
-from plantcept.nn import set_precision, voxel_mean
+from plantcept.nn import segment_mean, set_precision
 from plantcept.planning.plan import Plan
 from plantcept.point import IGNORE, Point
 
@@ -27,7 +28,9 @@ class Network(nn.Module):
     def __init__(self, plan: Plan, classes: Sequence[OrganClass]) -> None:
         super().__init__()
         self.name = plan.model
-        self.backbone = _build("backbones", plan.model, sum(CHANNELS[name] for name in plan.inputs), plan.model_options)
+        sized = registry.load("backbones", plan.model).small if plan.size == "small" else {}
+        in_channels = sum(CHANNELS[name] for name in plan.inputs)
+        self.backbone = _build("backbones", plan.model, in_channels, {**sized, **plan.model_options})
         self.classifier = nn.Linear(self.backbone.out_channels, len(classes))
         self.compass = nn.Linear(self.backbone.out_channels, 3)
         self.head = None if plan.head == "none" else _build("heads", plan.head, self.backbone, plan.head_options)
@@ -61,8 +64,9 @@ class Network(nn.Module):
         expected = len(point.coord), self.backbone.out_channels
         if features.feat.shape != expected:
             raise PluginError(f"the backbone {self.name} gave {tuple(features.feat.shape)} features, not {expected}")
-        up = voxel_mean(self.compass(features.feat), point.batch, len(point.offset))
-        return features, {"logits": self.classifier(features.feat), "up": up}
+        up = segment_mean(self.compass(features.feat), point.batch, len(point.offset))
+        for_head = features if features.organ_feat is None else replace(features, feat=features.organ_feat)
+        return for_head, {"logits": self.classifier(features.feat), "up": up}
 
     def _check_pairings(self, plan: Plan) -> None:
         if self.backbone.fixed_points not in (None, plan.points):

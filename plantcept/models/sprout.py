@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from plantcept.interfaces import Backbone, Features
-from plantcept.nn import BatchNorm, EdgeBlock, SparseUNet, Voxels, level_points, mlp, voxel_mean
+from plantcept.nn import BatchNorm, EdgeBlock, SparseUNet, Voxels, level_points, mlp, segment_mean
 from plantcept.point import Point
 
 
@@ -48,7 +48,7 @@ class Sprout(nn.Module, Backbone):
         feat = self.embed(torch.cat([point.feat, within_voxel], dim=1))
         for block in self.before:
             feat = block(feat, point)
-        levels = self.unet(voxel_mean(feat, voxel, len(voxels)), voxels)
+        levels = self.unet(segment_mean(feat, voxel, len(voxels)), voxels)
         context = self.from_voxel(levels[0][0]).index_select(0, voxel)
         feat = self.norm(context + self.from_point(feat)).relu_()
         for block in self.after:

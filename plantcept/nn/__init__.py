@@ -2,7 +2,7 @@
 
 from plantcept.nn.dense import BatchNorm, mlp
 from plantcept.nn.edges import EdgeBlock
-from plantcept.nn.sparse import ConvNorm, ResidualBlock, SparseConv, set_precision, voxel_mean
+from plantcept.nn.sparse import ConvNorm, ResidualBlock, SparseConv, segment_mean, set_precision
 from plantcept.nn.unet import SparseUNet, level_points
 from plantcept.ops.voxels import Voxels
 
@@ -16,6 +16,6 @@ __all__ = [
     "Voxels",
     "level_points",
     "mlp",
+    "segment_mean",
     "set_precision",
-    "voxel_mean",
 ]

@@ -78,7 +78,7 @@ class ResidualBlock(nn.Module):
         return self.second(self.first(feat, voxels.neighbours(3)), voxels.neighbours(3), residual)
 
 
-def voxel_mean(feat: Tensor, voxel: Tensor, count: int) -> Tensor:
+def segment_mean(feat: Tensor, voxel: Tensor, count: int) -> Tensor:
     """Average the rows of `feat` into `count` voxels, given the voxel of each."""
     sums = feat.new_zeros(count, feat.shape[1]).index_add_(0, voxel, feat)
     return sums / torch.bincount(voxel, minlength=count)[:, None]

@@ -63,6 +63,7 @@ class Plan:
     """With the same scans, processor and thread count, a plan gives the same weights."""
 
     model: str = _name("the backbone")
+    size: str = _name("the backbone's published size, or its small one", "published", "small")
     model_options: dict[str, Any] = _table("the backbone's arguments")
     head: str = _name("the instance head, or none")
     head_options: dict[str, Any] = _table("the head's arguments")

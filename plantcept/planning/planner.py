@@ -79,6 +79,13 @@ class Planner:
     def _model(self) -> Choice:
         return "sprout", "the default: small enough to train on a laptop"
 
+    def _size(self) -> Choice:
+        if not self.backbone.small:
+            return "published", ""
+        if self.device.type == "cuda":
+            return "published", "a GPU can afford it"
+        return "small", "the published size is too slow for a CPU"
+
     def _model_options(self) -> Choice:
         return {}, ""
 
@@ -90,7 +97,7 @@ class Planner:
         if (given := self.choices.get("postprocessor", ("",))[0]) and not _needs_head(given):
             return "none", f"--postprocessor {given} needs none"
         names = ", ".join(each.name for each in self.classes if each.counted)
-        return "affinity", f"the labels tell organs apart: {names}"
+        return self.backbone.head, f"the labels tell organs apart: {names}"
 
     def _postprocessor(self) -> Choice:
         if self["head"] == "none":
@@ -101,7 +108,8 @@ class Planner:
         return "fps", "an even cover, whatever the scanner's density"
 
     def _loss(self) -> Choice:
-        return "cross-entropy+soft-iou", "IoU keeps small classes in view"
+        loss = self.backbone.loss
+        return loss, "IoU keeps small classes in view" if loss == Backbone.loss else "the backbone's own"
 
     def _class_weights(self) -> Choice:
         shares = self.fingerprint.class_shares

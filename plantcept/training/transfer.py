@@ -10,7 +10,7 @@ from plantcept.errors import PlantceptError
 from plantcept.models.network import Network
 from plantcept.runs import Run
 
-_INHERITED = "model", "model_options", "inputs", "voxel", "neighbours"
+_INHERITED = "model", "size", "model_options", "inputs", "voxel", "neighbours"
 
 
 def inherited_settings(start: Run) -> dict[str, tuple[Any, str]]:

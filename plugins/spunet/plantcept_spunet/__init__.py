@@ -8,7 +8,7 @@ from torch import nn
 
 from plantcept import Point
 from plantcept.interfaces import Backbone, Features
-from plantcept.nn import ConvNorm, SparseUNet, Voxels, level_points, voxel_mean
+from plantcept.nn import ConvNorm, SparseUNet, Voxels, level_points, segment_mean
 
 _EPS = 1e-3
 
@@ -37,6 +37,6 @@ class SpUNet(nn.Module, Backbone):
 
     def forward(self, point: Point) -> Features:
         voxels, voxel = Voxels.of(point.grid_coord, point.batch)
-        feat = self.stem(voxel_mean(point.feat, voxel, len(voxels)), voxels.neighbours(5))
+        feat = self.stem(segment_mean(point.feat, voxel, len(voxels)), voxels.neighbours(5))
         levels = self.unet(feat, voxels)
         return Features(levels[0][0].index_select(0, voxel), level_points(levels, point))
