@@ -5,7 +5,14 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import plantcept
-from plantcept.cli.options import add_model_options, add_scan_options, add_sowing_option, keywords
+from plantcept.cli.options import (
+    add_cleaning_option,
+    add_model_options,
+    add_scale_option,
+    add_scan_options,
+    add_sowing_option,
+    keywords,
+)
 from plantcept.interfaces import Command
 
 
@@ -18,6 +25,8 @@ class Measure(Command):
         add_scan_options(parser)
         add_model_options(parser, "the model, for scans without labels")
         add_sowing_option(parser)
+        add_cleaning_option(parser)
+        add_scale_option(parser)
         parser.add_argument("--crop", metavar="C", help="an installed crop, whose own traits are added")
         parser.add_argument("--leaflets", action="store_true", help="each id is a leaflet, not a whole leaf")
         parser.add_argument(

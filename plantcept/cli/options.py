@@ -28,6 +28,15 @@ def add_model_options(parser: ArgumentParser, purpose: str = "the trained model"
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
 
 
+def add_cleaning_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--no-clean", dest="clean", action="store_false", help="leave pot, ground and floaters in")
+
+
+def add_scale_option(parser: ArgumentParser) -> None:
+    sizes = 'cube=5cm, pot=200mm (across its rim) or "x,y,z to x,y,z=0.5m"'
+    parser.add_argument("--scale", metavar="SIZE", help=f"something of known size in each scan: {sizes}")
+
+
 def keywords(arguments: Namespace, *without: str) -> dict[str, Any]:
     """The options, as the keyword arguments of the function behind a command."""
     return {name: value for name, value in vars(arguments).items() if name not in ("command", *without)}

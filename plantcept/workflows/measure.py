@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import plantcept
 from plantcept import registry
+from plantcept.cleaning.known_size import KnownSize
 from plantcept.console import counted, listed, log
 from plantcept.data.grouping import show_grouping
 from plantcept.data.inputs import Inputs, list_inputs
@@ -40,6 +41,8 @@ def measure(
     reference: str | Path | None = None,
     diameter_height: float = 20.0,
     leaflets: bool = False,
+    clean: bool = True,
+    scale: str | None = None,
     device: str | None = None,
 ) -> Results:
     """Measure the plants in some files or folders, and write traits.csv and report.html under `out`.
@@ -49,6 +52,7 @@ def measure(
     """
     if not 0 <= diameter_height < math.inf:
         raise PlantceptError(f"--diameter-height must be 0 mm or more, not {diameter_height}")
+    known_size = None if scale is None else KnownSize.parse(scale)
     leaf_instance = registry.load("datasets", registry.load("crops", crop).dataset).leaf_instance if crop else "leaf"
     tables = [Path(table) for table in (groups, reference) if table is not None]
     scans = list_inputs(inputs, labels=labels, out=out, sown=sown)
@@ -76,7 +80,7 @@ def measure(
         log.warning(note)
 
     leaf_instance = "leaflet" if leaflets else leaf_instance
-    measurer = Measurer(len(scans), segmenter, labels, unit, up, crop, leaf_instance, diameter_height)
+    measurer = Measurer(len(scans), segmenter, labels, unit, up, crop, leaf_instance, diameter_height, clean, known_size)
     batch = Batch(measurer, Failures(len(scans)))
     batch.measure(scans)
     if not batch.rows:

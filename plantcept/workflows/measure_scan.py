@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from plantcept import registry
+from plantcept.cleaning.known_size import KnownSize
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES
 from plantcept.data.frames import describe_direction
@@ -48,6 +49,8 @@ class Measurer:
     crop: str | None
     leaf_instance: str
     diameter_height: float
+    clean: bool = True
+    known_size: KnownSize | None = None
 
     def __call__(self, scan: Scan, tracked: bool, likely_up: str | None = None) -> Measured:
         cloud = read_input(scan, labels=self.labels, unit=self.unit, up=self.up)

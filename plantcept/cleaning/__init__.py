@@ -1,0 +1,1 @@
+"""Finds the plant in a raw scan."""
