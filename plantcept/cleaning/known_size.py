@@ -14,7 +14,7 @@ _FORM = re.compile(rf"(.+)=\s*(\d*\.?\d+)\s*({'|'.join(MILLIMETRES_PER_UNIT)})")
 
 @dataclass(frozen=True)
 class KnownSize:
-    """The edge of a "cube", the width of the "pot", or the "distance" between two points, which is `span` as scanned."""
+    """The edge of a "cube", the width of the "pot", or the "distance" between two points that lie `span` apart."""
 
     thing: str
     millimetres: float

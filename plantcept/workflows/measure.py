@@ -80,7 +80,9 @@ def measure(
         log.warning(note)
 
     leaf_instance = "leaflet" if leaflets else leaf_instance
-    measurer = Measurer(len(scans), segmenter, labels, unit, up, crop, leaf_instance, diameter_height, clean, known_size)
+    measurer = Measurer(
+        len(scans), segmenter, labels, unit, up, crop, leaf_instance, diameter_height, clean, known_size
+    )
     batch = Batch(measurer, Failures(len(scans)))
     batch.measure(scans)
     if not batch.rows:
