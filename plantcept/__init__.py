@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from plantcept.inference.segmenter import Segmenter
     from plantcept.io import read, write
     from plantcept.point import Point
+    from plantcept.workflows.benchmark import benchmark
     from plantcept.workflows.download import download
     from plantcept.workflows.evaluate import evaluate
     from plantcept.workflows.inspect import inspect
@@ -24,6 +25,7 @@ __all__ = [
     "Point",
     "ScansFailedError",
     "Segmenter",
+    "benchmark",
     "download",
     "evaluate",
     "inspect",
@@ -43,6 +45,7 @@ _HOMES = {
     "Point": "point",
     "ScansFailedError": "errors",
     "Segmenter": "inference.segmenter",
+    "benchmark": "workflows.benchmark",
     "download": "workflows.download",
     "evaluate": "workflows.evaluate",
     "inspect": "workflows.inspect",

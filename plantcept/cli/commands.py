@@ -12,9 +12,9 @@ from typing import Any
 
 import plantcept
 from plantcept.cli.options import add_data_option, add_model_options, add_scan_options, add_sowing_option, keywords
+from plantcept.cli.plan_options import add_plan_options
 from plantcept.errors import ScansFailedError
 from plantcept.interfaces import Command
-from plantcept.planning.plan import SETTINGS
 
 
 class Train(Command):
@@ -32,11 +32,7 @@ class Train(Command):
         existing.add_argument("--overwrite", action="store_true", help="replace the run in --out")
         existing.add_argument("--resume", nargs="?", const=True, default=False, metavar="RUN", help="go on with a run")
         parser.add_argument("--plan", metavar="FILE", help="replay a run, or take the settings in a JSON file")
-        plan = parser.add_argument_group("the plan", "Each is decided from the data unless it is given.")
-        for name, setting in SETTINGS.items():
-            if name != "up":
-                flag = f"--{name.replace('_', '-')}"
-                plan.add_argument(flag, type=setting.parse, metavar=name[0].upper(), help=setting.meaning)
+        add_plan_options(parser)
 
     def run(self, arguments: Namespace) -> None:
         started = time.monotonic()  # --minutes includes the import of torch

@@ -12,13 +12,20 @@ from plantcept.data.prepare import radius
 
 _SHAPE_CHANNELS = 18
 # The last channel of colour, normal and age says whether the scan has it, so that none is not mistaken for a value.
-CHANNELS = {"position": 4, "distance": 1, "shape": _SHAPE_CHANNELS, "color": 4, "normal": 7, "age": 3}
+CHANNELS = {"xyz": 3, "position": 4, "distance": 1, "shape": _SHAPE_CHANNELS, "color": 4, "normal": 7, "age": 3}
 OPTIONAL = "color", "normal", "age"  # each is the attribute of that name, if a cloud has it
 
 
 def point_features(cloud: Cloud, neighbour: np.ndarray, inputs: Sequence[str]) -> np.ndarray:
     """One float32 row for each point of a centred cloud whose lengths are in spacings."""
-    makers = {"position": _position, "distance": _distance, "color": _color, "normal": _normal, "age": _age}
+    makers = {
+        "xyz": _xyz,
+        "position": _position,
+        "distance": _distance,
+        "color": _color,
+        "normal": _normal,
+        "age": _age,
+    }
     columns = []
     for name in inputs:
         if name in OPTIONAL and getattr(cloud, name) is None:
@@ -26,6 +33,10 @@ def point_features(cloud: Cloud, neighbour: np.ndarray, inputs: Sequence[str]) -
         else:
             columns.append(_shape(cloud, neighbour) if name == "shape" else makers[name](cloud))
     return np.concatenate(columns, axis=1, dtype=np.float32)
+
+
+def _xyz(cloud: Cloud) -> np.ndarray:
+    return cloud.coord / radius(cloud.coord)
 
 
 def _position(cloud: Cloud) -> np.ndarray:

@@ -71,8 +71,22 @@ def open_source(
     leaflets: bool = False,
 ) -> Source:
     """`data` holds a folder for each named dataset that has files, in their order."""
+    return open_sources([as_list(source)], data, labels, unit, up, sown, leaflets)[0]
+
+
+def open_sources(
+    groups: Sequence[Sequence[str | Path]],
+    data: Inputs | None = None,
+    labels: str | None = None,
+    unit: str | None = None,
+    up: str | None = None,
+    sown: str | None = None,
+    leaflets: bool = False,
+) -> list[Source]:
+    """One source for each group of names."""
     roots = as_list(data)
-    parts = [_open(name, roots, labels) for name in dict.fromkeys(as_list(source) or [_only_crop()])]
+    grouped = [[_open(name, roots, labels) for name in dict.fromkeys(group or [_only_crop()])] for group in groups]
+    parts = [part for group in grouped for part in group]
     names = [name for name, _, _ in parts]
     if roots:
         raise PlantceptError(
@@ -86,7 +100,11 @@ def open_source(
         dataset.leaf_instance = "leaflet"
     for caveat in dict.fromkeys(dataset.caveat for _, dataset, _ in parts if dataset.caveat):
         log.warning(caveat)
+    return [_joined(group, unit, up, sown) for group in grouped]
 
+
+def _joined(parts: Sequence[_Part], unit: str | None, up: str | None, sown: str | None) -> Source:
+    names = [name for name, _, _ in parts]
     _, dataset, scans = parts[0]
     if len(parts) > 1:
         short = [Path(name).name for name in names]

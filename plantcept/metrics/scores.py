@@ -26,7 +26,7 @@ _PAPER_SCORES = {
     "organ_recall": "recall",
     "organ_f1": "F1",
 }
-_SOIL = ("soil", "ground", "pot", "background")
+GROUND_NAMES = ("soil", "ground", "pot", "background")
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Scores:
             self._mean, _PAPER_SCORES
         )
         self.count_error = self._mean("count_error")
-        plant = np.array([name.lower() not in _SOIL for name in classes])
+        plant = np.array([name.lower() not in GROUND_NAMES for name in classes])
         true = np.array([each.points for each in classes.values()])
         self.miou_without_soil = None if plant.all() else mean_iou(confusion[plant][:, plant], true[plant])
 

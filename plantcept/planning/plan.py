@@ -6,7 +6,7 @@ import json
 import math
 import textwrap
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import MISSING, asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -24,20 +24,20 @@ class Setting:
     accepts: Callable[[Any], bool]
 
 
-def _name(meaning: str, *choices: str) -> Any:
+def _name(meaning: str, *choices: str, default: Any = MISSING) -> Any:
     def accepts(value: Any) -> bool:
         return isinstance(value, str) and (not choices or value in choices)
 
     expected = f"one of {', '.join(choices)}" if choices else "a name"
-    return field(metadata={"setting": Setting(meaning, str, expected, accepts)})
+    return field(default=default, metadata={"setting": Setting(meaning, str, expected, accepts)})
 
 
-def _number(meaning: str, kind: type, low: float, high: float = math.inf) -> Any:
+def _number(meaning: str, kind: type, low: float, high: float = math.inf, default: Any = MISSING) -> Any:
     def accepts(value: Any) -> bool:
         return type(value) in (kind, int) and low <= value <= high and math.isfinite(value)
 
     expected = f"a {'whole ' * (kind is int)}number from {low:,}" + f" to {high:,}" * math.isfinite(high)
-    return field(metadata={"setting": Setting(meaning, kind, expected, accepts)})
+    return field(default=default, metadata={"setting": Setting(meaning, kind, expected, accepts)})
 
 
 def _names(meaning: str) -> Any:
@@ -58,7 +58,7 @@ def _table(meaning: str) -> Any:
     return field(metadata={"setting": setting})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Plan:
     """With the same scans, processor and thread count, a plan gives the same weights."""
 
@@ -74,18 +74,23 @@ class Plan:
     class_weights: dict[str, float] = _table("the weight of each class in the loss")
     validation_plants: list[str] = _names("plants to keep out of training, or none")
     up: str = _name("the up axis of the training scans", *AXES, "varies")
-    inputs: list[str] = _names("what the network sees: position, distance, shape, color, normal, age")
+    inputs: list[str] = _names("what the network sees: xyz, position, distance, shape, color, normal, age")
     points: int = _number("points that the network sees of a scan", int, 16, 1_000_000)
     voxel: float = _number("the edge of a voxel, in point spacings", float, 0.25, 64)
     neighbours: int = _number("neighbours of a point, for its shape and its links", int, 4, 64)
     smallest_organ: float = _number("the share of a scan below which an organ is a speck", float, 0, 1)
     views: int = _number("turned copies of a scan that vote on its labels", int, 1, 64)
     batch: int = _number("scans in a step", int, 1, 1024)
-    optimizer: str = _name("adamw, or muon for the hidden matrices", "adamw", "muon")
+    optimizer: str = _name("adamw, adam, sgd, or muon for the hidden matrices", "adamw", "adam", "sgd", "muon")
     learning_rate: float = _number("the peak learning rate", float, 0, 10)
+    weight_decay: float = _number("how strongly weights are drawn to zero", float, 0, 10, default=0.05)
+    schedule: str = _name("the rate's decay: linear, cosine or step", "linear", "cosine", "step", default="linear")
+    drop_every: float = _number("the share of training between a step schedule's drops", float, 0.001, 1, default=0.2)
+    drop_factor: float = _number("what each drop multiplies the learning rate by", float, 0, 1, default=0.5)
     precision: str = _name("of the convolutions' operands", "float32", "bfloat16")
     seed: int = _number("the seed of all randomness", int, 0, 2**32 - 1)
     minutes: float | None = _number("the time for the whole command", float, 0.001)
+    epochs: int | None = _number("passes over the training scans, instead of a time", int, 1, default=None)
     steps: int | None = _number("training steps, instead of a time", int, 1)
     # Under a time limit the number of steps is re-estimated as training goes. These pairs of a step and the
     # estimate made there fix the learning rate of every step, so the run can be replayed.
@@ -109,6 +114,7 @@ class Plan:
 
 
 SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Plan) if each.metadata}
+BUDGETS = "minutes", "epochs", "steps"  # each says how long to train
 
 
 def checked(values: Mapping[str, Any]) -> dict[str, Any]:

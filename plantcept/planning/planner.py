@@ -19,8 +19,9 @@ from plantcept.ops.sparse_conv import best_precision
 from plantcept.planning.fingerprint import Fingerprint
 from plantcept.planning.plan import SETTINGS, Plan
 
+DEFAULT_MODEL = "sprout"
 DEFAULT_MINUTES = 10.0
-_VALIDATION_SHARE = 0.1
+VALIDATION_SHARE = 0.1
 _FEWEST_PLANTS = 5  # to spare one for validation; with fewer, it would cost the model too much
 _ORGAN_POINTS = 300  # for the median organ
 _AGREEMENT = 0.7  # of the plants, for one axis to count as up for all
@@ -77,7 +78,7 @@ class Planner:
         return 4096 if (self["minutes"] or DEFAULT_MINUTES) < DEFAULT_MINUTES else 8192
 
     def _model(self) -> Choice:
-        return "sprout", "the default: small enough to train on a laptop"
+        return DEFAULT_MODEL, "the default: small enough to train on a laptop"
 
     def _size(self) -> Choice:
         if not self.backbone.small:
@@ -125,10 +126,8 @@ class Planner:
         if len(plants) < _FEWEST_PLANTS or not unseen:
             cause = f"only {counted(len(plants), 'plant')}" if unseen else "the starting weights saw every plant"
             return [], f"{cause}, so the scores shown are on training scans"
-        count = min(max(1, round(_VALIDATION_SHARE * len(plants))), len(unseen), 20)
-        # Spread over the sorted names, which tends to cover species and treatments, and is the same for any seed.
-        chosen = [unseen[int(place)] for place in (np.arange(count) + 0.5) * len(unseen) / count]
-        return chosen, f"{count} of {len(plants)} plants, with all their scans"
+        count = min(max(1, round(VALIDATION_SHARE * len(plants))), len(unseen), 20)
+        return spread_over(unseen, count), f"{count} of {len(plants)} plants, with all their scans"
 
     def _up(self) -> Choice:
         votes = self.fingerprint.up_votes
@@ -192,6 +191,18 @@ class Planner:
     def _learning_rate(self) -> Choice:
         return self.backbone.learning_rate, "the backbone's own"
 
+    def _weight_decay(self) -> Choice:
+        return (Plan.weight_decay if self["optimizer"] in ("adamw", "muon") else 1e-4), ""
+
+    def _schedule(self) -> Choice:
+        return Plan.schedule, ""
+
+    def _drop_every(self) -> Choice:
+        return Plan.drop_every, "the default" * (self["schedule"] == "step")
+
+    def _drop_factor(self) -> Choice:
+        return Plan.drop_factor, "the default" * (self["schedule"] == "step")
+
     def _precision(self) -> Choice:
         if best_precision(self.device) == torch.bfloat16:
             return "bfloat16", f"this {self.device.type} has it"
@@ -201,10 +212,21 @@ class Planner:
         return 0, "the default"
 
     def _minutes(self) -> Choice:
-        return (None, "") if self["steps"] else (DEFAULT_MINUTES, "the default")
+        return (None, "") if self["epochs"] or self["steps"] else (DEFAULT_MINUTES, "the default")
+
+    def _epochs(self) -> Choice:
+        return None, ""
 
     def _steps(self) -> Choice:
-        return None, ""
+        if not self["epochs"]:
+            return None, ""
+        scans = self.fingerprint.scans
+        return math.ceil(self["epochs"] * scans / self["batch"]), f"the epochs, of {counted(scans, 'scan')} each"
+
+
+def spread_over(plants: Sequence[str], count: int) -> list[str]:
+    """Evenly among sorted names, which tends to cover species and treatments, and is the same for any seed."""
+    return [plants[int(place)] for place in (np.arange(count) + 0.5) * len(plants) / count]
 
 
 def _needs_head(postprocessor: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
@@ -10,10 +11,12 @@ from plantcept import runs
 from plantcept.console import counted, log
 from plantcept.data.source import Source
 from plantcept.inference.segmenter import Segmenter
+from plantcept.metrics import Scores
 from plantcept.report import WorstScans, write_scores_report
+from plantcept.runs import Run
 from plantcept.training.calibration import calibrated
 from plantcept.training.clock import Clock
-from plantcept.training.monitor import Monitor
+from plantcept.training.monitor import Curves, Monitor
 from plantcept.training.setup import Setup
 from plantcept.training.trainer import Trainer
 from plantcept.training.validation import final_scores, in_even_order, quick_scores
@@ -28,25 +31,12 @@ _NOTES = {
 
 
 def fit(setup: Setup, trainer: Trainer, source: Source, clock: Clock) -> None:
-    run, network = setup.run, setup.network
-    scored, scored_on = (setup.validation, "validation") if setup.validation else (setup.training, "training")
-    count = math.ceil(_QUICK_POINTS / max(run.plan.points, 2048))
-    few = [scored[index].cloud for index in in_even_order(len(scored))[:count]]
-    hasty = Segmenter(network, replace(run.plan, views=1), run.classes)
+    run, network, worst = setup.run, setup.network, WorstScans()
     if clock.budget is not None:
         clock.reserved["final scores"] = min(_FINAL_SCORING_SHARE * clock.budget, 0.25 * len(setup.validation))
-        clock.reserved["calibration"] = min(_CALIBRATION_SHARE * clock.budget, 8) * (run.plan.head != "none")
         if clock.spent > 0.5 * clock.budget and trainer.step == 0:
             log.warning(f"starting up took {clock.spent:.0f} s of the {clock.budget:.0f} s; give more --minutes")
-    with closing(Monitor(run.folder / runs.CURVES, trainer.step, scored_on)) as monitor:
-        trainer.fit(clock, lambda: quick_scores(hasty, few), monitor)
-        worst = WorstScans()
-        scores = quick_scores(hasty, few, None if setup.validation else worst)
-        monitor.validated(trainer.step, scores)
-    training = [setup.training[index].cloud for index in in_even_order(len(setup.training))]
-    run.plan = calibrated(
-        Segmenter(network, run.plan, run.classes), training, clock.reserved.get("calibration", math.inf)
-    )
+    scores, curves = learn(setup, trainer, clock, None if setup.validation else worst)
     if setup.validation:
         scans = [each.scan for each in setup.validation]
         scores = final_scores(Segmenter(network, run.plan, run.classes), source, scans, clock, worst)
@@ -57,15 +47,51 @@ def fit(setup: Setup, trainer: Trainer, source: Source, clock: Clock) -> None:
         title=f"Training on {source.title}",
         scores=scores,
         worst=worst,
-        curves=monitor.curves,
+        curves=curves,
         settings=run.plan.explained(),
-        notes=[_NOTES[scored_on], *["The plants are simulated, and say nothing about real ones."] * run.simulated],
+        notes=[
+            _NOTES[setup.scored_on],
+            *["The plants are simulated, and say nothing about real ones."] * run.simulated,
+        ],
     )
-    run.finished, run.seconds = True, round(clock.spent, 1)
-    run.save()
-    (run.folder / runs.CHECKPOINT).unlink()
+    finish(run, clock.spent)
     log.info(
         f"trained {counted(trainer.step, 'step')} in {run.seconds / 60:.1f} minutes"
         f"{', on simulated plants only' * run.simulated}. "
         f"See {run.folder / runs.REPORT}\nNext: plantcept segment SCANS --weights {run.folder} --out labelled"
     )
+
+
+def learn(
+    setup: Setup,
+    trainer: Trainer,
+    clock: Clock,
+    worst: WorstScans | None = None,
+    on_check: Callable[[Scores], None] = lambda scores: None,
+) -> tuple[Scores, Curves]:
+    """Train the network and calibrate its post-processor. Returns the last of the quick checks on a few scans."""
+    run, network, scored = setup.run, setup.network, setup.validation or setup.training
+    count = math.ceil(_QUICK_POINTS / max(run.plan.points, 2048))
+    few = [scored[index].cloud for index in in_even_order(len(scored))[:count]]
+    hasty = Segmenter(network, replace(run.plan, views=1), run.classes)
+
+    def check(worst: WorstScans | None = None) -> Scores:
+        on_check(scores := quick_scores(hasty, few, worst))
+        return scores
+
+    if clock.budget is not None:
+        clock.reserved["calibration"] = min(_CALIBRATION_SHARE * clock.budget, 8) * (run.plan.head != "none")
+    with closing(Monitor(run.folder / runs.CURVES, trainer.step, setup.scored_on)) as monitor:
+        trainer.fit(clock, check, monitor)
+        monitor.validated(trainer.step, scores := check(worst))
+    training = [setup.training[index].cloud for index in in_even_order(len(setup.training))]
+    run.plan = calibrated(
+        Segmenter(network, run.plan, run.classes), training, clock.reserved.get("calibration", math.inf)
+    )
+    return scores, monitor.curves
+
+
+def finish(run: Run, seconds: float) -> None:
+    run.finished, run.seconds = True, round(seconds, 1)
+    run.save()
+    (run.folder / runs.CHECKPOINT).unlink()

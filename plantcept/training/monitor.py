@@ -16,6 +16,8 @@ from plantcept.runs import write_json
 
 _CURVE_STEPS = 10
 
+Curves = dict[str, list[tuple[int, float]]]  # (step, value) by "chart/line"
+
 
 class Monitor:
     """`scored_on` says which scans the scores are from, such as "validation"."""

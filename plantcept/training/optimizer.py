@@ -1,4 +1,4 @@
-"""AdamW, alone or with Muon for the hidden weight matrices."""
+"""AdamW, alone or with Muon for the hidden weight matrices, and the plain Adam and SGD of the papers."""
 
 from __future__ import annotations
 
@@ -7,12 +7,13 @@ from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 from torch.optim.adamw import adamw
 
 from plantcept.nn import SparseConv
 
-_WEIGHT_DECAY = 0.05
 _LARGEST_GRADIENT = 5.0
+_SGD_MOMENTUM = 0.9
 _MUON_RATE = 2.5  # times the plan's learning rate
 _MUON_MOMENTUM = 0.95
 _MUON_NARROWEST = 24  # thinner matrices are the network's inputs and outputs, which do better with AdamW
@@ -22,8 +23,8 @@ _NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
 class Optimizer:
     """Its whole state is named tensors, so a checkpoint needs no pickle."""
 
-    def __init__(self, network: nn.Module, kind: str, learning_rate: float) -> None:
-        self.learning_rate = learning_rate
+    def __init__(self, network: nn.Module, kind: str, learning_rate: float, weight_decay: float) -> None:
+        self.kind, self.learning_rate, self.weight_decay = kind, learning_rate, weight_decay
         self._parameters = {name: each for name, each in network.named_parameters() if each.requires_grad}
         self._sparse = {f"{name}.weight" for name, layer in network.named_modules() if isinstance(layer, SparseConv)}
         self._groups: dict[str, list[str]] = {"muon": [], "decayed": [], "plain": []}
@@ -32,7 +33,7 @@ class Optimizer:
             self._state[f"{name}.mean"] = torch.zeros_like(parameter)
             if kind == "muon" and parameter.ndim > 1 and self._matrix(name, parameter).shape[1] >= _MUON_NARROWEST:
                 self._groups["muon"].append(name)
-            else:
+            elif kind != "sgd":
                 self._groups["decayed" if parameter.ndim > 1 else "plain"].append(name)
                 self._state[f"{name}.square"] = torch.zeros_like(parameter)
                 self._state[f"{name}.step"] = torch.zeros((), device=parameter.device)
@@ -56,18 +57,27 @@ class Optimizer:
                 grad *= _LARGEST_GRADIENT / norm
         muon, decayed, plain = ({n: grads[n] for n in names if n in grads} for names in self._groups.values())
         rate = share * self.learning_rate
-        self._adamw(decayed, rate, _WEIGHT_DECAY)
-        self._adamw(plain, rate, 0.0)
-        self._muon(muon, rate * _MUON_RATE)
+        if self.kind == "sgd":
+            self._sgd(grads, rate)
+        else:
+            self._adam(decayed, rate, self.weight_decay)
+            self._adam(plain, rate, self.weight_decay if self.kind == "adam" else 0.0)
+            self._muon(muon, rate * _MUON_RATE)
         return True
 
-    def _adamw(self, grads: Mapping[str, Tensor], rate: float, decay: float) -> None:
+    def _sgd(self, grads: Mapping[str, Tensor], rate: float) -> None:
+        for name, grad in grads.items():
+            weight, mean = self._parameters[name], self._state[f"{name}.mean"]
+            weight.sub_(mean.mul_(_SGD_MOMENTUM).add_(grad).add_(weight, alpha=self.weight_decay), alpha=rate)
+
+    def _adam(self, grads: Mapping[str, Tensor], rate: float, decay: float) -> None:
         # The function, since the class takes two seconds to import torch's compiler.
         means, squares, steps = ([self._state[f"{n}.{part}"] for n in grads] for part in ("mean", "square", "step"))
         parameters: list[Tensor] = [self._parameters[name] for name in grads]
-        adamw(
+        update, beta2 = (adam, 0.999) if self.kind == "adam" else (adamw, 0.98)
+        update(
             parameters, list(grads.values()), means, squares, [], steps, fused=True, amsgrad=False,
-            beta1=0.9, beta2=0.98, lr=rate, weight_decay=decay, eps=1e-8, maximize=False,
+            beta1=0.9, beta2=beta2, lr=rate, weight_decay=decay, eps=1e-8, maximize=False,
         )  # fmt: skip
 
     def _muon(self, grads: Mapping[str, Tensor], rate: float) -> None:
@@ -80,7 +90,7 @@ class Optimizer:
         for pairs in by_width.values():
             whiteners = inverse_roots(torch.stack([direction.T @ direction for _, direction in pairs]))
             for (weight, direction), whitener in zip(pairs, whiteners, strict=True):
-                weight.addmm_(direction, whitener, beta=1 - rate * _WEIGHT_DECAY, alpha=-rate)
+                weight.addmm_(direction, whitener, beta=1 - rate * self.weight_decay, alpha=-rate)
 
     def _matrix(self, name: str, values: Tensor) -> Tensor:
         """A tall view of a weight, with its outputs along one axis and its inputs along the other."""

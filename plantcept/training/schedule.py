@@ -2,9 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+
+from plantcept.planning.plan import Plan
 
 _WARM_UP = 0.03
+
+
+def _linear(progress: float) -> float:
+    return (1 - progress) / (1 - _WARM_UP)
+
+
+def decay_of(plan: Plan) -> Callable[[float], float]:
+    """From the progress of training to the share of the peak learning rate."""
+    if plan.schedule == "step":
+        return lambda progress: plan.drop_factor ** (progress // plan.drop_every)
+    return _linear if plan.schedule == "linear" else lambda progress: (1 + math.cos(math.pi * progress)) / 2
 
 
 class Schedule:
@@ -13,8 +27,8 @@ class Schedule:
     From each estimate on, the progress that remains is spread evenly over the steps that remain.
     """
 
-    def __init__(self, pace: Sequence[Sequence[int]]) -> None:
-        self.pace = [list(estimate) for estimate in pace]
+    def __init__(self, pace: Sequence[Sequence[int]], decay: Callable[[float], float] = _linear) -> None:
+        self.pace, self._decay = [list(estimate) for estimate in pace], decay
 
     @property
     def steps(self) -> int:
@@ -31,7 +45,11 @@ class Schedule:
                 remaining *= 1 - (min(step, end) - start) / (total - start)
         return 1 - remaining
 
+    def is_in_first_half(self, step: int) -> bool:
+        """Counted from 0."""
+        return self.progress(step) < 0.5
+
     def rate(self, step: int) -> float:
-        """The share of the peak learning rate: a short warm-up, then a straight line to zero."""
+        """The share of the peak learning rate: a short warm-up, then the decay."""
         progress = self.progress(step + 0.5)
-        return min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
+        return min(progress / _WARM_UP, self._decay(progress))

@@ -41,12 +41,16 @@ class Setup:
     validation: Sequence[Example]
     unreadable: Failures
 
+    @property
+    def scored_on(self) -> str:
+        return "validation" if self.validation else "training"
+
 
 def set_up(folder: Path, source: Source, given: Mapping[str, Choice], start: Run | None, device: torch.device) -> Setup:
     scans = usable_scans(source)
     seen_plants, seen_scans = (start.trained_plants, start.trained_scans) if start else ([], [])
     planner = Planner((inherited_settings(start) if start else {}) | dict(given), scans, seen_plants, device)
-    _plugins({name: value for name, (value, _) in given.items()})  # a misspelt name should not wait for the data
+    plugins_of({name: value for name, (value, _) in given.items()})  # a misspelt name should not wait for the data
     held_out = set(planner["validation_plants"])
     check_validation(held_out, scans)
     show_split(source, scans, held_out)
@@ -79,7 +83,7 @@ def set_up(folder: Path, source: Source, given: Mapping[str, Choice], start: Run
         folder,
         plan,
         classes,
-        _plugins(plan.to_dict()),
+        plugins_of(plan.to_dict()),
         data={},
         trained_plants=sorted({each.scan.plant for each in training} | set(seen_plants)),
         trained_scans=sorted({each.digest for each in training} | set(seen_scans)),
@@ -103,7 +107,7 @@ def _stood_on(cloud: Cloud, up: np.ndarray) -> Cloud:
     return replace(transformed(cloud, upright_frame(cloud.coord, up)), up="+z")
 
 
-def _plugins(settings: Mapping[str, object]) -> list[dict[str, str]]:
+def plugins_of(settings: Mapping[str, object]) -> list[dict[str, str]]:
     used = [(kind, str(settings[name])) for name, kind in _PLUGIN_KINDS.items() if name in settings]
     used += [("losses", name) for name in str(settings["loss"]).split("+")] if "loss" in settings else []
     optional = ("heads", "none"), ("postprocessors", "none")

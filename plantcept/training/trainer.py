@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import replace
 
 import torch
@@ -11,13 +12,14 @@ from torch import Tensor
 from plantcept.errors import PlantceptError
 from plantcept.metrics import Scores
 from plantcept.models.network import Network, build_losses
+from plantcept.ops.memory import reused_memory
 from plantcept.point import IGNORE, Point
 from plantcept.runs import CHECKPOINT, WEIGHTS, Run
 from plantcept.training.clock import FIRST_GUESS, Clock
 from plantcept.training.interrupts import deferred_interrupts
 from plantcept.training.monitor import Monitor
 from plantcept.training.optimizer import Optimizer
-from plantcept.training.schedule import Schedule
+from plantcept.training.schedule import Schedule, decay_of
 
 CHECKPOINT_SECONDS = 30.0
 _BAD_STEPS_IN_A_ROW = 20
@@ -30,8 +32,8 @@ class Trainer:
     def __init__(self, run: Run, network: Network, batch_at: Callable[[int], Point], device: torch.device) -> None:
         self.run, self.network, self.batch_at, self.device = run, network.to(device), batch_at, device
         self.criteria = build_losses(run.plan, run.classes, device)
-        self.optimizer = Optimizer(network, run.plan.optimizer, run.plan.learning_rate)
-        self.schedule = Schedule(run.plan.pace or [[0, run.plan.steps or FIRST_GUESS]])
+        self.optimizer = Optimizer(network, run.plan.optimizer, run.plan.learning_rate, run.plan.weight_decay)
+        self.schedule = Schedule(run.plan.pace or [[0, run.plan.steps or FIRST_GUESS]], decay_of(run.plan))
         self.step = 0
         self._bad_steps = 0
 
@@ -40,11 +42,17 @@ class Trainer:
         state = self.run.read_tensors(CHECKPOINT)
         self.network.load_state_dict(_under("network.", state))
         self.optimizer.load_state_dict(_under("optimizer.", state))
-        self.schedule, self.step = Schedule(state["pace"].tolist()), int(state["step"])
+        self.schedule, self.step = Schedule(state["pace"].tolist(), decay_of(self.run.plan)), int(state["step"])
         return float(state["seconds"])
 
+    def warm_up(self) -> None:
+        """Compile a step's kernels, and change nothing."""
+        point = self.batch_at(self.step).to(self.device)
+        if (point.segment != IGNORE).any():
+            torch.stack(list(deepcopy(self.network).train().losses(point, self.criteria).values())).sum().backward()
+
     def fit(self, clock: Clock, validate: Callable[[], Scores], monitor: Monitor) -> None:
-        with deferred_interrupts() as interrupted:
+        with deferred_interrupts() as interrupted, reused_memory():
             self._checkpoint(clock)
             saved, next_validation = clock.spent, clock.spent + 3
             self.network.train()
@@ -52,7 +60,8 @@ class Trainer:
                 rate = self.schedule.rate(self.step)
                 losses = self._take_step(rate)
                 self.step += 1
-                if clock.spent >= next_validation:
+                is_halfway = self.schedule.is_in_first_half(self.step - 1) > self.schedule.is_in_first_half(self.step)
+                if clock.spent >= next_validation or is_halfway:
                     began = clock.spent
                     self.network.eval()
                     monitor.validated(self.step, validate())

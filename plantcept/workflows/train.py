@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from plantcept import runs
-from plantcept.console import counted, log
+from plantcept.console import log
 from plantcept.data.inputs import Inputs, as_list
 from plantcept.data.source import open_source
 from plantcept.devices import choose_device
@@ -19,12 +17,11 @@ from plantcept.ops.threads import share_threads
 from plantcept.planning.given import given_settings
 from plantcept.runs import Run
 from plantcept.training import folder as folders
-from plantcept.training.batches import Batches
+from plantcept.training.begin import begin
 from plantcept.training.clock import Clock
 from plantcept.training.fit import fit
-from plantcept.training.resume import resumed_settings, take_over
+from plantcept.training.resume import resumed_settings
 from plantcept.training.setup import set_up
-from plantcept.training.trainer import Trainer
 
 
 def train(
@@ -94,20 +91,7 @@ def train(
         run = setup.run
         run.plan = replace(run.plan, pace=pace)
         run.data = {"source": opened.names, "weights": str(start.folder.resolve()) if start else None, **arguments}
-        run.hardware = {"device": str(chosen), "threads": torch.get_num_threads()}
-        if earlier:
-            take_over(run, earlier)
-        log.info(f"plan, for {chosen} with {counted(torch.get_num_threads(), 'thread')}:\n{run.plan}")
-
-        batches = Batches([each.samples for each in setup.training], run.plan, run.classes, setup.network.min_points)
-        trainer = Trainer(run, setup.network, batches, chosen)
-        if not earlier:
-            folders.clear(folder)
-        run.save()
-        runs.write_json(folder / runs.FINGERPRINT, asdict(setup.fingerprint))
-        spent = trainer.restore() if (folder / runs.CHECKPOINT).exists() else 0.0
-        if spent:
-            log.info(f"resuming at step {trainer.step:,}")
+        trainer, spent = begin(setup, earlier, chosen)
         fit(setup, trainer, opened, Clock(started, None if run.plan.steps else run.plan.minutes, spent))
     setup.unreadable.raise_any(run)
     return run

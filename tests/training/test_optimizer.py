@@ -9,7 +9,7 @@ from plantcept.training.optimizer import Optimizer, inverse_roots
 def test_adamw_matches_torch():
     torch.manual_seed(0)
     ours = nn.Linear(30, 40)
-    theirs, optimizer = copy.deepcopy(ours), Optimizer(ours, "adamw", 0.01)
+    theirs, optimizer = copy.deepcopy(ours), Optimizer(ours, "adamw", 0.01, 0.05)
     groups = [{"params": [theirs.weight], "weight_decay": 0.05}, {"params": [theirs.bias], "weight_decay": 0}]
     reference = torch.optim.AdamW(groups, 0.005, betas=(0.9, 0.98))
     for batch in torch.randn(5, 8, 30):

@@ -1,0 +1,119 @@
+"""Trains and scores several models under one split and budget, and writes their tables."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from plantcept.comparison.layout import Layout, folder_names
+from plantcept.comparison.processes import run_rows
+from plantcept.comparison.recipe import Recipe
+from plantcept.comparison.records import Record, run_title
+from plantcept.comparison.rows import ERROR, Row
+from plantcept.comparison.summary import Comparison
+from plantcept.console import counted, log
+from plantcept.data.inputs import Inputs, as_list
+from plantcept.data.source import open_sources
+from plantcept.devices import choose_device
+from plantcept.errors import PlantceptError
+from plantcept.io.atomic import atomic_write
+from plantcept.report.benchmark import write_benchmark_report
+from plantcept.report.benchmark_text import markdown, write_records
+from plantcept.training.folder import claimed
+
+PAGE = "benchmark.html"
+
+
+def benchmark(
+    source: Inputs | None = None,
+    *,
+    out: str | Path,
+    model: str | Sequence[str] | None = None,
+    recipe: str | Path | None = None,
+    seeds: int = 1,
+    folds: int | None = None,
+    jobs: int = 1,
+    overwrite: bool = False,
+    data: Inputs | None = None,
+    labels: str | None = None,
+    unit: str | None = None,
+    up: str | None = None,
+    sown: str | None = None,
+    leaflets: bool = False,
+    device: str | None = None,
+    **settings: Any,
+) -> Comparison:
+    """Compare models, by default all that are installed, on each dataset or folder. "a+b" joins two into one.
+
+    `settings` are those of `train`, such as `minutes=3`, and hold for every row. Rows that `out` has already are kept
+    or resumed. A row that fails does not stop the others, and is among the result's `failures`.
+    """
+    for name, value, least in (("seeds", seeds, 1), ("folds", 2 if folds is None else folds, 2), ("jobs", jobs, 1)):
+        if not isinstance(value, int) or value < least:
+            raise PlantceptError(f"--{name} must be a whole number from {least}, not {value!r}")
+    protocol = Recipe() if recipe is None else Recipe.read(recipe)
+    variants = protocol.rows([model] if isinstance(model, str) else model or [], settings | {"up": up})
+    groups = [_parts(name) for name in as_list(source) or protocol.datasets] or [[]]
+    arguments: dict[str, Any] = {"groups": groups, "data": [str(root) for root in as_list(data)], "labels": labels}
+    arguments |= {"unit": unit, "up": up, "sown": sown, "leaflets": leaflets}
+    sources = open_sources(**arguments)
+    threads = max(1, torch.get_num_threads() // jobs)
+    layout = Layout(protocol, variants, seeds, folds, str(choose_device(device)), threads, jobs, arguments)
+
+    with claimed(out := Path(out)):
+        names = folder_names(each.title for each in sources)
+        outcomes = [layout.outcome(sources[index], index, out / "runs" / name) for index, name in enumerate(names)]
+        comparison = Comparison(protocol.title or "Benchmark", outcomes, is_ranked=recipe is None)
+        waiting = _prepared([row for outcome in outcomes for row in outcome.rows], overwrite)
+        for outcome in outcomes:
+            log.info("\n".join([f"{outcome.dataset}:", *outcome.notes]))
+            for row in outcome.rows:
+                if row not in waiting:
+                    outcome.add(row)
+        log.info(f"{counted(len(waiting), 'run')} to do, {len(comparison.records)} done already")
+        _write(out, comparison)
+        try:
+            with closing(run_rows(waiting, jobs)) as ended:
+                for done, row in enumerate(ended, 1):
+                    _announce(f"{done}/{len(waiting)}", outcomes[row.source].add(row))
+                    _write(out, comparison)
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt("The same command goes on from here") from None
+    log.info(f"\n{markdown(comparison)}\nSee {out / PAGE}")
+    return comparison
+
+
+def _parts(name: str | Path) -> list[str]:
+    """A path stays one, whatever it is called."""
+    if isinstance(name, str):
+        return [name] if Path(name).exists() else name.split("+")
+    return [str(name.absolute())]
+
+
+def _prepared(rows: Sequence[Row], overwrite: bool) -> list[Row]:
+    """The rows that have no result yet, each with its folder ready. Nothing changes unless all can go on."""
+    kept = [not overwrite and row.has_work_to_keep() for row in rows]
+    for row, is_kept in zip(rows, kept, strict=True):
+        if not is_kept:
+            row.clear()
+        (row.folder / ERROR).unlink(missing_ok=True)
+        row.save()
+    return [row for row in rows if row.result is None]
+
+
+def _announce(place: str, record: Record) -> None:
+    if record["error"]:
+        log.warning(f"{place} {run_title(record)} failed: {record['error']}")
+    else:
+        log.info(f"{place} {run_title(record)} on {record['dataset']}: test mIoU {100 * record['test_miou']:.1f}")
+
+
+def _write(out: Path, comparison: Comparison) -> None:
+    write_records(out / "benchmark.csv", comparison)
+    with atomic_write(out / "benchmark.md") as file:
+        file.write(markdown(comparison).encode(errors="backslashreplace"))
+    write_benchmark_report(out / PAGE, comparison)
