@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -46,6 +47,25 @@ class Point(Dict):
             return self[key]
         except KeyError:
             raise AttributeError(f"this Point has no {key!r}; it has {', '.join(self)}") from None
+
+    @classmethod
+    def of(cls, coord: torch.Tensor, batch: torch.Tensor, **more: Any) -> Point:
+        """A level of a network, from its points and their clouds, which are in order."""
+        return cls(coord=coord, batch=batch, offset=torch.bincount(batch).cumsum(0), **more)
+
+    def subset(self, rows: torch.Tensor) -> Point:
+        """The level made of some rows, which it keeps as `rows`. They go cloud by cloud, and leave out no cloud."""
+        return Point.of(self.coord[rows], self.batch[rows], rows=rows)
+
+    def with_feat(self, feat: torch.Tensor) -> Point:
+        return Point(self, feat=feat)
+
+    def spans(self) -> list[slice]:
+        """The rows of each cloud."""
+        return [slice(*ends) for ends in pairwise([0, *self.offset.tolist()])]
+
+    def sizes(self) -> list[int]:
+        return [span.stop - span.start for span in self.spans()]
 
     def to(self, device: torch.device | str) -> Point:
         return Point({key: value.to(device) if torch.is_tensor(value) else value for key, value in self.items()})

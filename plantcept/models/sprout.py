@@ -38,7 +38,7 @@ class Sprout(nn.Module, Backbone):
         self.unet = SparseUNet(widths, depths, widths[:-1], [1] * (len(widths) - 1))
         self.from_voxel = nn.Linear(widths[0], out_channels, bias=False)
         self.from_point = nn.Linear(widths[0], out_channels, bias=False)
-        self.norm = BatchNorm(out_channels)
+        self.norm = BatchNorm(out_channels, slope=0)
         self.after = nn.ModuleList(EdgeBlock(out_channels) for _ in range(edges_after))
         self.out_channels, self.level_channels = out_channels, self.unet.level_channels
 
@@ -50,7 +50,7 @@ class Sprout(nn.Module, Backbone):
             feat = block(feat, point)
         levels = self.unet(segment_mean(feat, voxel, len(voxels)), voxels)
         context = self.from_voxel(levels[0][0]).index_select(0, voxel)
-        feat = self.norm(context + self.from_point(feat)).relu_()
+        feat = self.norm(context + self.from_point(feat))
         for block in self.after:
             feat = block(feat, point)
         return Features(feat, level_points(levels, point))

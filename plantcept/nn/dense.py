@@ -1,4 +1,4 @@
-"""Layers that treat each point alone."""
+"""Layers that treat each row alone."""
 
 from __future__ import annotations
 
@@ -8,25 +8,50 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from plantcept.ops.batch_norm import Normalise, moments
+
+_FUSED_ROWS = 2048  # on fewer, the kernels save less than calling them costs
+
 
 class BatchNorm(nn.BatchNorm1d):
-    """Batch normalisation of N x C rows that also takes a single row, as a seedling's coarsest level is."""
+    """Normalises the last axis, and then applies a leaky ReLU: `slope` 1 is none, and 0 a plain ReLU.
 
-    def forward(self, feat: Tensor) -> Tensor:
-        if len(feat) > 1:
-            return super().forward(feat)
-        return F.batch_norm(feat, self.running_mean, self.running_var, self.weight, self.bias, eps=self.eps)
+    It also takes a single row, as a seedling's coarsest level is.
+    """
+
+    running_mean: Tensor
+    running_var: Tensor
+    momentum: float
+
+    def __init__(self, channels: int, slope: float = 1.0, eps: float = 1e-5) -> None:
+        super().__init__(channels, eps=eps)
+        self.slope = slope
+
+    def forward(self, feat: Tensor, pooled: bool = False) -> Tensor:
+        """With `pooled`, M x K x C gives its maximum over K, in less time and memory than taking it afterwards."""
+        rows = feat.numel() // self.num_features
+        learning = self.training and rows > 1
+        if learning and rows >= _FUSED_ROWS and feat.is_cpu and feat.dtype == torch.float32:
+            feat = feat.contiguous()
+            mean, variance = moments(feat)
+            self.running_mean.lerp_(mean, self.momentum)
+            self.running_var.lerp_(variance * (rows / (rows - 1)), self.momentum)
+            spread = torch.rsqrt(variance + self.eps)
+            return Normalise.apply(feat, self.weight, self.bias, mean, spread, self.slope, pooled)
+        state = self.running_mean, self.running_var, self.weight, self.bias
+        feat = F.batch_norm(feat.reshape(rows, -1), *state, learning, self.momentum, self.eps).view(feat.shape)
+        feat = feat.amax(dim=1) if pooled else feat
+        return feat if self.slope == 1 else F.leaky_relu(feat, self.slope, inplace=not feat.requires_grad)
 
     def folded(self) -> Tensor:
-        """Scale and shift (2 x C) that do what this layer does at inference."""
-        assert self.running_mean is not None and self.running_var is not None
+        """Scale and shift (2 x C) that do what this layer does at inference, before its activation."""
         scale = self.weight * torch.rsqrt(self.running_var + self.eps)
         return torch.stack([scale, self.bias - self.running_mean * scale])
 
 
-def mlp(*widths: int) -> nn.Sequential:
-    """Linear, BatchNorm and ReLU from each width to the next."""
+def mlp(*widths: int, slope: float = 0.0) -> nn.Sequential:
+    """Linear, BatchNorm and a (leaky) ReLU from each width to the next, on the last axis."""
     layers: list[nn.Module] = []
     for before, after in pairwise(widths):
-        layers += [nn.Linear(before, after, bias=False), BatchNorm(after), nn.ReLU(inplace=True)]
+        layers += [nn.Linear(before, after, bias=False), BatchNorm(after, slope)]
     return nn.Sequential(*layers)

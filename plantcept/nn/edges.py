@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from plantcept.nn.dense import BatchNorm
-from plantcept.ops.neighbour_rise import neighbour_rise
+from plantcept.ops.grouping import neighbour_max
 from plantcept.point import Point
 
 
@@ -23,10 +23,10 @@ class EdgeBlock(nn.Module):
         self.from_coord = nn.Linear(3, channels, bias=False)
         self.from_edges = nn.Linear(channels, channels, bias=False)
         self.from_own = nn.Linear(channels, channels, bias=False)
-        self.norm = BatchNorm(channels)
+        self.norm = BatchNorm(channels, slope=0)
 
     def forward(self, feat: Tensor, point: Point) -> Tensor:
-        edges = neighbour_rise(
-            torch.addmm(self.from_feat(feat), point.coord, self.from_coord.weight.T), point.neighbour
-        )
-        return feat + self.norm(torch.addmm(self.from_own(feat), edges, self.from_edges.weight.T)).relu_()
+        message = torch.addmm(self.from_feat(feat), point.coord, self.from_coord.weight.T)
+        own = torch.arange(len(feat), device=feat.device)[:, None]
+        edges = neighbour_max(message, torch.cat([own, point.neighbour], dim=1)).sub_(message)
+        return feat + self.norm(torch.addmm(self.from_own(feat), edges, self.from_edges.weight.T))

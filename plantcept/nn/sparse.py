@@ -78,12 +78,6 @@ class ResidualBlock(nn.Module):
         return self.second(self.first(feat, voxels.neighbours(3)), voxels.neighbours(3), residual)
 
 
-def segment_mean(feat: Tensor, voxel: Tensor, count: int) -> Tensor:
-    """Average the rows of `feat` into `count` voxels, given the voxel of each."""
-    sums = feat.new_zeros(count, feat.shape[1]).index_add_(0, voxel, feat)
-    return sums / torch.bincount(voxel, minlength=count)[:, None]
-
-
 def set_precision(model: nn.Module, precision: torch.dtype) -> None:
     """Round the operands of every sparse convolution in `model` to float32 or bfloat16."""
     for layer in model.modules():

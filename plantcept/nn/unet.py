@@ -59,7 +59,7 @@ def level_points(levels: Sequence[tuple[Tensor, Voxels]], point: Point) -> list[
     for level, (feat, voxels) in enumerate(levels):
         batch = voxels.batch
         coord = ((voxels.grid_coord + 0.5) * 2**level + origin[batch]) * point.grid_size
-        points.append(Point(coord=coord, feat=feat, batch=batch, offset=torch.bincount(batch).cumsum(0)))
+        points.append(Point.of(coord, batch, feat=feat))
     return points
 
 

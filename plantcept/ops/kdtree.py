@@ -11,6 +11,7 @@ from numba import njit
 from plantcept.ops.farthest import farthest_rows
 
 _LEAF_POINTS = 24
+_COUNTED_ROWS = 256
 
 
 class KDTree:
@@ -41,6 +42,14 @@ class KDTree:
         place = np.empty_like(self._order)
         place[self._order] = np.arange(len(place))
         return distance[place], rows[place]
+
+    def within(self, queries: np.ndarray, radius: float, count: int) -> np.ndarray:
+        """The `count` lowest rows within `radius` of each query, filled up with the first; else the nearest row."""
+        queries, found = np.ascontiguousarray(queries, dtype=np.float64), np.empty((len(queries), count), np.int64)
+        _collect(self._points, self._order, self._spans, self._boxes, queries, float(radius) ** 2, found)
+        if len(empty := np.flatnonzero(found[:, 0] < 0)):
+            found[empty] = self.nearest(queries[empty], 1)[1]
+        return found
 
     def farthest(self, count: int, start: int) -> np.ndarray:
         """Up to `count` rows from `start`, each the farthest from those before it. Twins are never taken."""
@@ -138,3 +147,42 @@ def _search(
                         slot -= 1
                     squared[query, slot], found[query, slot] = distance, row
                     worst = squared[query, last]
+
+
+@njit(cache=True, nogil=True)
+def _collect(
+    points: np.ndarray, order: np.ndarray, spans: np.ndarray, boxes: np.ndarray, queries: np.ndarray, reach: float,
+    found: np.ndarray,
+) -> None:  # fmt: skip
+    stack, inside = np.empty(64, np.int64), np.empty(len(points) + 1, np.int32)
+    for query in range(len(queries)):
+        x, y, z = queries[query, 0], queries[query, 1], queries[query, 2]
+        stack[0], depth, members = 1, 1, 0
+        while depth:
+            depth -= 1
+            node = stack[depth]
+            if _to_box(boxes, node, x, y, z) > reach:
+                continue
+            if 2 * node < len(spans):
+                stack[depth], stack[depth + 1], depth = 2 * node, 2 * node + 1, depth + 2
+                continue
+            for row in range(spans[node, 0], spans[node, 1]):
+                inside[members] = order[row]
+                members += _to_point(points, row, x, y, z) <= reach
+        _lowest_first(inside[:members], found[query])
+
+
+@njit(cache=True, nogil=True)
+def _lowest_first(rows: np.ndarray, out: np.ndarray) -> None:
+    """Few rows are sorted by counting the lower ones, which has no branch to mispredict."""
+    if len(rows) > _COUNTED_ROWS:
+        rows = np.sort(rows)[: len(out)]
+    out[0] = -1
+    for row in rows:
+        place = np.int32(0)
+        for other in range(len(rows)):
+            place = np.int32(place + (rows[other] < row))
+        if place < len(out):
+            out[place] = row
+    for place in range(len(rows), len(out)):
+        out[place] = out[0]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
 from torch import nn
 
@@ -19,7 +20,15 @@ class SpUNet(nn.Module, Backbone):
     Points that share a voxel are averaged, and all get that voxel's features.
     """
 
+    small: ClassVar[Mapping[str, Any]] = {
+        "widths": (32, 32, 32, 64, 64),
+        "depths": (0, 1, 1, 1, 1),
+        "decoder_widths": (32, 32, 32, 64),
+        "decoder_depths": (1, 1, 1, 1),
+    }
     voxel = 1.0
+    optimizer = "muon"
+    learning_rate = 8e-3
 
     def __init__(
         self,
