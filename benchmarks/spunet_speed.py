@@ -2,13 +2,13 @@
 
 import argparse
 import logging
-import time
 
 import numpy as np
 import torch
 from plantcept_spunet import SpUNet
 from plantcept_strawberry import SimulatedStrawberry
 from spconv_twin import SpconvTwin, settle
+from timing import race
 
 import plantcept
 from plantcept.nn import set_precision
@@ -26,17 +26,6 @@ def voxelised(coord, wanted):
     feat = torch.cat([grid / grid.max(), torch.rand(len(grid), 3)], dim=1)
     offset = torch.tensor([len(grid)])
     return plantcept.Point(coord=grid + 0.5, grid_coord=grid, feat=feat, offset=offset, grid_size=1.0)
-
-
-def race(runners, repeats):
-    """Each runner's median seconds. They take turns, so that a change in the machine's speed hits all alike."""
-    seconds = [[] for _ in runners]
-    for _ in range(repeats):
-        for runner, taken in zip(runners, seconds, strict=True):
-            started = time.perf_counter()
-            runner()
-            taken.append(time.perf_counter() - started)
-    return np.median(seconds, axis=1)
 
 
 @torch.no_grad()
