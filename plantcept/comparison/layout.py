@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from itertools import product
 from pathlib import Path
@@ -18,7 +18,7 @@ from plantcept.console import counted, listed
 from plantcept.data.source import Source
 from plantcept.errors import PlantceptError
 from plantcept.models.baselines import BASELINES
-from plantcept.planning.plan import BUDGETS
+from plantcept.planning.given import budget_of
 from plantcept.training.setup import plugins_of
 
 
@@ -66,7 +66,7 @@ class Layout:
 
     def _protocol(self, folds: int) -> str:
         every = list(self.variants.values())
-        budgets = {counted_budget: None for each in every for counted_budget in _budget(each)}
+        budgets = dict.fromkeys(map(_budget, every))
         views = max(each["views"] for each in every)
         sentences = [
             f"Each row trains from scratch for {' or '.join(budgets)}, on {self.device} with "
@@ -91,7 +91,6 @@ def folder_names(titles: Iterable[str]) -> list[str]:
     return names
 
 
-def _budget(settings: Settings) -> Sequence[str]:
-    return [
-        f"{settings[name]:,g} {name.removesuffix('s' * (settings[name] == 1))}" for name in BUDGETS if name in settings
-    ]
+def _budget(settings: Settings) -> str:
+    name = str(budget_of(settings))
+    return f"{settings[name]:,} {name[:-1] if settings[name] == 1 else name}".replace(".0 ", " ")

@@ -65,7 +65,9 @@ class Recipe:
         if varied := [name for name in without_budget(flags) if any(name in each for each in own.values())]:
             raise PlantceptError(f"the recipe's rows differ in --{varied[0].replace('_', '-')}, so it cannot be given")
         picked: dict[str, Settings] = {} if chosen else own
-        for wanted in chosen or ([] if own else registry.names("backbones")):
+        if not chosen and not own:
+            chosen = [self.settings["model"]] if "model" in self.settings else registry.names("backbones")
+        for wanted in chosen:
             matching = {name: each for name, each in own.items() if wanted in (name, self._model_of(each))}
             picked |= matching or {wanted: {"model": wanted}}
         rows = {name: _layered(_DEFAULTS, self.settings, each, flags) for name, each in picked.items()}

@@ -43,6 +43,8 @@ _COSTS = (
     Heading("Parameters (M)", "parameters", 1e-6, 2, False),
     Heading("Inputs", "inputs", None),
     Heading("Points", "points", 1, 0, False),
+    Heading("Device", "device", None),
+    Heading("Threads", "threads", 1, 0, False),
     Heading("Training (min)", "training_minutes", 1, 1, False),
     Heading("Training (MB)", "training_mb", 1, 0, False),
     Heading("Inference (ms)", "inference_ms", 1, 0, False),

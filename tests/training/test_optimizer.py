@@ -1,17 +1,30 @@
 import copy
 
+import pytest
 import torch
 from torch import nn
 
 from plantcept.training.optimizer import Optimizer, inverse_roots
 
 
-def test_adamw_matches_torch():
+def _adamw(layer):
+    groups = [{"params": [layer.weight], "weight_decay": 0.05}, {"params": [layer.bias], "weight_decay": 0}]
+    return torch.optim.AdamW(groups, 0.005, betas=(0.9, 0.98))
+
+
+REFERENCES = {
+    "adamw": _adamw,
+    "adam": lambda layer: torch.optim.Adam(layer.parameters(), 0.005, weight_decay=0.05),
+    "sgd": lambda layer: torch.optim.SGD(layer.parameters(), 0.005, momentum=0.9, weight_decay=0.05),
+}
+
+
+@pytest.mark.parametrize("kind", REFERENCES)
+def test_it_matches_torch(kind):
     torch.manual_seed(0)
     ours = nn.Linear(30, 40)
-    theirs, optimizer = copy.deepcopy(ours), Optimizer(ours, "adamw", 0.01, 0.05)
-    groups = [{"params": [theirs.weight], "weight_decay": 0.05}, {"params": [theirs.bias], "weight_decay": 0}]
-    reference = torch.optim.AdamW(groups, 0.005, betas=(0.9, 0.98))
+    theirs, optimizer = copy.deepcopy(ours), Optimizer(ours, kind, 0.01, 0.05)
+    reference = REFERENCES[kind](theirs)
     for batch in torch.randn(5, 8, 30):
         for layer in (ours, theirs):
             layer.zero_grad()
