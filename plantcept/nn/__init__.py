@@ -3,6 +3,7 @@
 from plantcept.nn.abstraction import GroupLinear, Propagation, SetAbstraction
 from plantcept.nn.dense import BatchNorm, mlp
 from plantcept.nn.edges import EdgeBlock
+from plantcept.nn.kernel_points import KPConv
 from plantcept.nn.sparse import ConvNorm, ResidualBlock, SparseConv, set_precision
 from plantcept.nn.unet import SparseUNet, level_points
 from plantcept.ops.feature_knn import feature_knn
@@ -17,6 +18,7 @@ __all__ = [
     "ConvNorm",
     "EdgeBlock",
     "GroupLinear",
+    "KPConv",
     "Propagation",
     "ResidualBlock",
     "SetAbstraction",
