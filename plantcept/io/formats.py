@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
 
@@ -27,6 +27,7 @@ _MODULES = {
     ".spz": "spz",
 }
 SUFFIXES = tuple(_MODULES)
+_CHUNKED = ("las", "ply", "text")  # these also offer `name_tables`
 
 
 def is_pointcept_folder(path: Path) -> bool:
@@ -36,6 +37,27 @@ def is_pointcept_folder(path: Path) -> bool:
 
 def read_table(path: Path) -> Table:
     """Parse a file or a Pointcept folder. An error gives the cause, and leaves it to the caller to name the file."""
+    module = _reader(path)
+    return _function(module, f"read_{module}")(path)
+
+
+def read_tables(path: Path, rows: int) -> Iterator[Table]:
+    """`read_table` in chunks of about so many rows, where the format allows it."""
+    module = _reader(path)
+    return _function(module, f"{module}_tables")(path, rows) if module in _CHUNKED else iter([read_table(path)])
+
+
+def has_chunks(path: Path) -> bool:
+    return _module(path) in _CHUNKED
+
+
+def was_written_here(path: Path) -> bool:
+    """Whether plantcept was the last to save this file or Pointcept folder."""
+    module = _module(path)
+    return module in ("ply", "las", "text", "pointcept") and _function(module, "was_written_here")(path)
+
+
+def _reader(path: Path) -> str:
     module = _module(path)
     if path.stat().st_size == 0 and path.is_file():
         raise PlantceptError("the file is empty")
@@ -43,13 +65,7 @@ def read_table(path: Path) -> Table:
         raise PlantceptError("is a folder without coord.npy, not a scan")
     if module is None:
         raise PlantceptError(f"not a format that can be read ({' '.join(SUFFIXES)})")
-    return _function(module, f"read_{module}")(path)
-
-
-def was_written_here(path: Path) -> bool:
-    """Whether plantcept was the last to save this file or Pointcept folder."""
-    module = _module(path)
-    return module in ("ply", "las", "text", "pointcept") and _function(module, "was_written_here")(path)
+    return module
 
 
 def _module(path: Path) -> str | None:

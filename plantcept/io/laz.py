@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import io
 import struct
+from collections.abc import Iterator
+from typing import BinaryIO
 
 import laspy
 import lazrs
 
 from plantcept.errors import PlantceptError
-from plantcept.io.limits import check_expansion
+from plantcept.io.limits import check_expansion, check_size
 
 _SETTINGS = struct.Struct("<H30xH")  # the kind of compressor, and the number of items that make up a point
 _POINT_BY_POINT, _LAYERED = 2, 3
@@ -20,17 +21,25 @@ _CODER_TAIL = 8  # more bytes than the arithmetic coder writes after its last po
 Chunks = list[tuple[int, int]]  # the points and bytes of each
 
 
-def unpack_points(data: bytes, header: laspy.LasHeader) -> bytearray:
-    settings = header.vlrs.get("LasZipVlr")[0].record_data
+def unpack_points(file: BinaryIO, length: int, header: laspy.LasHeader, rows: int) -> Iterator[bytearray]:
+    """The points of a file of `length` bytes, in whole chunks of its own that add up to at least `rows`."""
+    settings, point_size = header.vlrs.get("LasZipVlr")[0].record_data, header.point_format.size
     layers = _count_layers(settings, header.point_format)
-    check_expansion(header.point_count * header.point_format.size, len(data))
-    chunks = _read_chunk_table(data, header, lazrs.LazVlr(settings))
-    packed = memoryview(data)[header.offset_to_point_data + 8 :][: sum(size for _, size in chunks)]
-    if layers:
-        _check_layers(packed, chunks, layers, header.point_format.size)
-    elif _has_spare_points(packed, settings, chunks[-1], header.point_format.size):
-        raise PlantceptError(f"is damaged: it holds more than the {header.point_count} points that it announces")
-    return _unpack(packed, settings, chunks, header.point_format.size)
+    check_expansion(header.point_count * point_size, length)
+    table = _read_chunk_table(file, length, header, lazrs.LazVlr(settings))
+    file.seek(header.offset_to_point_data + 8)
+    first = count = 0
+    for end, (points, _) in enumerate(table, 1):
+        if (count := count + points) < rows and end < len(table):
+            continue
+        check_size(count)
+        chunks, first, count = table[first:end], end, 0
+        packed = memoryview(file.read(sum(size for _, size in chunks)))
+        if layers:
+            _check_layers(packed, chunks, layers, point_size)
+        elif end == len(table) and _has_spare_points(packed, settings, chunks[-1], point_size):
+            raise PlantceptError(f"is damaged: it holds more than the {header.point_count} points that it announces")
+        yield _unpack(packed, settings, chunks, point_size)
 
 
 def _unpack(packed: memoryview, settings: bytes, chunks: Chunks, point_size: int) -> bytearray:
@@ -53,19 +62,22 @@ def _items(settings: bytes) -> list[tuple[int, int]]:
     return [(kind, size) for kind, size, _ in struct.iter_unpack("<HHH", settings[_SETTINGS.size :])]
 
 
-def _read_chunk_table(data: bytes, header: laspy.LasHeader, settings: lazrs.LazVlr) -> Chunks:
+def _read_chunk_table(file: BinaryIO, length: int, header: laspy.LasHeader, settings: lazrs.LazVlr) -> Chunks:
+    def number_at(position: int, form: str) -> int:
+        file.seek(position)
+        return struct.unpack(form, file.read(struct.calcsize(form)))[0]
+
     first = header.offset_to_point_data + 8
-    (start,) = struct.unpack_from("<q", data, first - 8)
+    start = number_at(first - 8, "<q")
     if start == -1:  # written to a pipe
-        (start,) = struct.unpack("<q", data[-8:])
-    if not first < start <= len(data) - 8:
+        start = number_at(length - 8, "<q")
+    if not first < start <= length - 8:
         raise PlantceptError(f"is cut short: the table that ends its {header.point_count} packed points is missing")
     mismatch = PlantceptError(f"is damaged: its packed chunks do not hold the {header.point_count} points announced")
-    if struct.unpack_from("<I", data, start + 4)[0] > (start - first) // header.point_format.size + 1:
+    if number_at(start + 4, "<I") > (start - first) // header.point_format.size + 1:
         raise mismatch
-    stream = io.BytesIO(data)
-    stream.seek(start)
-    chunks = lazrs.read_chunk_table_only(stream, settings)
+    file.seek(start)
+    chunks = lazrs.read_chunk_table_only(file, settings)
     if chunks and not settings.uses_variable_size_chunks():
         full = settings.chunk_size()
         chunks = [(min(full, header.point_count - index * full), size) for index, (_, size) in enumerate(chunks)]

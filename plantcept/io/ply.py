@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,6 +19,12 @@ _OPENING = "ply", "format binary_little_endian 1.0", "comment Written by plantce
 
 
 def read_ply(path: Path) -> Table:
+    (table,) = ply_tables(path, None)
+    return table
+
+
+def ply_tables(path: Path, rows: int | None) -> Iterator[Table]:
+    """Chunks of so many rows if the file is binary, or all rows as one."""
     with path.open("rb") as file:
         header = read_header(file)
         vertex = next((element for element in header.elements if element.name == "vertex"), None)
@@ -26,9 +33,11 @@ def read_ply(path: Path) -> Table:
         names = [each.name for each in vertex.scalars]
         if "packed_position" in names:
             raise PlantceptError("is a compressed splat PLY, which cannot be read; export it uncompressed")
-        columns = (read_binary if header.byte_order else read_ascii)(file, header, vertex)
-    unit, up, crs = map(header.metadata.get, METADATA)
-    return Table(name_columns(names, columns), unit=unit, up=up or _signed(header.vertical_axis, names), crs=crs)
+        unit, up, crs = map(header.metadata.get, METADATA)
+        for columns in (
+            read_binary(file, header, vertex, rows) if header.byte_order else [read_ascii(file, header, vertex)]
+        ):
+            yield Table(name_columns(names, columns), unit=unit, up=up or _signed(header.vertical_axis, names), crs=crs)
 
 
 def _signed(axis: str, names: list[str]) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
@@ -9,28 +10,29 @@ import numpy as np
 from plantcept.errors import PlantceptError
 from plantcept.io.limits import check_size
 from plantcept.io.ply_header import Element, Header
+from plantcept.io.table import row_slices
 
 
-def read_binary(file: BinaryIO, header: Header, vertex: Element) -> list[np.ndarray]:
-    """One array for each of the vertex's single values. Its lists are left out."""
+def read_binary(file: BinaryIO, header: Header, vertex: Element, rows: int | None) -> Iterator[list[np.ndarray]]:
+    """One array for each of the vertex's single values, so many rows at a time. Vertices with lists come at once."""
     start = file.tell()
     size = file.seek(0, 2) - start
     needed = sum(element.least_bytes for element in header.elements)
     claim = f"its header announces {vertex.count} points in at least {needed} bytes, but {size} follow"
     if size < needed:
         raise PlantceptError(f"is cut short: {claim}")
-    check_size(vertex.count)
+    rows = vertex.count if rows is None or vertex.has_lists else min(rows, vertex.count)
+    check_size(rows)
 
     record = np.dtype([("", f"{header.byte_order}{each.dtype.str[1:]}") for each in vertex.scalars])
-    records = np.empty(vertex.count, record)
-    at = start
+    records = np.empty(vertex.count * vertex.has_lists, record)
+    at = first = start
     for element in header.elements:
-        out = records.view(np.uint8) if element is vertex else np.empty(0, np.uint8)
+        first = at if element is vertex else first
         if element.has_lists and element.count:
+            out = records.view(np.uint8) if element is vertex else np.empty(0, np.uint8)
             at = _read_with_lists(file, at, element, header.byte_order == ">", out)
         else:
-            file.seek(at)
-            file.readinto(out.data)  # type: ignore[attr-defined]
             at += element.least_bytes
         if not 0 <= at <= start + size:
             raise PlantceptError(f"is cut short or damaged: it ends inside its {element.name[:40]!r} element")
@@ -38,7 +40,12 @@ def read_binary(file: BinaryIO, header: Header, vertex: Element) -> list[np.ndar
         raise PlantceptError(
             f"is damaged: {start + size - at} bytes follow the {vertex.count} points that it announces"
         )
-    return [records[name] for name in record.names or ()]
+    file.seek(first)
+    for chunk in row_slices(vertex.count, rows):
+        if not vertex.has_lists:
+            records = np.empty(chunk.stop - chunk.start, record)
+            file.readinto(records.view(np.uint8).data)  # type: ignore[attr-defined]
+        yield [records[name] for name in record.names or ()]
 
 
 def _read_with_lists(file: BinaryIO, at: int, element: Element, big_endian: bool, out: np.ndarray) -> int:

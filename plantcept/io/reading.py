@@ -32,9 +32,7 @@ def read(path: str | Path, *, labels: str | None = None, unit: str | None = None
     meaning = None if labels is None else parse_labels(labels)
     has_organ_files = path.is_dir() and not is_pointcept_folder(path)
     cloud, meaning = _read_organs(path, meaning) if has_organ_files else _read_file(path, meaning)
-    with _naming(path, PlantceptError):
-        cloud = meaning.apply(cloud) if meaning else labelled_by_words(restore_labels(cloud))
-    return replace(cloud, unit=unit or cloud.unit, up=up or cloud.up)
+    return labelled(path, cloud, meaning, unit, up)
 
 
 def is_organ_folder(folder: Path, labels: Labels | None) -> bool:
@@ -55,18 +53,35 @@ def is_organ_folder(folder: Path, labels: Labels | None) -> bool:
     return bool(labels and not all(label_candidates(part.fields) for part in parts)) or hang_on_a_stem(parts)
 
 
-def _read_file(path: Path, labels: Labels | None) -> tuple[Cloud, Labels | None]:
-    with _naming(path, UnreadableError):
-        table = read_table(path)
-    with _naming(path, PlantceptError):
-        labels = labels and _locate_columns(labels, table)
+def with_names(path: Path, table: Table, labels: Labels | None) -> tuple[Table, Labels | None]:
+    """The table with the names that the user or its values give its columns, and the labels with their columns."""
+    with naming(path, PlantceptError):
+        labels = labels and _locate_columns(labels, table.without_padding())
         table = _with_named_triples(table, labels) if labels else table
-    with _naming(path, UnreadableError):
+    with naming(path, UnreadableError):
         if not table.named:
             reserved = {labels.column, labels.instance_column} if labels else set()
             reserved |= {name for name in table.columns if not name.startswith("column_")}
             table = guess_names(table, reserved, intensity_first=path.suffix.lower() == ".pts")
-        return to_cloud(table, path.stem if path.is_file() else path.absolute().name), labels
+    return table, labels
+
+
+def unlabelled(path: Path, table: Table) -> Cloud:
+    with naming(path, UnreadableError):
+        return to_cloud(table.without_padding(), path.stem if path.is_file() else path.absolute().name)
+
+
+def labelled(path: Path, cloud: Cloud, labels: Labels | None, unit: str | None, up: str | None) -> Cloud:
+    with naming(path, PlantceptError):
+        cloud = labels.apply(cloud) if labels else labelled_by_words(restore_labels(cloud))
+    return replace(cloud, unit=unit or cloud.unit, up=up or cloud.up)
+
+
+def _read_file(path: Path, labels: Labels | None) -> tuple[Cloud, Labels | None]:
+    with naming(path, UnreadableError):
+        table = read_table(path)
+    table, labels = with_names(path, table, labels)
+    return unlabelled(path, table), labels
 
 
 def _read_organs(folder: Path, labels: Labels | None) -> tuple[Cloud, Labels | None]:
@@ -84,7 +99,8 @@ def _read_organs(folder: Path, labels: Labels | None) -> tuple[Cloud, Labels | N
 
 
 @contextmanager
-def _naming(path: Path, kind: type[PlantceptError]) -> Iterator[None]:
+def naming(path: Path, kind: type[PlantceptError]) -> Iterator[None]:
+    """Puts the file's name before the cause of an error."""
     try:
         yield
     except OSError as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,18 @@ class Table:
     unit: str | None = None
     up: str | None = None
     crs: str | None = None
+    padding: tuple[tuple[str, ...], ...] = ()  # groups of columns that every such file has, and are zero if unused
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def without_padding(self) -> Table:
+        unused = {
+            name for group in self.padding if not any(self.columns[each].any() for each in group) for name in group
+        }
+        return replace(
+            self, columns={name: each for name, each in self.columns.items() if name not in unused}, padding=()
+        )
 
 
 def plain_name(name: str) -> str:
@@ -58,6 +70,6 @@ def flat_columns(fields: Iterable[tuple[str, np.ndarray]]) -> dict[str, np.ndarr
     return name_columns(names, columns)
 
 
-def row_slices(count: int) -> Iterator[slice]:
-    """Pieces small enough that copies of one cost no memory to speak of."""
-    return (slice(start, min(start + _ROWS_PER_SLICE, count)) for start in range(0, count, _ROWS_PER_SLICE))
+def row_slices(count: int, rows: int = _ROWS_PER_SLICE) -> Iterator[slice]:
+    """By default, pieces small enough that copies of one cost no memory to speak of."""
+    return (slice(start, min(start + rows, count)) for start in range(0, count, rows))

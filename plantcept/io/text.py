@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +15,11 @@ from plantcept.io.table import Table, name_columns, plain_name
 from plantcept.io.text_blocks import count_lines, read_blocks
 from plantcept.io.text_cells import Layout, is_number, is_skipped, split, to_number
 from plantcept.io.text_header import Head, names_in, read_head
-from plantcept.io.text_rows import parse_columns, parse_rows
+from plantcept.io.text_rows import parse_chunks, parse_columns, parse_rows
 from plantcept.io.text_stamp import facts_in, was_written_here
 from plantcept.io.text_writer import unguard
 
-__all__ = ["parse_rows", "read_text", "was_written_here"]
+__all__ = ["parse_rows", "read_text", "text_tables", "was_written_here"]
 
 _LINES_CHECKED_FOR_GROUPING = 1000
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -26,23 +27,40 @@ _UNGROUPED = re.compile(r"[-+]?\d{1,3}")
 
 
 def read_text(path: Path) -> Table:
+    (table,) = text_tables(path, None)
+    return table
+
+
+def text_tables(path: Path, rows: int | None) -> Iterator[Table]:
+    """Chunks of about so many rows, in whole blocks of lines, or all rows as one."""
     with path.open("rb") as file:
         opening = next((block.data for block in read_blocks(file, 0)), b"")
         head = read_head(opening)
         names, units = names_in(head.header)
         facts = facts_in(head.above)
         layout = _layout(head, names, facts.get("words", ""))
-        written_words = list(layout.words)
+        written_words, count = list(layout.words), 0
         # Each of a row's cells takes a byte at least.
-        expected = min(count_lines(opening), len(opening) // layout.width) * path.stat().st_size // len(opening)
-        columns = parse_columns(lambda: read_blocks(file, head.start), layout, expected)
-    if not len(columns[0]):
+        lines = min(count_lines(opening), len(opening) // layout.width)
+        if rows is None:
+            expected = lines * path.stat().st_size // len(opening)
+            chunks = iter([parse_columns(lambda: read_blocks(file, head.start), layout, expected)])
+        else:
+            chunks = parse_chunks(read_blocks(file, head.start), layout, rows, lines)
+        for columns in (each for each in chunks if len(each[0])):
+            count += len(columns[0])
+            for position in written_words:
+                columns[position] = unguard(columns[position])
+            if file.tell() == path.stat().st_size:
+                _check_count(head.above, count)
+                _check_grouping(opening[head.start :], layout)
+            unit = _unit(units) or facts.get("unit")
+            yield Table(_named(columns, names, head), bool(head.header), unit, facts.get("up"), facts.get("crs"))
+    if not count:
         raise PlantceptError("holds no points")
-    _check_count(head.above, len(columns[0]))
-    _check_grouping(opening[head.start :], layout)
-    for position in written_words:
-        columns[position] = unguard(columns[position])
 
+
+def _named(columns: list[np.ndarray], names: list[str], head: Head) -> dict[str, np.ndarray]:
     # Separators at the end of each line leave columns of nothing.
     while len(columns) > max(len(names), 3) and _is_empty(columns[-1]):
         columns.pop()
@@ -54,15 +72,14 @@ def read_text(path: Path) -> Table:
             columns.pop(0)
         names = [""] * len(columns)
     elif len(names) == len(columns) - 1 and _names_rows(columns[0]):
-        names.insert(0, "")
+        names = ["", *names]
     elif len(names) != len(columns):
         raise PlantceptError(f"the header names {len(names)} columns, but the points have {len(columns)}")
     named = name_columns(names, columns)
     for name in [name for name, values in named.items() if name.startswith("column_") and head.header]:
         if _is_empty(named[name]):
             del named[name]
-    unit = _unit(units) or facts.get("unit")
-    return Table(named, named=bool(head.header), unit=unit, up=facts.get("up"), crs=facts.get("crs"))
+    return named
 
 
 def _layout(head: Head, names: list[str], written_words: str) -> Layout:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import BinaryIO
 
 import numpy as np
@@ -64,6 +65,13 @@ def parse_columns(blocks: Callable[[], Iterable[Block]], layout: Layout, expecte
     for position, vocabulary in layout.words.items():
         columns[position] = _spell_out(columns[position].astype(np.intp), list(vocabulary), first_words.get(position))
     return columns
+
+
+def parse_chunks(blocks: Iterator[Block], layout: Layout, rows: int, lines: int) -> Iterator[list[np.ndarray]]:
+    """`parse_columns` for about so many rows at a time. `lines` is an estimate of the rows in a block."""
+    count = max(rows // max(lines, 1), 1)
+    while chunk := list(islice(blocks, count)):
+        yield parse_columns(chunk.copy, layout, len(chunk) * lines)
 
 
 class _Store:
