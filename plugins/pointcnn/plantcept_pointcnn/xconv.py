@@ -1,0 +1,68 @@
+"""X-Conv: a learned matrix weighs and orders a point's neighbours, and an ordinary convolution reads them."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from plantcept.nn import BatchNorm, group
+
+
+def activation(channels: int) -> list[nn.Module]:
+    """PointCNN normalises after it activates."""
+    return [nn.ELU(inplace=True), BatchNorm(channels)]
+
+
+def dense(*widths: int) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for before, after in pairwise(widths):
+        layers += [nn.Linear(before, after, bias=False), *activation(after)]
+    return nn.Sequential(*layers)
+
+
+class ColumnMaps(nn.Module):
+    """Each column of a flattened K x K matrix goes through a map of its own, and becomes a row of the next matrix."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(size, size, size) / size**0.5)  # row, column, output
+
+    def forward(self, matrix: Tensor) -> Tensor:
+        # One product with a matrix that is mostly zeros is quicker than K narrow ones.
+        return matrix @ torch.diag_embed(self.weight.mT, dim1=1, dim2=2).flatten(2).flatten(0, 1)
+
+
+class SeparableConv(nn.Module):
+    """M x K x C to M x `out_channels`: each channel's K values give `multiplier` values, and a dense layer follows."""
+
+    def __init__(self, in_channels: int, out_channels: int, size: int, multiplier: int) -> None:
+        super().__init__()
+        self.depthwise = nn.Parameter(torch.randn(multiplier, size, in_channels) / size**0.5)
+        self.pointwise = dense(multiplier * in_channels, out_channels)
+
+    def forward(self, feat: Tensor) -> Tensor:
+        return self.pointwise(torch.cat([(feat * kernel).sum(dim=1) for kernel in self.depthwise], dim=1))
+
+
+class XConv(nn.Module):
+    """A separable convolution of X [lifted offsets, features] over `size` neighbours, X coming from the offsets."""
+
+    def __init__(self, in_channels: int, out_channels: int, size: int, lifted: int, multiplier: int = 1) -> None:
+        super().__init__()
+        self.lift = dense(3, lifted, lifted)
+        self.transform = nn.Sequential(
+            nn.Flatten(),
+            *dense(3 * size, size**2),
+            ColumnMaps(size),
+            *activation(size**2),
+            ColumnMaps(size),
+            BatchNorm(size**2),
+            nn.Unflatten(1, (size, size)),
+        )
+        self.conv = SeparableConv(lifted + in_channels, out_channels, size, multiplier)
+
+    def forward(self, feat: Tensor, rows: Tensor, offset: Tensor) -> Tensor:
+        """`rows` (M x K) are each query's neighbours, nearest first, and `offset` (M x K x 3) is where they lie."""
+        return self.conv(self.transform(offset) @ torch.cat([self.lift(offset), group(feat, rows)], dim=2))
