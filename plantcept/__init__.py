@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from plantcept.io import read, write
     from plantcept.point import Point
     from plantcept.workflows.benchmark import benchmark
+    from plantcept.workflows.clean import clean
     from plantcept.workflows.download import download
     from plantcept.workflows.evaluate import evaluate
     from plantcept.workflows.inspect import inspect
@@ -26,6 +27,7 @@ __all__ = [
     "ScansFailedError",
     "Segmenter",
     "benchmark",
+    "clean",
     "download",
     "evaluate",
     "inspect",
@@ -46,6 +48,7 @@ _HOMES = {
     "ScansFailedError": "errors",
     "Segmenter": "inference.segmenter",
     "benchmark": "workflows.benchmark",
+    "clean": "workflows.clean",
     "download": "workflows.download",
     "evaluate": "workflows.evaluate",
     "inspect": "workflows.inspect",

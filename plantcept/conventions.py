@@ -1,6 +1,6 @@
 """The special labels, units and axes that every part agrees on."""
 
-REMOVED = -1  # the class of a point that is no part of the scan's subject: a NaN row or a far stray
+REMOVED = -1  # the class of a point that is no part of the scan's subject: a NaN row, a floater, the pot
 UNLABELLED = -2  # the class of a point that nobody labelled
 NO_INSTANCE = -1
 

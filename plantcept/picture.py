@@ -32,11 +32,15 @@ _INK: Color = (40, 44, 50)
 _GREY: Color = (176, 176, 180)
 _CLASS_COLORS: dict[str, Color] = {
     "leaf": (76, 170, 84),
+    "plant": (76, 170, 84),
     "stem": (238, 160, 48),
     "berry": (222, 48, 62),
     "fruit": (222, 48, 62),
     "flower": (150, 98, 230),
     "background": (150, 138, 128),
+    "ground": (150, 138, 128),
+    "soil": (112, 78, 54),
+    "pot": (204, 112, 72),
     "unlabelled": _GREY,
 }
 

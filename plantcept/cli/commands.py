@@ -11,7 +11,15 @@ from contextlib import redirect_stdout
 from typing import Any
 
 import plantcept
-from plantcept.cli.options import add_data_option, add_model_options, add_scan_options, add_sowing_option, keywords
+from plantcept.cli.options import (
+    add_cleaning_option,
+    add_copy_options,
+    add_data_option,
+    add_model_options,
+    add_scan_options,
+    add_sowing_option,
+    keywords,
+)
 from plantcept.cli.plan_options import add_plan_options
 from plantcept.errors import ScansFailedError
 from plantcept.interfaces import Command
@@ -48,6 +56,7 @@ class Evaluate(Command):
         add_scan_options(parser)
         add_sowing_option(parser)
         add_model_options(parser)
+        add_cleaning_option(parser)
         parser.add_argument("--out", metavar="DIR", help="also write a page with the worst scans, and the JSON")
         parser.add_argument("--json", action="store_true", help="print JSON, with scores in 0-1")
 
@@ -59,16 +68,11 @@ class Segment(Command):
     """Label every point of some scans with its class and organ."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        from plantcept.io import OUTPUT_SUFFIXES
-
-        parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of them")
-        parser.add_argument("--out", required=True, metavar="DIR", help="where to write <scan>.ply")
-        parser.add_argument("--format", choices=OUTPUT_SUFFIXES, default="ply", help="default: ply")
+        add_copy_options(parser)
         add_scan_options(parser)
         add_sowing_option(parser)
         add_model_options(parser)
-        parser.add_argument("--picture", action="store_true", help="also draw each result as <scan>.png")
-        parser.add_argument("--overwrite", action="store_true", help="replace files that other programs saved")
+        add_cleaning_option(parser)
 
     def run(self, arguments: Namespace) -> None:
         plantcept.segment(**keywords(arguments))

@@ -28,6 +28,17 @@ def add_model_options(parser: ArgumentParser, purpose: str = "the trained model"
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
 
 
+def add_copy_options(parser: ArgumentParser) -> None:
+    """For a command that writes a copy of each scan."""
+    from plantcept.io import OUTPUT_SUFFIXES
+
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of them")
+    parser.add_argument("--out", required=True, metavar="DIR", help="where to write <scan>.ply")
+    parser.add_argument("--format", choices=OUTPUT_SUFFIXES, default="ply", help="default: ply")
+    parser.add_argument("--picture", action="store_true", help="also draw each result as <scan>.png")
+    parser.add_argument("--overwrite", action="store_true", help="replace files that other programs saved")
+
+
 def add_cleaning_option(parser: ArgumentParser) -> None:
     parser.add_argument("--no-clean", dest="clean", action="store_false", help="leave pot, ground and floaters in")
 

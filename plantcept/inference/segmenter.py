@@ -4,23 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from plantcept import registry
+from plantcept.cleaning.cleaner import Cleaning, find_plant
+from plantcept.cleaning.parts import Part
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.console import log
 from plantcept.conventions import AXES, NO_INSTANCE, REMOVED
 from plantcept.data.classes import relabelled, united
 from plantcept.data.frames import snapped, upright_frame
 from plantcept.data.prepare import thin
-from plantcept.data.subject import subject_of
 from plantcept.data.view import View
 from plantcept.devices import choose_device
 from plantcept.errors import PlantceptError
 from plantcept.inference.spread import SampleLabels
+from plantcept.inference.surroundings import class_of_parts, shown_to_model
 from plantcept.inference.voting import estimate_up, predict
 from plantcept.io import class_field
 from plantcept.metrics import Scorer
@@ -41,13 +44,14 @@ class Segmentation:
     cloud: Cloud  # the input with predicted `segment` and `instance`, and a field for each class's probability
     scores: np.ndarray  # the confidence in each organ, by its id
     up: np.ndarray  # as given, or else as estimated: an axis, if one is near
+    cleaning: Cleaning
 
 
 @dataclass(frozen=True)
 class Prediction:
     """What the network made of a scan, before any organ is formed."""
 
-    rows: np.ndarray  # of the scan, that get a label
+    cleaning: Cleaning  # only the plant's rows get the network's labels
     sample: np.ndarray  # the points that the network saw, in the scan's frame
     view: View  # the same, upright
     up: np.ndarray
@@ -61,6 +65,7 @@ class Segmenter:
         self.network, self.plan, self.classes = network, plan, tuple(classes)
         sampler = registry.load("samplers", plan.sampler)
         self._sampler = FarthestPoints() if sampler.uses_labels else sampler()
+        self._postprocessor_for = lru_cache(maxsize=8)(partial(build_postprocessor, plan))
         self._class_ids = np.array([each.id for each in classes])
         self._is_counted = np.array([each.counted for each in classes])
 
@@ -82,27 +87,33 @@ class Segmenter:
             ) from error
         return cls(network.to(chosen).eval(), plan, run.classes)
 
-    def __call__(self, cloud: Cloud) -> Segmentation:
-        return self.label(cloud, self.predict(cloud))
+    def __call__(self, cloud: Cloud, *, clean: bool = True) -> Segmentation:
+        return self.label(cloud, self.predict(cloud, clean=clean))
 
-    def predict(self, cloud: Cloud) -> Prediction:
-        rows, sample = self._sample(cloud)
+    def predict(self, cloud: Cloud, *, clean: bool = False) -> Prediction:
+        """Without `clean`, the network sees the scan as training does. No label reaches the sampler."""
+        cleaning = find_plant(cloud, clean)
+        sample = thin(shown_to_model(cleaning, self.classes), self.plan.points, self._sampler, np.random.default_rng(0))
         if len(sample) * _SPARSE < self.plan.points:
             log.warning(
                 f"{cloud.name} has only {len(sample):,} distinct points and the model was trained on about "
                 f"{self.plan.points:,}, so its labels may be poor"
             )
-        view, up = self._upright(sample, cloud.up)
+        view, up = self._upright(sample, np.array(AXES[cloud.up]) if cloud.up else cleaning.up)
         predictions = predict(self.network, self.plan, view)
         if not np.isfinite(predictions["probability"]).all():
             raise PlantceptError(f"{cloud.name}: the network's output is not finite; the weights may be damaged")
-        return Prediction(rows, sample.coord, view, up, predictions)
+        return Prediction(cleaning, sample.coord, view, up, predictions)
 
     def label(self, cloud: Cloud, predicted: Prediction) -> Segmentation:
         """Form the organs, and carry the labels to every row. One prediction serves any post-processor."""
         organ, organ_class, scores = self._organs(predicted.view.cloud, predicted.outputs)
         labels = SampleLabels(predicted.sample, predicted.outputs["probability"], organ, organ_class, self._is_counted)
-        index, instance, beliefs = labels.spread(cloud.coord, predicted.rows)
+        cleaning = predicted.cleaning
+        index, instance, beliefs = labels.spread(cloud.coord, np.flatnonzero(cleaning.part == Part.PLANT))
+        for part, class_id in enumerate(class_of_parts(self.classes)):
+            for own in np.flatnonzero(self._class_ids == class_id):
+                index[cleaning.part == part], beliefs[own, cleaning.part == part] = own, 1
         labelled = replace(
             cloud,
             segment=np.append(self._class_ids, REMOVED)[index],
@@ -110,33 +121,31 @@ class Segmenter:
             classes=self.classes,
             fields=_with_input_labels(cloud) | dict(zip(map(class_field, self.classes), beliefs, strict=True)),
         )
-        return Segmentation(labelled, scores, snapped(predicted.up))
+        return Segmentation(labelled, scores, snapped(predicted.up) if cleaning.up is None else predicted.up, cleaning)
 
-    def score(self, truth: Cloud, scorer: Scorer, worst: WorstScans | None = None) -> None:
+    def score(self, truth: Cloud, scorer: Scorer, worst: WorstScans | None = None, *, clean: bool = False) -> None:
         """Segment a labelled scan, and add it to the scorer's counts, and to the worst scans if it is one."""
         if unknown := united([*scorer.classes, *truth.classes])[len(scorer.classes) :]:
             raise PlantceptError(
                 f"{truth.name} has the class {unknown[0].name}, which the model lacks; say with --labels which of "
                 f"its ids are {', '.join(each.name for each in self.classes)}"
             )
-        found = self(truth)
-        own = scorer.add(relabelled(truth, scorer.classes), found.cloud, found.scores)
+        found = self(truth, clean=clean)
+        segment = np.asarray(found.cloud.segment)
+        segment = np.where(segment == REMOVED, class_of_parts(scorer.classes)[found.cleaning.part], segment)
+        predicted = replace(found.cloud, segment=segment, classes=scorer.classes)
+        own = scorer.add(relabelled(truth, scorer.classes), predicted, found.scores)
         if worst is not None and own.miou is not None:
-            worst.add(truth, found.cloud, found.up, own.miou if own.mcov is None else (own.miou + own.mcov) / 2)
+            worst.add(truth, predicted, found.up, own.miou if own.mcov is None else (own.miou + own.mcov) / 2)
 
-    def _sample(self, cloud: Cloud) -> tuple[np.ndarray, Cloud]:
-        """The rows that get a label, and the points that the network sees. No label reaches the sampler."""
-        rows, subject = subject_of(replace(cloud, segment=None, instance=None, classes=()))
-        return rows, thin(subject, self.plan.points, self._sampler, np.random.default_rng(0))
-
-    def _upright(self, sample: Cloud, axis: str | None) -> tuple[View, np.ndarray]:
+    def _upright(self, sample: Cloud, up: np.ndarray | None) -> tuple[View, np.ndarray]:
         view = View.of(sample, self.plan.neighbours)
-        up = np.array(AXES[axis]) if axis else estimate_up(self.network, self.plan, sample)
+        up = estimate_up(self.network, self.plan, sample) if up is None else up
         return view.turned(upright_frame(view.cloud.coord, up)), up
 
     def _organs(self, cloud: Cloud, predictions: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each point's organ, and each organ's class index and score. Organs are numbered from the base up."""
-        postprocessor = build_postprocessor(self.plan, len(cloud))
+        postprocessor = self._postprocessor_for(len(cloud))
         organ = np.full(len(cloud), NO_INSTANCE)
         if postprocessor is None or not self._is_counted.any():
             return organ, np.empty(0, int), np.empty(0)

@@ -17,6 +17,7 @@ _PAGE_POINTS = 2_500_000  # 20 MB, shared between the scans of a page
 _SMALL_PART = 200  # a part keeps about this many points, however small its share
 _MOST_MARK_POINTS = 32
 _REACH = 8  # in radii of the bulk of the points; whatever lies further out would cost the rest its precision
+_REMOVED_REACH = 1.2  # times the size of the plant
 _STEPS = np.iinfo(np.uint16).max
 
 
@@ -55,9 +56,22 @@ def preview(cloud: Cloud, traits: PlantTraits | None = None) -> Preview:
     """A copy of the scan for a report, with the lines along which its traits were measured."""
     labels, part = labelled_parts(cloud)
     if cloud.segment is not None:
-        part[cloud.segment == REMOVED] = -1
+        part[_removed_and_not_shown(cloud)] = -1
     up = traits.up if traits else np.array(AXES[cloud.up or "+z"])
     return preview_parts(cloud, part, {"": labels}, up, traits.marks if traits else ())
+
+
+def _removed_and_not_shown(cloud: Cloud) -> np.ndarray:
+    """The removed rows that would shrink the plant or crowd it out: those far from it, and any surplus."""
+    is_removed, rng = np.asarray(cloud.segment) == REMOVED, np.random.default_rng(0)
+    removed, kept = np.flatnonzero(is_removed), np.flatnonzero(~is_removed)
+    plant = cloud.coord[kept[:: len(kept) // 1000 + 1]]
+    plant = plant[np.isfinite(plant).all(axis=1)]
+    if len(removed) and len(plant):
+        reach = _REMOVED_REACH * np.ptp(plant, axis=0).max()
+        near = removed[(np.abs(cloud.coord[removed] - np.median(plant, axis=0)) < reach).all(axis=1)]
+        is_removed[rng.choice(near, min(len(near), len(kept)), replace=False)] = False
+    return is_removed
 
 
 def labelled_parts(cloud: Cloud) -> tuple[list[Label], np.ndarray]:

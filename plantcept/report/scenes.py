@@ -22,7 +22,7 @@ _COLOURS = {
     "flower": "#cc79a7",
     "ground": "#a39a92",
     "unlabelled": "#c4c8ce",
-    "removed": "#6b7078",
+    "removed": "#8d939c",
     kind_of(RIGHT): "#c4c8ce",
     kind_of(UNSCORED): "#efe6c8",
     kind_of(WRONG_CLASS): "#d1004b",
@@ -53,6 +53,7 @@ def _scene(preview: Preview, colours: dict[str, str]) -> dict[str, Any]:
             "title": title,
             "labels": [
                 {"name": name, "id": number, "kind": kind_of(name), "colour": colours[name.casefold()]}
+                | ({"backdrop": True} if name == "removed" and not title else {})
                 for name, number in labels
             ],
         }

@@ -2,7 +2,18 @@
 
 from plantcept.traits.blades import Blade, blade_of
 from plantcept.traits.measuring import measure_plant
-from plantcept.traits.records import Mark, Measurement, PlantTraits, Reading
+from plantcept.traits.records import Footing, Mark, Measurement, PlantTraits, Reading
 from plantcept.traits.specimen import Organ, Specimen
 
-__all__ = ["Blade", "Mark", "Measurement", "Organ", "PlantTraits", "Reading", "Specimen", "blade_of", "measure_plant"]
+__all__ = [
+    "Blade",
+    "Footing",
+    "Mark",
+    "Measurement",
+    "Organ",
+    "PlantTraits",
+    "Reading",
+    "Specimen",
+    "blade_of",
+    "measure_plant",
+]

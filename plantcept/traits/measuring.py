@@ -14,7 +14,7 @@ from plantcept.cloud import Cloud
 from plantcept.errors import PlantceptError, PluginError
 from plantcept.interfaces import Trait
 from plantcept.traits.kinds import kind_of
-from plantcept.traits.records import Mark, Measurement, PlantTraits, Reading, flags
+from plantcept.traits.records import Footing, Mark, Measurement, PlantTraits, Reading, flags
 from plantcept.traits.specimen import Organ, Specimen
 
 _ORDER = {"plant": 0, "stem": 1, "petiole": 2, "leaf": 3, "fruit": 4, "flower": 5}
@@ -23,13 +23,19 @@ _PLAUSIBLE_MM = (5.0, 12_000.0)
 
 
 def measure_plant(
-    cloud: Cloud, *, crop: str | None = None, leaf_instance: str = "leaf", diameter_height: float = 20.0
+    cloud: Cloud,
+    *,
+    crop: str | None = None,
+    leaf_instance: str = "leaf",
+    diameter_height: float = 20.0,
+    footing: Footing | None = None,
 ) -> PlantTraits:
     """Measure the one plant in a labelled cloud.
 
     crop             Adds the traits that are defined for this crop only.
     leaf_instance    Whether one instance of the leaf class is a "leaf" or a "leaflet".
     diameter_height  How far above its base the stem's diameter is taken, in mm.
+    footing          Where the soil was and which way is up, if the labels do not show it.
     """
     if cloud.segment is None:
         raise PlantceptError(f"{cloud.name} has no labels to measure; segment it first")
@@ -37,7 +43,7 @@ def measure_plant(
         raise PlantceptError(f"leaf_instance must be leaf or leaflet, not {leaf_instance!r}")
     if not 0 <= diameter_height < math.inf:
         raise PlantceptError(f"the height of the stem's diameter must be 0 mm or more, not {diameter_height}")
-    plant = Specimen(cloud, leaf_instance, diameter_height)
+    plant = Specimen(cloud, leaf_instance, diameter_height, footing)
     absurd = _absurd_size(plant)
     measurements, marks = [], []
     for name, trait in _installed(tuple(sys.path)):

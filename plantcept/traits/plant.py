@@ -19,7 +19,7 @@ _FEWEST_POINTS = 10
 
 
 class PlantHeight(Trait):
-    """From the soil, or from the plant's foot if no soil is labelled, to the highest point."""
+    """From the soil, or from the plant's foot if the scan shows no soil, to the highest point."""
 
     organ, unit, trait_id, needs_up = "plant", "mm", "TO:0000207", True
 

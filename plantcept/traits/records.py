@@ -35,6 +35,14 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Footing:
+    """What a pot or the ground showed before it was removed, in the scan's own frame: up, and points of the soil."""
+
+    up: np.ndarray
+    soil: np.ndarray
+
+
+@dataclass(frozen=True)
 class PlantTraits:
     """`up` is a unit vector and `base` the foot of the plant, both in the scan's own frame."""
 

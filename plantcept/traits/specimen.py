@@ -15,6 +15,7 @@ from plantcept.errors import PlantceptError
 from plantcept.ops.kdtree import KDTree
 from plantcept.traits.gathering import gather
 from plantcept.traits.kinds import LIVING, STALKS, kind_of
+from plantcept.traits.records import Footing
 from plantcept.traits.shapes.curve import norms
 from plantcept.traits.upright import estimate_up, foot_of, frame
 
@@ -61,7 +62,9 @@ class Organ:
 class Specimen:
     """The organs of one labelled scan. `whole` is the plant as one organ, without soil or pot."""
 
-    def __init__(self, cloud: Cloud, leaf_instance: str = "leaf", diameter_height: float = 20.0) -> None:
+    def __init__(
+        self, cloud: Cloud, leaf_instance: str = "leaf", diameter_height: float = 20.0, footing: Footing | None = None
+    ) -> None:
         self.leaf_instance, self.diameter_height = leaf_instance, diameter_height
         self.has_unit, self.has_up = cloud.unit is not None, cloud.up is not None
         self.kinds = {kind_of(each.name) for each in cloud.classes}
@@ -71,11 +74,14 @@ class Specimen:
         self._organs = [Organ(*found, self) for found in gathering.organs]
         if cloud.up:
             self.up = np.array(AXES[cloud.up])
+        elif footing:
+            self.up = footing.up
         else:
             self.up = estimate_up(self.points(*STALKS), self.points("leaf"), self.points("ground"))
         self._frame = frame(self.up)
         for organ in self._organs:
             organ.points, organ.spacing = organ.points @ self._frame.T * self._scale, organ.spacing * self._scale
+        self._soil = (footing.soil - self._origin) @ self._frame.T * self._scale if footing else self.points("ground")
 
         living = self.kinds & {*LIVING} or self.kinds - {"ground"}
         spacing = np.vstack([np.empty((0, 2)), *(organ.spacing for organ in self._organs if organ.kind in living)])
@@ -107,8 +113,8 @@ class Specimen:
 
     @cached_property
     def base(self) -> np.ndarray:
-        """Where the plant leaves the soil, or its `foot` if no soil is labelled."""
-        ground = self.points("ground")
+        """Where the plant leaves the soil, or its `foot` if the scan shows no soil."""
+        ground = self._soil
         if len(ground) < 10:
             return self.foot
         nearest = np.argsort(norms(ground - self.foot))[: max(10, len(ground) // 30)]

@@ -17,6 +17,7 @@ from plantcept.inference.segmenter import Segmenter
 from plantcept.metrics import Scorer, Scores
 from plantcept.report import WorstScans, write_scores_report
 from plantcept.runs import Run, write_json
+from plantcept.traits.kinds import kind_of
 
 
 class Evaluation(Scores):
@@ -51,11 +52,13 @@ def evaluate(
     unit: str | None = None,
     up: str | None = None,
     sown: str | None = None,
+    clean: bool = True,
     device: str | None = None,
 ) -> Evaluation:
     """Score every point of a dataset's or folder's test scans; without any, of its val scans, or else of all.
 
-    Classes are matched by name. Plants that the model was trained on are counted, but announced.
+    Classes are matched by name, and what cleaning takes for pot or ground is scored as that.
+    Plants that the model was trained on are counted, but announced.
     With `out`, that folder gets evaluation.html and evaluation.json.
     A scan that cannot be used does not stop the others: the scores are then the `result` of a `ScansFailedError`.
     """
@@ -64,7 +67,7 @@ def evaluate(
     segmenter = Segmenter.load(run, device)
     classes = united([*run.classes, *opened.dataset.classes])
     if opened.dataset.classes:
-        _check_classes(opened.dataset.classes, run.classes)
+        _check_classes(opened.dataset.classes, run.classes, clean)
     test, val = ([scan for scan in opened.scans if scan.split == split] for split in ("test", "val"))
     scans = test or val or opened.scans
     if not opened.dataset.takes_labels and opened.dataset.leaf_instance != run.leaf_instance:
@@ -74,7 +77,7 @@ def evaluate(
     for scan in progress(scans, "scoring"):
         with failures.caught(scan.name):
             cloud = opened.read(scan)
-            segmenter.score(cloud, scorer, worst)
+            segmenter.score(cloud, scorer, worst, clean=clean)
             scored.add(scan.plant)
             if run.has_seen(scan.plant, digest(cloud)):
                 seen.add(scan.plant)
@@ -91,11 +94,11 @@ def evaluate(
     return evaluation
 
 
-def _check_classes(wanted: Sequence[OrganClass], known: Sequence[OrganClass]) -> None:
+def _check_classes(wanted: Sequence[OrganClass], known: Sequence[OrganClass], clean: bool) -> None:
     lacking = united([*known, *wanted])[len(known) :]
     if len(lacking) == len(wanted):
         raise PlantceptError(f"the scans' classes ({_names(wanted)}) are none of the model's ({_names(known)})")
-    if lacking:
+    if lacking := tuple(each for each in lacking if not (clean and kind_of(each.name) == "ground")):
         log.warning(f"the model knows only {_names(known)}, so it misses every point of {_names(lacking)}")
 
 

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from plantcept import registry
+from plantcept.cleaning.cleaner import Cleaning, find_plant
 from plantcept.cleaning.known_size import KnownSize
+from plantcept.cleaning.parts import Part, tally
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES
 from plantcept.data.frames import describe_direction
@@ -20,11 +22,13 @@ from plantcept.errors import PlantceptError
 from plantcept.growth.shoot import Shoot, describe_shoot
 from plantcept.interfaces import Scan
 from plantcept.report import Preview, preview
-from plantcept.traits import Measurement, Specimen, measure_plant
+from plantcept.traits import Footing, Measurement, Specimen, measure_plant
 from plantcept.traits.records import flags
 
 if TYPE_CHECKING:
     from plantcept.inference.segmenter import Segmenter
+
+_FEWEST_UNLABELLED = 50  # rows that may be a pot or the ground
 
 
 @dataclass(frozen=True)
@@ -58,16 +62,23 @@ class Measurer:
         cloud = replace(cloud, up=cloud.up or likely_up)
         if self.segmenter:
             remarks += ["the model's labels were measured, not those in the file"] if cloud.classes else []
-            cloud = self._segmented(self.segmenter, cloud)
+            cloud, cleaning = self._segmented(self.segmenter, cloud)
+            remarks += [f"cleaning removed {what}" for what in _removed(cleaning)]
         elif cloud.segment is None or not cloud.classes:
             raise PlantceptError(
                 f'{scan.name} has no named organs. Say what its ids mean, as in --labels "stem=1,leaf=2+", '
                 "or give --weights, a folder that `plantcept train` wrote"
             )
-        cloud = as_surface(cloud)
+        else:
+            # The labels say what is plant. What they leave out may still show where the soil is.
+            has_rest = self.clean and np.count_nonzero(cloud.segment < 0) >= _FEWEST_UNLABELLED
+            cleaning = find_plant(replace(cloud, classes=()), has_rest) if has_rest or self.known_size else None
+        cloud, footing = self._in_known_size(as_surface(cloud), cleaning)
         has_leaflets = any(each.name.casefold().startswith("leaflet") for each in cloud.classes)
         leaf_instance = "leaflet" if has_leaflets else self.leaf_instance
-        traits = measure_plant(cloud, crop=self.crop, leaf_instance=leaf_instance, diameter_height=self.diameter_height)
+        traits = measure_plant(
+            cloud, crop=self.crop, leaf_instance=leaf_instance, diameter_height=self.diameter_height, footing=footing
+        )
 
         measurements = traits.measurements
         if is_estimated:
@@ -76,15 +87,33 @@ class Measurer:
             measurements = list(map(_flagged, measurements)) if cloud.up else measurements
         if cloud.unit is None:
             remarks.append("without --unit, sizes are in scan units")
-        shoot = describe_shoot(Specimen(cloud)) if tracked else None
+        shoot = describe_shoot(Specimen(cloud, footing=footing)) if tracked else None
         thinned = preview(cloud, traits).among(self.scans)
         return Measured(scan, measurements, shoot, thinned, traits.up if is_estimated else None, remarks)
 
-    @staticmethod
-    def _segmented(segmenter: Segmenter, cloud: Cloud) -> Cloud:
-        found = segmenter(cloud)
+    def _segmented(self, segmenter: Segmenter, cloud: Cloud) -> tuple[Cloud, Cleaning]:
+        found = segmenter(cloud, clean=self.clean)
         axis = describe_direction(found.up)
-        return replace(found.cloud, up=axis if axis in AXES else None)
+        return replace(found.cloud, up=axis if axis in AXES else None), found.cleaning
+
+    def _in_known_size(self, cloud: Cloud, cleaning: Cleaning | None) -> tuple[Cloud, Footing | None]:
+        """The cloud and what it stands on, in mm if something in it has a known size."""
+        if cleaning is None:
+            return cloud, None
+        factor = 1.0
+        if self.known_size:
+            factor = cleaning.millimetres_per_unit(self.known_size)
+            cloud = replace(cloud, coord=cloud.coord * factor, unit="mm")
+        return cloud, None if cleaning.up is None else Footing(cleaning.up, cleaning.soil * factor)
+
+
+def _removed(cleaning: Cleaning) -> list[str]:
+    """What is worth a remark. Nearly every scan has a few floaters."""
+    counts = tally(cleaning.part, (Part.POT, Part.GROUND, Part.FLOATERS, Part.NOISE))
+    words = {"pot": "a pot", "ground": "the ground or a table"}
+    return [
+        words.get(name, name) for name, count in counts.items() if name in words or count > len(cleaning.part) / 200
+    ]
 
 
 def _flagged(measurement: Measurement) -> Measurement:

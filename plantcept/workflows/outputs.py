@@ -8,14 +8,16 @@ from pathlib import Path
 from plantcept.console import listed
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
-from plantcept.io import was_written_here
+from plantcept.io import OUTPUT_SUFFIXES, was_written_here
 
 
-def name_outputs(scans: Sequence[Scan], out: Path, suffix: str, overwrite: bool) -> list[Path]:
+def name_outputs(scans: Sequence[Scan], out: Path, format: str, overwrite: bool) -> list[Path]:
     """The output of each scan. None may replace an input, nor without `overwrite` what another program saved."""
+    if format not in OUTPUT_SUFFIXES:
+        raise PlantceptError(f"--format must be one of {', '.join(OUTPUT_SUFFIXES)}, not {format!r}")
     if out.exists() and not out.is_dir():
         raise PlantceptError(f"{out} is a file; --out names a folder")
-    outputs = [out / f"{scan.name}{suffix}" for scan in scans]
+    outputs = [out / f"{scan.name}{OUTPUT_SUFFIXES[format]}" for scan in scans]
     refuse_inputs(outputs, [scan.path for scan in scans if scan.path])
     foreign = [str(path) for path in outputs if path.exists() and not was_written_here(path)]
     if foreign and not overwrite:

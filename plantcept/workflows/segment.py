@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from plantcept.cleaning.cleaner import describe_removed
 from plantcept.console import counted, log, progress
-from plantcept.conventions import REMOVED
 from plantcept.data.frames import describe_direction, nearest_axis
 from plantcept.data.inputs import Inputs, list_inputs, read_input
-from plantcept.errors import PlantceptError
 from plantcept.failures import Failures
 from plantcept.inference.segmenter import Segmentation, Segmenter
-from plantcept.io import OUTPUT_SUFFIXES, write
+from plantcept.io import write
 from plantcept.picture import save_picture
 from plantcept.runs import Run
 from plantcept.workflows.outputs import name_outputs
@@ -30,6 +29,7 @@ def segment(
     unit: str | None = None,
     up: str | None = None,
     sown: str | None = None,
+    clean: bool = True,
     picture: bool = False,
     overwrite: bool = False,
     device: str | None = None,
@@ -39,15 +39,13 @@ def segment(
     A scan that cannot be read does not stop the others: one `ScansFailedError` at the end names all that failed.
     Earlier outputs are replaced, but a file that another program saved only with `overwrite`.
     """
-    if format not in OUTPUT_SUFFIXES:
-        raise PlantceptError(f"--format must be one of {', '.join(OUTPUT_SUFFIXES)}, not {format!r}")
     scans = list_inputs(inputs, labels=labels, out=out, sown=sown)
-    outputs = name_outputs(scans, Path(out), OUTPUT_SUFFIXES[format], overwrite)
+    outputs = name_outputs(scans, Path(out), format, overwrite)
     segmenter = Segmenter.load(weights, device)
     failures, written = Failures(len(scans)), []
     for scan, output in progress(list(zip(scans, outputs, strict=True)), "segmenting"):
         with failures.caught(scan.name):
-            found = segmenter(read_input(scan, labels=labels, unit=unit, up=up))
+            found = segmenter(read_input(scan, labels=labels, unit=unit, up=up), clean=clean)
             write(found.cloud, output, format)
             written.append(output)
             if picture:
@@ -66,8 +64,8 @@ def _summary(found: Segmentation) -> str:
             if each.counted:
                 organs = np.bincount(cloud.instance[cloud.segment == each.id] + 1)[1:]
                 parts.append(f"{each.name} count {np.count_nonzero(organs)}")
-    if removed := np.count_nonzero(cloud.segment == REMOVED):
-        parts.append(f"{removed:,} stray or not finite")
+    if removed := describe_removed(found.cleaning.part):
+        parts.append(removed)
     if cloud.up is None:
         parts.append(f"up estimated as {describe_direction(found.up)}")
-    return ", ".join(parts)
+    return "; ".join(parts)

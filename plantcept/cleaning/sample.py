@@ -1,0 +1,103 @@
+"""Small stand-ins for a scan, which do not depend on its row order, unit or frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from plantcept.ops.farthest import farthest_rows
+from plantcept.ops.kdtree import KDTree
+from plantcept.ops.planes import fit_planes
+
+_POINTS = 6_000
+_NEIGHBOURS = 10
+_LINK = 2.0  # spacings
+
+
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
+
+
+def deviation(residuals: np.ndarray) -> float:
+    """A standard deviation about zero that outliers do not inflate."""
+    return 1.483 * float(np.median(np.abs(residuals)))
+
+
+def drawn(coord: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` rows that are as good as random: even steps in the order of distance from the centroid."""
+    centre, squared = np.ones(len(coord)) @ coord / len(coord), np.zeros(len(coord))
+    for values, middle in zip(coord.T, centre, strict=True):
+        squared += np.square(values - middle)
+    return squared.argsort()[np.linspace(0, len(coord) - 1, min(count, len(coord))).astype(np.intp)]
+
+
+def gaps_to(others: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """How far each of the points is from the nearest of the others."""
+    return KDTree(others).nearest(points, 1)[0][:, 0] if len(others) else np.full(len(points), np.inf)
+
+
+class Sample:
+    """An even cover of some distinct points, so that counting its points measures area. So is each prefix of it.
+
+    Without colour, its `greenness` is 0 throughout.
+    """
+
+    def __init__(self, coord: np.ndarray, greenness: np.ndarray | None = None, count: int = _POINTS) -> None:
+        self._source = coord, np.zeros(len(coord)) if greenness is None else greenness
+        self.rows = farthest_rows(coord, count)
+        self.points, self.greenness = (values[self.rows] for values in self._source)
+        self.tree = KDTree(self.points)
+        self._distance, self.near = self.tree.neighbours(_NEIGHBOURS + 1)
+        self.spacing = float(np.median(self._distance[:, 1:5].mean(axis=1))) if len(self.rows) > 1 else 0.0
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def normals(self) -> np.ndarray:
+        return fit_planes(self.points, self.near).normal
+
+    def closer(self, centre: np.ndarray, radius: float, spacing: float) -> Sample:
+        """A sample of a ball with about this spacing, if that is finer and there are points for it."""
+        coord, greenness = self._source
+        if self.spacing < 1.2 * spacing or len(coord) < 1.5 * len(self):
+            return self
+        count = np.count_nonzero(lengths(self.points - centre) < radius) * (self.spacing / spacing) ** 2
+        is_near = lengths(coord - centre) < radius
+        return Sample(coord[is_near], greenness[is_near], min(int(count), len(self)))
+
+    def pieces(self, kind: np.ndarray | None = None, allowed: np.ndarray | None = None) -> np.ndarray:
+        """Each point's connected piece. Only points of one `kind` are linked, and only by `allowed` links of `near`."""
+        is_link = self._distance <= _LINK * self.spacing
+        if kind is not None:
+            is_link &= kind[self.near] == kind[:, None]
+        linked = np.where(is_link if allowed is None else is_link & allowed, self.near, self.near[:, :1])
+        starts = np.arange(0, linked.size + 1, linked.shape[1])
+        graph = csr_array((np.ones(linked.size), linked.ravel(), starts), shape=(len(self), len(self)))
+        return connected_components(graph, directed=False)[1]
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A place, and the rows x, y and up."""
+
+    origin: np.ndarray
+    axes: np.ndarray
+
+    @property
+    def up(self) -> np.ndarray:
+        return self.axes[2]
+
+    def flipped(self) -> Frame:
+        """Its mirror image, with the same x and y."""
+        return Frame(self.origin, self.axes * [[1], [1], [-1]])
+
+    def local(self, points: np.ndarray) -> np.ndarray:
+        return (points - self.origin) @ self.axes.T
+
+    def placed(self, local: np.ndarray) -> np.ndarray:
+        return local @ self.axes + self.origin

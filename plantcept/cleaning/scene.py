@@ -1,0 +1,105 @@
+"""Works out what is what on a bounded number of a scan's points, and then answers for any point."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from plantcept.cleaning.colour import GREEN, greenness
+from plantcept.cleaning.cube import cube_edges
+from plantcept.cleaning.noise import Surfaces
+from plantcept.cleaning.parts import Part
+from plantcept.cleaning.pieces import sort_pieces
+from plantcept.cleaning.sample import Sample, deviation, drawn, gaps_to
+from plantcept.cleaning.support import FRINGE, find_support
+from plantcept.cloud import Cloud
+from plantcept.conventions import AXES
+
+FEWEST_POINTS = 200
+
+_POINTS = 120_000
+_PIECE_POINTS = 4_000
+_CELLS, _CELL_SPACINGS, _SURE = 256, 5.0, 3  # a cell whose points agree, and are this many, answers without a search
+
+
+class Scene:
+    """Of a cloud of FEWEST_POINTS or more distinct, finite points. Its own lengths are about `origin`, in `size`s.
+
+    up    Against gravity, if a pot or the ground shows it.
+    soil  Points of the soil under the plant, in the scan's frame.
+    """
+
+    def __init__(self, cloud: Cloud) -> None:
+        rows = drawn(cloud.coord, _POINTS)
+        self._origin = np.median(cloud.coord[rows], axis=0)
+        self._size = float(np.linalg.norm(cloud.coord[rows[len(rows) * 9 // 10]] - self._origin)) or 1.0
+        points = (cloud.coord[rows] - self._origin) / self._size
+        green = np.zeros(len(rows)) if cloud.color is None else greenness(cloud.color[rows])
+        self._surfaces = surfaces = Surfaces(points)
+        is_firm = ~surfaces.adrift()
+        given = np.array(AXES[cloud.up]) if cloud.up else None
+        self._support = find_support(points[is_firm], green[is_firm], surfaces.spacing, given)
+        self._part = self._sorted(points, green, is_firm)
+
+        plant = np.flatnonzero(self._part == Part.PLANT)
+        self._noise_level = surfaces.noise_level(plant)
+        self.up, self.soil = None, np.empty((0, 3))
+        if self._support and len(plant):
+            few = points[plant[:: len(plant) // _PIECE_POINTS + 1]]
+            self.up, self.soil = self._support.up(few), self._support.soil_under(few) * self._size + self._origin
+
+    def parts(self, coord: np.ndarray) -> np.ndarray:
+        """What each of some finite points of the scan is."""
+        points, surfaces = (coord - self._origin) / self._size, self._surfaces
+        corner, edge, grid = self._grid
+        part = grid[tuple(((points - corner) / edge).clip(0, _CELLS - 1).astype(np.uint8).T)] - 1
+        unsure = np.flatnonzero(part < 0)
+        distance, near = (each[:, 0] for each in surfaces.tree.nearest(points[unsure], 1))
+        is_far = distance > np.maximum(surfaces.lonely, 1.5 * surfaces.reach[near])
+        part[unsure] = np.where(is_far & (self._part[near] == Part.PLANT), Part.FLOATERS, self._part[near])
+        if self._noise_level:
+            rows = np.flatnonzero(part == Part.PLANT)
+            part[rows[surfaces.is_noise(points[rows], self._noise_level)]] = Part.NOISE
+        return part
+
+    def pot_width(self) -> float | None:
+        pot = self._support.pot
+        return None if pot is None else pot.width(self._surfaces.points) * self._size
+
+    def cube_edges(self) -> list[float]:
+        points = self._surfaces.points[~self._surfaces.adrift()]
+        return [edge * self._size for edge in cube_edges(points[self._support.nearest(points)[1] > 1.5])]
+
+    def _sorted(self, points: np.ndarray, green: np.ndarray, is_firm: np.ndarray) -> np.ndarray:
+        nearest, clearance, tolerance = self._support.nearest(points)
+        is_clear = clearance > FRINGE
+        is_soil = (np.abs(clearance) <= FRINGE) & (nearest == (Part.SOIL if self._support.pot else Part.GROUND))
+        if is_soil.any():  # leaves that lie on the soil show only by their colour
+            usual = np.median(green[is_soil])
+            is_clear |= is_soil & (green > max(GREEN, usual + max(GREEN, 4 * deviation(green[is_soil] - usual))))
+        part = np.where(is_clear, Part.FLOATERS, nearest).astype(np.int8)
+        rows = np.flatnonzero(is_clear & is_firm)
+        if len(rows):
+            sample = Sample(points[rows], green[rows], _PIECE_POINTS)
+            own = sort_pieces(sample, self._support)
+            part[rows] = own[sample.tree.nearest(points[rows], 1)[1][:, 0]] if own.any() else Part.PLANT
+        fringe = np.flatnonzero(~is_clear & (clearance > 1))
+        gaps = gaps_to(points[(part == Part.PLANT) & (clearance < 2 * FRINGE)], points[fringe])
+        part[fringe[gaps < tolerance[fringe] + self._surfaces.spacing]] = Part.PLANT
+        return part
+
+    @cached_property
+    def _grid(self) -> tuple[np.ndarray, float, np.ndarray]:
+        """A corner, an edge, and cells that hold 1 more than the part of their points, or 0. The outer ones hold 0."""
+        points = self._surfaces.points
+        edge = max(_CELL_SPACINGS * self._surfaces.spacing, np.ptp(points, axis=0).max() / (_CELLS - 3))
+        corner, shape = points.min(axis=0) - 1.5 * edge, (_CELLS,) * 3
+        keys = np.ravel_multi_index(tuple(((points - corner) / edge).astype(int).T), shape)
+        cells, cell, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        some = np.empty(len(cells), np.int8)
+        some[cell] = self._part
+        is_sure = (counts >= _SURE) & (np.bincount(cell, self._part != some[cell]) == 0)
+        grid = np.zeros(shape, np.int8)
+        grid.ravel()[cells[is_sure]] = some[is_sure] + 1
+        return corner, edge, grid

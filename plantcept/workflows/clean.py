@@ -1,0 +1,103 @@
+"""Writes a copy of each raw scan in which only the plant has a class."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from plantcept.cleaning.cleaner import PLANT_CLASS, Cleaning, describe_removed, find_plant
+from plantcept.cleaning.known_size import KnownSize
+from plantcept.cleaning.parts import Part
+from plantcept.cleaning.steps import Steps
+from plantcept.cleaning.upright import stalks_and_blades
+from plantcept.cloud import Cloud, OrganClass
+from plantcept.console import counted, log, progress
+from plantcept.conventions import AXES, NO_INSTANCE, REMOVED
+from plantcept.data.frames import describe_direction, nearest_axis
+from plantcept.data.inputs import Inputs, list_inputs, read_input
+from plantcept.data.prepare import mapped
+from plantcept.errors import PlantceptError
+from plantcept.failures import Failures
+from plantcept.io import write
+from plantcept.picture import save_picture
+from plantcept.splats import is_splats
+from plantcept.traits.upright import estimate_up, foot_of, frame
+from plantcept.workflows.outputs import name_outputs
+
+_PARTS = tuple(OrganClass(part.name.lower(), int(part)) for part in Part)
+
+
+def clean(
+    inputs: Inputs,
+    *,
+    out: str | Path,
+    steps: str | Sequence[str] = "default",
+    scale: str | None = None,
+    upright: bool = False,
+    drop: bool = False,
+    format: str = "ply",
+    labels: str | None = None,
+    unit: str | None = None,
+    up: str | None = None,
+    picture: bool = False,
+    overwrite: bool = False,
+) -> list[Path]:
+    """Remove pot, ground, floaters and noise from some files or folders, and return what was written under `out`.
+
+    Removed rows stay, as class -1, unless `drop` is given. Only `scale` and `upright` change coordinates.
+    A bad scan does not stop the others: one `ScansFailedError` at the end names all that failed.
+    """
+    chosen, size = Steps.parse(steps), None if scale is None else KnownSize.parse(scale)
+    scans = list_inputs(inputs, labels=labels, out=out)
+    outputs = name_outputs(scans, Path(out), format, overwrite)
+    failures, written = Failures(len(scans)), []
+    for scan, output in progress(list(zip(scans, outputs, strict=True)), "cleaning"):
+        with failures.caught(scan.name):
+            cloud = read_input(scan, labels=labels, unit=unit, up=up)
+            if is_splats(cloud) and (upright or size):
+                raise PlantceptError(f"{scan.name}: splats cannot be scaled or turned; `measure` takes --scale too")
+            found = find_plant(cloud, bool(chosen.parts or upright))
+            part = chosen.apply(cloud, found.part)
+            said = [counted(len(cloud), "point"), describe_removed(part) or "nothing removed"]
+            if picture:
+                axis = cloud.up or (None if found.up is None else nearest_axis(found.up))
+                parts = replace(cloud, segment=np.where(part == Part.STRAY, REMOVED, part), instance=None)
+                save_picture(replace(parts, classes=_PARTS, up=axis), Path(out, f"{scan.name}.png"))
+            cloud = _marked(cloud, part != Part.PLANT)
+            if upright:
+                cloud, direction = _upright(cloud, found)
+                said.append(f"turned {describe_direction(direction)} to +z")
+            if size:
+                factor = found.millimetres_per_unit(size)
+                cloud = replace(cloud, coord=cloud.coord * factor, unit="mm", crs=None)
+                said.append(f"{factor:.5g} mm to a scan unit")
+            write(cloud[part == Part.PLANT] if drop else cloud, output, format)
+            written.append(output)
+            log.info(f"{output}: {'; '.join(said)}")
+            del cloud, found  # or two scans would be in memory while the next is read
+    failures.raise_any(written)
+    return written
+
+
+def _marked(cloud: Cloud, is_removed: np.ndarray) -> Cloud:
+    """What is kept has its own labels, or else the class "plant"."""
+    if cloud.segment is None or not cloud.classes:
+        cloud = replace(cloud, segment=np.full(len(cloud), PLANT_CLASS.id), instance=None, classes=(PLANT_CLASS,))
+    instance = None if cloud.instance is None else np.where(is_removed, np.int64(NO_INSTANCE), cloud.instance)
+    return replace(cloud, segment=np.where(is_removed, np.int64(REMOVED), np.asarray(cloud.segment)), instance=instance)
+
+
+def _upright(cloud: Cloud, found: Cleaning) -> tuple[Cloud, np.ndarray]:
+    """The cloud with +z up and the plant's base at the origin, and which way was up."""
+    stalks, blades = stalks_and_blades(found.subject.coord[found.subject_part == Part.PLANT])
+    up = np.array(AXES[cloud.up]) if cloud.up else found.up
+    up = estimate_up(stalks, blades, np.empty((0, 3))) if up is None else up
+    turn = frame(up)
+    base = foot_of(np.vstack([stalks, blades]) @ turn.T)
+    if len(found.soil):
+        soil = found.soil @ turn.T
+        base[2] = soil[np.hypot(*(soil - base)[:, :2].T).argmin(), 2]
+    return replace(mapped(cloud, turn, -base), up="+z", crs=None), up
