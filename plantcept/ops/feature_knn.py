@@ -12,6 +12,7 @@ from plantcept.point import Point
 
 _PAIRS_AT_ONCE = {"cpu": 1 << 19}  # what a core's cache holds; other devices take far more
 _LANES = 64
+_SHARES = 16  # of the rows, each with scratch space of its own
 
 
 @torch.no_grad()
@@ -39,29 +40,48 @@ def _lowest(scores: Tensor, count: int) -> Tensor:
 
 @njit(cache=True, parallel=True)
 def _select(scores: np.ndarray, columns: np.ndarray) -> None:
-    """One vectorised pass finds the least score in each of some lanes. Few lanes can then hold any of the lowest."""
+    """One vectorised pass finds the least score in each of some lanes. Few lanes can then hold any of the lowest.
+
+    Lanes and then columns are listed without a branch, since none could be predicted.
+    """
     last, width = columns.shape[1] - 1, scores.shape[1]
-    for row in prange(len(scores)):
-        own, found = scores[row], columns[row]
+    for share in prange(_SHARES):
         least, kept = np.empty(_LANES, np.float32), np.empty(last + 1, np.float32)
-        for lane in range(_LANES):
-            least[lane] = np.inf
-        for start in range(0, width, _LANES):
-            for lane in range(uint64(min(_LANES, width - start))):
-                score = own[uint64(start) + lane]
-                least[lane] = score if score < least[lane] else least[lane]
-        bound = np.float32(np.inf)
-        for lane in range(_LANES):
-            no_higher = 0
-            for other in range(_LANES):
-                no_higher += least[other] <= least[lane]
-            bound = least[lane] if no_higher > last and least[lane] < bound else bound
-        filled = 0
-        for lane in range(_LANES):
-            for column in range(lane, width if least[lane] <= bound else 0, _LANES):
-                score = own[uint64(column)]
-                if score <= bound and (filled <= last or score < kept[last]):
-                    slot, filled = min(filled, last), filled + 1
+        lanes, listed = np.empty(_LANES, np.uint64), np.empty(width + 1, np.uint64)
+        for row in range(share, len(scores), _SHARES):
+            own, found = scores[row], columns[row]
+            bound = _bound(own, least, last)
+            low = candidates = 0
+            for lane in range(_LANES):
+                lanes[uint64(low)] = lane
+                low += least[lane] <= bound
+            for start in range(0, width, _LANES):
+                for at in range(low):
+                    listed[uint64(candidates)] = column = uint64(start) + lanes[at]
+                    if column >= uint64(width):
+                        break
+                    candidates += own[column] <= bound
+            for at in range(candidates):
+                score, slot = own[listed[at]], min(at, last)
+                if at <= last or score < kept[last]:
                     while slot and kept[slot - 1] > score:
                         kept[slot], found[slot], slot = kept[slot - 1], found[slot - 1], slot - 1
-                    kept[slot], found[slot] = score, column
+                    kept[slot], found[slot] = score, listed[at]
+
+
+@njit(cache=True, inline="always")
+def _bound(scores: np.ndarray, least: np.ndarray, last: int) -> np.float32:
+    """Fill in each lane's least score, and return the lowest of those that more than `last` do not exceed."""
+    for lane in range(_LANES):
+        least[lane] = np.inf
+    for start in range(0, len(scores), _LANES):
+        for lane in range(uint64(min(_LANES, len(scores) - start))):
+            # A comparison, or `min`, compiles to a masked store, which is four times as slow.
+            least[lane] = np.fmin(least[lane], scores[uint64(start) + lane])
+    bound = np.float32(np.inf)
+    for lane in range(_LANES):
+        no_higher = np.int32(0)
+        for other in range(_LANES):
+            no_higher = np.int32(no_higher + (least[other] <= least[lane]))
+        bound = min(bound, least[lane] if no_higher > last else np.float32(np.inf))
+    return bound
