@@ -7,9 +7,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from plantcept.ops.grouping import neighbour_sum
-from plantcept.ops.levels import offsets
-from plantcept.ops.search import is_padding
+from plantcept.ops.kernel_sums import kernel_sums
 from plantcept.point import Point
 
 _SHELL, _NOISE = 0.66, 0.01  # shares of the radius
@@ -33,9 +31,7 @@ class KPConv(nn.Module):
 
     def forward(self, point: Point, rows: Tensor, centres: Point) -> Tensor:
         """One row for each of `centres`, whose `rows` are a ball query's."""
-        distance = torch.cdist(offsets(point, rows, centres), self.kernel, compute_mode="donot_use_mm_for_euclid_dist")
-        weight = (1 - distance / self.influence).relu_() * ~is_padding(rows)[..., None]
-        return self.linear(neighbour_sum(point.feat, rows, weight).flatten(1))
+        return self.linear(kernel_sums(point, rows, centres, self.kernel, self.influence).flatten(1))
 
 
 def _spread_points() -> Tensor:

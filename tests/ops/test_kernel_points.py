@@ -13,11 +13,12 @@ def matrices(layer):
     return layer.linear.weight.view(layer.linear.out_features, 15, -1).permute(1, 2, 0)
 
 
-@pytest.mark.parametrize("channels", [3, 37])
-def test_it_equals_the_sum_over_all_pairs_in_a_ball(channels, device):
+@pytest.mark.parametrize(("channels", "dtype"), [(3, torch.float32), (37, torch.float32), (8, torch.float64)])
+def test_it_equals_the_sum_over_all_pairs_in_a_ball(channels, dtype, device):
     torch.manual_seed(0)
     point = Point(coord=2 * torch.randn(90, 3), feat=torch.randn(90, channels), offset=torch.tensor([70, 71, 90]))
-    point, layer = point.to(device), KPConv(channels, 5, radius=2.5, influence=1.2).to(device)
+    point = point.with_feat(point.feat.to(dtype)).to(device)
+    layer = KPConv(channels, 5, radius=2.5, influence=1.2).to(device, dtype)
     inputs, centres = (point.feat.requires_grad_(), layer.linear.weight), farthest_points(point, 1 / 2)
     found = layer(point, ball_query(point, 2.5, 70, centres), centres)
 
