@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 
 from plantcept.comparison.rows import ERROR, LOG, Row
 from plantcept.io.atomic import atomic_write
@@ -17,7 +17,7 @@ _THREAD_VARIABLES = "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"
 _POLL_SECONDS = 0.1
 
 
-def run_rows(rows: Sequence[Row], jobs: int) -> Iterator[Row]:
+def run_rows(rows: Sequence[Row], jobs: int) -> Generator[Row, None, None]:
     """Yield each row when it has a result or an error. Closing the iterator stops the others at a checkpoint."""
     waiting = deque(rows)
     running: dict[subprocess.Popen, Row] = {}

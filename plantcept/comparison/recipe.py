@@ -14,7 +14,8 @@ from plantcept.errors import PlantceptError
 from plantcept.models.baselines import BASELINES
 from plantcept.planning.given import budget_of, without_budget
 from plantcept.planning.plan import checked
-from plantcept.planning.planner import DEFAULT_MINUTES, DEFAULT_MODEL, VALIDATION_SHARE
+from plantcept.planning.planner import DEFAULT_MINUTES, DEFAULT_MODEL
+from plantcept.planning.validation import VALIDATION_SHARE
 from plantcept.training.setup import plugins_of
 
 Settings = dict[str, Any]

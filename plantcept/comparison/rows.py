@@ -42,7 +42,7 @@ class Row:
     @classmethod
     def open(cls, folder: Path) -> Row:
         saved = read_json(folder / ROW)
-        return cls(folder, **saved | {"conditions": Conditions(**saved["conditions"])})
+        return cls(folder, conditions=Conditions(**saved.pop("conditions")), **saved)
 
     def save(self) -> None:
         runs.write_json(self.folder / ROW, {key: value for key, value in asdict(self).items() if key != "folder"})

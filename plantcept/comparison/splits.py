@@ -9,7 +9,7 @@ from plantcept.comparison.recipe import Recipe
 from plantcept.console import counted
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
-from plantcept.planning.planner import spread_over
+from plantcept.planning.validation import spread_over
 from plantcept.training.split import check_validation
 
 _FEWEST_PLANTS = 3  # besides the test plants, to spare one for validation

@@ -55,8 +55,8 @@ def _train_and_score(row: Row) -> None:
     is_baseline = row.settings["model"] in BASELINES
     learnt = fitted_baseline(row, source) if is_baseline else trained_network(row, source, device)
     memory = PeakMemory(device)
-    result = learnt.facts | scored(row, source, learnt) | {"inference_mb": memory.megabytes()}
-    write_json(row.folder / RESULT, result)
+    result = learnt.facts | scored(row, source, learnt)
+    write_json(row.folder / RESULT, result | {"inference_mb": memory.megabytes()})
     if learnt.run:
         learnt.run.scores = result["scores"].get("validation")
         finish(learnt.run, 60 * result["training_minutes"])

@@ -6,7 +6,6 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 
 from plantcept import registry
@@ -18,11 +17,10 @@ from plantcept.interfaces import Backbone, Scan
 from plantcept.ops.sparse_conv import best_precision
 from plantcept.planning.fingerprint import Fingerprint
 from plantcept.planning.plan import SETTINGS, Plan
+from plantcept.planning.validation import validation_plants
 
 DEFAULT_MODEL = "sprout"
 DEFAULT_MINUTES = 10.0
-VALIDATION_SHARE = 0.1
-_FEWEST_PLANTS = 5  # to spare one for validation; with fewer, it would cost the model too much
 _ORGAN_POINTS = 300  # for the median organ
 _AGREEMENT = 0.7  # of the plants, for one axis to count as up for all
 
@@ -119,15 +117,7 @@ class Planner:
         return weights, "rare classes count more; shares are " + ", ".join(f"{s:.0%}" for s in shares.values())
 
     def _validation_plants(self) -> Choice:
-        if own := {scan.plant for scan in self.scans if scan.split == "val"}:
-            return sorted(own), "the data's own split"
-        plants = sorted({scan.plant for scan in self.scans})
-        unseen = [plant for plant in plants if plant not in self.seen]
-        if len(plants) < _FEWEST_PLANTS or not unseen:
-            cause = f"only {counted(len(plants), 'plant')}" if unseen else "the starting weights saw every plant"
-            return [], f"{cause}, so the scores shown are on training scans"
-        count = min(max(1, round(VALIDATION_SHARE * len(plants))), len(unseen), 20)
-        return spread_over(unseen, count), f"{count} of {len(plants)} plants, with all their scans"
+        return validation_plants(self.scans, self.seen)
 
     def _up(self) -> Choice:
         votes = self.fingerprint.up_votes
@@ -222,11 +212,6 @@ class Planner:
             return None, ""
         scans = self.fingerprint.scans
         return math.ceil(self["epochs"] * scans / self["batch"]), f"the epochs, of {counted(scans, 'scan')} each"
-
-
-def spread_over(plants: Sequence[str], count: int) -> list[str]:
-    """Evenly among sorted names, which tends to cover species and treatments, and is the same for any seed."""
-    return [plants[int(place)] for place in (np.arange(count) + 0.5) * len(plants) / count]
 
 
 def _needs_head(postprocessor: str) -> bool:

@@ -23,9 +23,11 @@ def write_benchmark_report(path: Path, comparison: Comparison) -> None:
     for part in comparison.parts():
         blocks: list[Block] = [Lines(part.notes)] if part.notes else []
         blocks += [Table(list(_columns(sheet)), sheet.title) for sheet in part.sheets]
-        if part.outcome and part.sheets:
-            blocks.append(Charts([("", _charts(part.outcome, comparison.groups(part.outcome)))]))
         sections.append(Section(part.title, blocks))
+        if part.outcome and part.sheets:
+            charts = _charts(part.outcome, comparison.groups(part.outcome))
+            intro = "The curves are quick checks on a few scans, in each row's first run."
+            sections.append(Section(f"{part.title}: accuracy and cost", [Charts([("", charts)])], intro))
     planned, failed = sum(len(each.rows) for each in comparison.outcomes), len(comparison.failures)
     headlines = [
         ("Runs", f"{len(comparison.records) - failed} of {planned}"),
@@ -53,8 +55,7 @@ def _charts(outcome: Outcome, groups: Mapping[str, Sequence[Record]]) -> list[Ch
         for colour, name in enumerate(groups)
         if name in curves
     ]
-    caption = "Quick checks on a few scans, in each row's first run"
-    charts = [Chart("mIoU while training", "minutes", "mIoU (%)", lines, caption=caption)]
+    charts = [Chart("mIoU while training", "minutes", "mIoU (%)", lines)]
     for cost, unit, key, scale in _COSTS:
         dots = [
             Series(name, [x.mean], [y.mean], *_error_bar(y), colour=colour)

@@ -18,6 +18,7 @@ class Clock:
         self._origin = started - spent_before
         self.budget = None if minutes is None else 60 * minutes
         self.reserved: dict[str, float] = {}  # seconds for each thing that follows the last step
+        self.last_checks = 1  # how many quick validations the end of the command costs
         self._marks: deque[tuple[int, float]] = deque(maxlen=8)
         self._ticks, self._next_mark = 0, 0.0
 

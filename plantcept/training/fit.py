@@ -33,6 +33,7 @@ _NOTES = {
 def fit(setup: Setup, trainer: Trainer, source: Source, clock: Clock) -> None:
     run, network, worst = setup.run, setup.network, WorstScans()
     if clock.budget is not None:
+        clock.last_checks += 2  # for at least one scan scored in full
         clock.reserved["final scores"] = min(_FINAL_SCORING_SHARE * clock.budget, 0.25 * len(setup.validation))
         if clock.spent > 0.5 * clock.budget and trainer.step == 0:
             log.warning(f"starting up took {clock.spent:.0f} s of the {clock.budget:.0f} s; give more --minutes")

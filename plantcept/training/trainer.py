@@ -66,8 +66,7 @@ class Trainer:
                     self.network.eval()
                     monitor.validated(self.step, validate())
                     self.network.train()
-                    # The end needs another of these, and at least one scan scored in full, which costs about two.
-                    clock.reserved["validation"] = 3 * (clock.spent - began)
+                    clock.reserved["validation"] = clock.last_checks * (clock.spent - began)
                     next_validation = clock.spent + max((clock.spent - began) / _VALIDATION_SHARE, min(began / 6, 60))
                 clock.tick(self.schedule, self.step)
                 progress, left = (self.schedule.progress(self.step), clock.seconds_left(self.schedule, self.step))

@@ -58,9 +58,9 @@ def test_a_recipe_runs(compare, tmp_path, name, rows):
     small = {"size": "small", "points": 256, "steps": None, "epochs": 1, "sown": "D00"}
     comparison = compare(recipe=ROOT / "configs" / f"{name}.toml", model=rows, **small)
     assert not comparison.failures
-    assert [(each["name"], each["test_points"], each["paper_points"]) for each in comparison.records] == [
-        (row, 400, 256) for row in rows
-    ]
+    assert [each["name"] for each in comparison.records] == rows
+    for each in comparison.records:
+        assert (each["test_points"], each["paper_points"]) == (400 * each["test_scans"], 256 * each["test_scans"])
     assert "the paper's way" in (tmp_path / "out" / "benchmark.md").read_text("utf-8")
 
 

@@ -76,7 +76,7 @@ def test_a_recipe_sets_values_and_a_flag_overrides_it(quick, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"model": "sprut"}, "not among the installed backbones: sprout"),
+        ({"model": "sprut"}, "not among the installed backbones: .*sprout"),
         ({"loss": "cross-entropy+dise"}, "'dise' is not among"),
         ({"head": "none", "postprocessor": "affinity"}, "needs link, affinity"),
         ({"model_options": {"wide": 3}}, "Its options: widths"),
@@ -87,7 +87,7 @@ def test_a_recipe_sets_values_and_a_flag_overrides_it(quick, tmp_path):
         ({"batch": 0}, "--batch must be a whole number from 1"),
         ({"steps": None, "minutes": float("nan")}, "--minutes must be"),
         ({"minutes": 1}, "not both"),
-        ({"epochs": 1}, "epochs is not a setting"),
+        ({"passes": 1}, "passes is not a setting"),
         ({"device": "cuda:99"}, "no device"),
         ({"labels": None}, "--labels"),
         ({"labels": "stem=2,leaf=3"}, "ids that --labels does not name: 4"),
