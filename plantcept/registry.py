@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import sys
+from functools import lru_cache
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 from typing import Any
 
 from plantcept.errors import PluginError
@@ -10,6 +13,13 @@ from plantcept.interfaces import KINDS
 
 
 def installed(kind: str) -> list[EntryPoint]:
+    changed = tuple((str(folder), folder.stat().st_mtime_ns) for folder in map(Path, sys.path) if folder.exists())
+    return list(_entries(kind, changed))
+
+
+@lru_cache(maxsize=4 * len(KINDS))
+def _entries(kind: str, changed: object) -> list[EntryPoint]:
+    """Reading every package takes longer than labelling a scan, so it is repeated only after an installation."""
     return sorted(entry_points(group=f"plantcept.{kind}"), key=lambda entry: (entry.name, package_of(entry)))
 
 

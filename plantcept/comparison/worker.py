@@ -7,13 +7,11 @@ import signal
 import sys
 import threading
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from plantcept import registry
 from plantcept.cloud import Cloud
 from plantcept.comparison.learning import fitted_baseline, trained_network
 from plantcept.comparison.memory import PeakMemory
@@ -64,9 +62,8 @@ def _train_and_score(row: Row) -> None:
 
 def _divided_source(row: Row) -> Source:
     source, conditions = open_sources(**row.sources)[row.source], row.conditions
-    parts: dict = dict.fromkeys(row.settings["validation_plants"], "val") | dict.fromkeys(
-        conditions.test_plants, "test"
-    )
+    parts: dict = dict.fromkeys(row.settings["validation_plants"], "val")
+    parts |= dict.fromkeys(conditions.test_plants, "test")
     usable = [scan for scan in source.scans if scan.name not in conditions.left_out]
     source = replace(source, scans=[replace(scan, split=parts.get(scan.plant, "train")) for scan in usable])
     return _WithoutGround(**vars(source)) if conditions.remove_ground else source
@@ -79,6 +76,5 @@ def _stop_with_the_benchmark() -> None:
 
 
 if __name__ == "__main__":
-    registry.installed = cache(registry.installed)  # searching the packages for every scan would count as inference
     threading.Thread(target=_stop_with_the_benchmark, daemon=True).start()
     work(Row.open(Path(sys.argv[1])))

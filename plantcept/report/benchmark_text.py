@@ -7,7 +7,7 @@ from pathlib import Path
 
 from plantcept.comparison.summary import LEGEND, Comparison
 from plantcept.comparison.tables import Cell, Figure, Heading, Sheet
-from plantcept.results.tables import _write as write_csv
+from plantcept.results.tables import write_csv
 
 _MARKUP = re.compile(r"[\\|`*<>\[\]&#~$]|(?<![^\W_])_|_(?![^\W_])")
 

@@ -78,14 +78,14 @@ def write_tables(folder: Path, results: Results) -> list[Path]:
     for table in TABLES:
         path = folder / table.name
         if table.records(results):
-            _write(path, table.headings, table.lines(results))
+            write_csv(path, table.headings, table.lines(results))
             written.append(path)
         elif path.is_file() and table.is_at(path):
             path.unlink()
     return written
 
 
-def _write(path: Path, headings: Sequence[str], lines: Iterable[tuple]) -> None:
+def write_csv(path: Path, headings: Sequence[str], lines: Iterable[tuple]) -> None:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(headings)
