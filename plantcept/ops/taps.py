@@ -1,0 +1,79 @@
+"""Image convolutions for points. A kernel's taps are N x T rows, one column for each of its weights.
+
+A tap that reads no point holds the number of points, and gives zeros, as an image's padding does.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import torch
+from numba import njit, prange, uint64
+from torch import Tensor
+from torch.nn import functional as F
+
+from plantcept.ops.grouping import _array, _suits_kernels, group
+from plantcept.ops.levels import offsets
+from plantcept.ops.search import knn
+from plantcept.point import Point
+
+
+def taps_at(point: Point, shifts: Tensor, reach: float) -> Tensor:
+    """For T x 3 or N x T x 3 shifts from each point, the row nearest to that place, if it lies within `reach`."""
+    count = shifts.shape[-2]
+    places = Point(coord=(point.coord[:, None] + shifts).flatten(0, 1), offset=count * point.offset)
+    rows = knn(point, 1, places)
+    return rows.masked_fill(offsets(point, rows, places).norm(dim=2) > reach, len(point.coord)).view(-1, count)
+
+
+def with_zero_row(feat: Tensor) -> Tensor:
+    """Features that taps can index."""
+    return F.pad(feat, (0, 0, 0, 1))
+
+
+def depthwise_conv(feat: Tensor, taps: Tensor, weight: Tensor) -> Tensor:
+    """The sum over taps of their features times T x C weights. On the CPU it stores no row for each tap."""
+    if _suits_kernels(feat):
+        return _Depthwise.apply(feat, taps, weight)
+    return (group(with_zero_row(feat), taps) * weight).sum(dim=1)
+
+
+class _Depthwise(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, feat: Tensor, taps: Tensor, weight: Tensor) -> Tensor:
+        feat, taps, out = feat.contiguous(), taps.long().contiguous(), feat.new_zeros(len(taps), feat.shape[1])
+        ctx.save_for_backward(feat, taps, weight)
+        _convolve(_array(feat), _array(taps), _array(weight), out.numpy())
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, Tensor]:
+        feat, taps, weight = ctx.saved_tensors
+        to_feat, to_weight = feat.new_zeros(feat.shape), weight.new_zeros(weight.shape)
+        _gradients(_array(feat), _array(taps), _array(weight), _array(grad), to_feat.numpy(), to_weight.numpy())
+        return to_feat, None, to_weight
+
+
+@njit(cache=True, fastmath=True, parallel=True)
+def _convolve(feat: np.ndarray, taps: np.ndarray, weight: np.ndarray, out: np.ndarray) -> None:
+    for centre in prange(len(taps)):
+        for tap in range(taps.shape[1]):
+            if taps[centre, tap] < len(feat):
+                row = uint64(taps[centre, tap])
+                for channel in range(feat.shape[1]):
+                    out[centre, channel] += weight[tap, channel] * feat[row, channel]
+
+
+@njit(cache=True, fastmath=True)
+def _gradients(
+    feat: np.ndarray, taps: np.ndarray, weight: np.ndarray, grad: np.ndarray, to_feat: np.ndarray, to_weight: np.ndarray
+) -> None:
+    for centre in range(len(taps)):
+        for tap in range(taps.shape[1]):
+            if taps[centre, tap] < len(feat):
+                row = uint64(taps[centre, tap])
+                for channel in range(feat.shape[1]):
+                    to_feat[row, channel] += weight[tap, channel] * grad[centre, channel]
+                for channel in range(feat.shape[1]):
+                    to_weight[tap, channel] += feat[row, channel] * grad[centre, channel]
