@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -32,11 +33,11 @@ class CurveNet(nn.Module, Backbone):
 
     small: ClassVar[Mapping[str, Any]] = {
         "stem": 32,
-        "widths": (32, 64, 96, 128, 128),
+        "widths": (48, 64, 64, 96, 96),
         "depths": (1, 1, 1, 1, 1),
-        "neighbours": (8, 8, 8, 8, 7),
-        "curves": (32, 32, 0, 0, 0),
-        "radius": 1.8,
+        "neighbours": (8, 12, 12, 12, 7),
+        "curves": (16, 16, 0, 0, 0),
+        "radius": 2.2,
         "head_width": 64,
         "head_depth": 1,
         "dropout": 0.0,
@@ -59,9 +60,13 @@ class CurveNet(nn.Module, Backbone):
         dropout: float = 0.5,
     ) -> None:
         super().__init__()
+        if len({len(widths), len(depths), len(neighbours), len(curves)}) > 1:
+            raise ValueError("widths, depths, neighbours and curves each need one entry for every level")
         self.neighbours, self.radius = neighbours, radius
         self.level_channels, self.out_channels = list(widths), head_width
-        self.stem, self.down = Stem(in_channels, stem), nn.ModuleList()
+        # Offsets are measured in halves of a neighbourhood's radius.
+        self.units = [2**level * math.sqrt(count / math.pi) / 2 for level, count in enumerate(neighbours)]
+        self.stem, self.down = Stem(in_channels, stem, self.units[0]), nn.ModuleList()
         for before, width, depth, count in zip([stem, *widths[:-1]], widths, depths, curves, strict=True):
             rest = [Block(width, width, 4, count, length) for _ in range(depth - 1)]
             self.down.append(Stage([Block(before, width, 2, count, length), *rest]))
@@ -91,11 +96,11 @@ class CurveNet(nn.Module, Backbone):
         return Features(self.dropout(feat * self.excite(cloud_mean(feat, point)).index_select(0, point.batch)), levels)
 
     def _encode(self, point: Point) -> list[Point]:
-        level = with_graph(point, unit_coord(point), 1, self.neighbours[0])
-        levels = [level.with_feat(self.down[0](self.stem(point.feat, level), level))]
+        level = with_graph(point, unit_coord(point), self.neighbours[0], self.units[0])
+        levels = [level.with_feat(self.down[0](self.stem(level), level))]
         for at in range(1, len(self.down)):
             fine, centres = levels[-1], farthest_points(levels[-1], 1 / 4)
-            level = with_graph(centres, fine.position[centres.rows], 2**at, self.neighbours[at])
+            level = with_graph(centres, fine.position[centres.rows], self.neighbours[at], self.units[at])
             balls = ball_query(fine, self.radius * 2 ** (at - 1), self.neighbours[at], centres)
             levels.append(level.with_feat(self.down[at](neighbour_max(fine.feat, balls), level)))
         return levels

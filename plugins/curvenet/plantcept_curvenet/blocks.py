@@ -2,45 +2,42 @@
 
 from __future__ import annotations
 
-import math
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from plantcept import Point
-from plantcept.nn import BatchNorm, group, interpolate, knn, mlp, offsets
+from plantcept.nn import BatchNorm, GroupLinear, group, interpolate, knn, mlp, offsets
 from plantcept_curvenet.curves import SLOPE, CurveAggregation, CurveGrouping
 
 
-def with_graph(level: Point, position: Tensor, spacing: float, neighbours: int) -> Point:
+def with_graph(level: Point, position: Tensor, neighbours: int, unit: float) -> Point:
     """Adds what the blocks of a level share.
 
     position  N x 3, in radii of the cloud
     graph     N x 1 + K, each point and its nearest others, over which curves walk
     near      N x K, the graph without its farthest
-    geometry  N x K x 9, [p_i, p_j, p_j - p_i] for those, the offsets in halves of a neighbourhood's radius
+    geometry  N x K x 9, [p_i, p_j, p_j - p_i] for those, the offsets in `unit`s
     """
     graph = knn(level, neighbours + 1)
     near = graph[:, :-1].contiguous()
-    ends, offset = group(position, near), offsets(level, near) / (spacing * math.sqrt(neighbours / math.pi) / 2)
+    ends, offset = group(position, near), offsets(level, near) / unit
     geometry = torch.cat([position[:, None].expand_as(ends), ends, offset], dim=2)
     return Point(level, position=position, graph=graph, near=near, geometry=geometry)
 
 
 class Stem(nn.Module):
-    """The maximum, over a point's neighbours, of one layer on [f_i, f_j, p_j - p_i]."""
+    """The maximum, over a point's neighbours, of one layer on [f_i, p_j - p_i, f_j]. Offsets are in `unit`s."""
 
-    def __init__(self, in_channels: int, out_channels: int) -> None:
+    def __init__(self, in_channels: int, out_channels: int, unit: float) -> None:
         super().__init__()
         self.from_own = nn.Linear(in_channels, out_channels, bias=False)
-        self.from_other = nn.Linear(in_channels, out_channels, bias=False)
-        self.from_offset = nn.Linear(3, out_channels, bias=False)
+        self.from_other = GroupLinear(in_channels, out_channels, unit)
         self.norm = BatchNorm(out_channels, SLOPE)
 
-    def forward(self, feat: Tensor, level: Point) -> Tensor:
-        edges = group(self.from_other(feat), level.near, minus=-self.from_own(feat))
-        return self.norm(edges.add_(self.from_offset(level.geometry[..., 6:])), pooled=True)
+    def forward(self, level: Point) -> Tensor:
+        edges = self.from_other(level, level.near, level)
+        return self.norm(edges.add_(self.from_own(level.feat)[:, None]), pooled=True)
 
 
 class LocalAggregation(nn.Module):

@@ -29,7 +29,8 @@ class CurveGrouping(nn.Module):
         # A walk never stands still, even in a cloud so small that its graph is padded with the points themselves.
         others = torch.where(is_padding(level.graph), level.graph[:, 1:2], level.graph)[:, 1:]
         path = [torch.cat([span.start + self._starts(score[span, 0]) for span in level.spans()])]
-        state, curve = feat.index_select(0, path[0]), []
+        state = feat.index_select(0, path[0])
+        curve: list[Tensor] = []
         for _ in range(self.length):
             rows = others[path[-1]]
             options = group(feat, rows)

@@ -13,7 +13,7 @@ def level():
     """The second cloud has fewer points than a point has neighbours, and than a cloud has curves."""
     torch.manual_seed(0)
     point = Point(coord=3 * torch.randn(85, 3), feat=torch.randn(85, 16), offset=torch.tensor([80, 85]))
-    return with_graph(point, point.coord / 5, 1, 8)
+    return with_graph(point, point.coord / 5, neighbours=8, unit=2)
 
 
 def test_the_published_size_has_about_the_parameters_of_the_reference_and_trains_them_all(level):
@@ -67,6 +67,7 @@ def test_points_attend_to_their_own_clouds_curves(level):
 
 @torch.no_grad()
 def test_given_positions_the_stem_is_one_layer_on_the_geometry_of_the_edges(level):
-    stem = Stem(3, 8)
-    weight = torch.cat([stem.from_own.weight, stem.from_other.weight, stem.from_offset.weight], dim=1)
-    torch.testing.assert_close(stem(level.position, level), stem.norm(level.geometry @ weight.T).amax(dim=1))
+    stem = Stem(3, 8, unit=2)
+    weight = torch.cat([stem.from_own.weight, stem.from_other.weight.roll(3, dims=1)], dim=1)
+    plain = stem.norm(level.geometry @ weight.T).amax(dim=1)
+    torch.testing.assert_close(stem(level.with_feat(level.position)), plain)

@@ -37,10 +37,10 @@ class DGCNN(nn.Module, Backbone):
     """One EdgeConv for each MLP in `edges`. The first is on a graph in space, each other on one among its inputs."""
 
     small: ClassVar[Mapping[str, Any]] = {
-        "edges": ((32, 32), (32, 32), (32,)),
-        "neighbours": 12,
-        "global_width": 128,
-        "head_widths": (128, 64),
+        "edges": ((24, 24), (24, 32), (48,)),
+        "neighbours": 16,
+        "global_width": 64,
+        "head_widths": (96, 64),
         "dropout": 0.0,
     }
     optimizer = "muon"

@@ -21,11 +21,17 @@ def edge_geometry(point: Point, rows: Tensor, unit: float) -> Tensor:
     return torch.cat([ends[:, :1].expand_as(ends), ends, offset, offset.norm(dim=2, keepdim=True)], dim=2)
 
 
-class ScoreNet(nn.Sequential):
+class ScoreNet(nn.Module):
     """From an edge's geometry, the share that each matrix of a bank has in its kernel."""
 
     def __init__(self, widths: Sequence[int], matrices: int) -> None:
-        super().__init__(*mlp(10, *widths), nn.Linear(widths[-1], matrices), nn.Softmax(dim=-1))
+        super().__init__()
+        self.hidden, self.last = mlp(10, *widths), nn.Linear(widths[-1], matrices)
+
+    def forward(self, geometry: Tensor) -> Tensor:
+        # With the edges along the last axis, the softmax over a few matrices is vectorised.
+        logits = torch.addmm(self.last.bias[:, None], self.last.weight, self.hidden(geometry).flatten(0, 1).T)
+        return logits.softmax(dim=0).T.contiguous().unflatten(0, geometry.shape[:2])
 
 
 class PAConv(nn.Module):
@@ -35,7 +41,8 @@ class PAConv(nn.Module):
         super().__init__()
         self.scores = ScoreNet(score_widths, matrices)
         # Outputs come first, as in a linear layer, so that an optimiser sees the bank as one matrix.
-        self.bank = nn.Parameter(torch.randn(out_channels, matrices, 2 * in_channels) / math.sqrt(in_channels))
+        self.bank = nn.Parameter(torch.empty(out_channels, matrices, 2 * in_channels))
+        nn.init.kaiming_normal_(self.bank)
         self.norm = BatchNorm(out_channels, slope=0)
 
     def forward(self, feat: Tensor, rows: Tensor, geometry: Tensor) -> Tensor:
@@ -51,12 +58,12 @@ class PAConvNet(nn.Module, Backbone):
     """A plain edge layer to the first of `widths` and a PAConv to each other, all on one graph in space."""
 
     small: ClassVar[Mapping[str, Any]] = {
-        "widths": (32, 32, 32, 32),
+        "widths": (32, 32, 32, 32, 32),
         "neighbours": 12,
         "matrices": 4,
-        "score_widths": (16,),
-        "global_width": 128,
-        "head_widths": (128, 64),
+        "score_widths": (8,),
+        "global_width": 64,
+        "head_widths": (96, 64),
         "dropout": 0.0,
     }
     optimizer = "muon"

@@ -16,7 +16,7 @@ def edges(feat, rows):
     return torch.cat([feat[rows] - feat[:, None], feat[rows]], dim=2)
 
 
-def test_it_has_about_the_parameters_of_the_reference():
+def test_it_has_the_parameters_of_the_reference_but_for_its_category_input_and_those_without_effect():
     count = sum(each.numel() for each in PAConvNet(3).parameters()) + 129 * 50
     category, bias, unused = 16 * 64 + 2 * 64 + 64 * 256, 64, 64
     assert count + category + bias + unused == 1_064_274

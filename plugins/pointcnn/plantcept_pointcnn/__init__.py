@@ -53,6 +53,8 @@ class PointCNN(nn.Module, Backbone):
         dropout: float = 0.5,
     ) -> None:
         super().__init__()
+        if not len(shares) + 1 == len(widths) == len(encoder) == len(decoder) - 1:
+            raise ValueError("encoder needs as many entries as widths, shares one fewer, and decoder one more")
         self.shares, self.encoder, self.decoder = shares, encoder, decoder
         self.level_channels, self.out_channels = list(widths), widths[0]
         self.embed = dense(in_channels, widths[0] // 2)

@@ -58,9 +58,13 @@ class XConv(nn.Module):
             ColumnMaps(size),
             *activation(size**2),
             ColumnMaps(size),
-            BatchNorm(size**2),
+            last := BatchNorm(size**2),
             nn.Unflatten(1, (size, size)),
         )
+        # X starts near the identity. A random one scrambles the neighbours until it has been learned.
+        with torch.no_grad():
+            last.weight.fill_(0.5 / size)
+            last.bias.copy_(torch.eye(size).flatten())
         self.conv = SeparableConv(lifted + in_channels, out_channels, size, multiplier)
 
     def forward(self, feat: Tensor, rows: Tensor, offset: Tensor) -> Tensor:
