@@ -12,6 +12,8 @@ from plantcept.simulate.mesh import Mesh
 from plantcept.simulate.outlines import half_widths
 from plantcept.simulate.plant import Part
 
+SIDES = np.array([-1, 1])[:, None, None]  # the right half of a blade, and the left
+
 _SMOOTH_STEPS = 20
 _STEPS_PER_FEATURE = 8  # for each lobe or wave
 _STRIPS = 3  # on each side of the midrib
@@ -28,6 +30,8 @@ def blade(
     *,
     widest: float = 0.5,
     pointed: float = 0.0,
+    wedge: float = 0.0,
+    heart: float = 0.0,
     clasp: float = 0.0,
     teeth: int = 0,
     lobes: int = 0,
@@ -47,6 +51,8 @@ def blade(
 
     widest      Where along the midrib it is widest: below 0.5 is ovate, above is obovate.
     pointed     From 0 for a round tip to 1 for a long, drawn-out one.
+    wedge       From 0 for a round base to 1 for one that narrows slowly into its stalk.
+    heart       How far the margins reach back past the base, as a fraction of the half width there.
     clasp       At 1, the base is half as wide as the blade and wraps upwards, as a grass's does round its stem.
     teeth       The number of teeth on each margin.
     lobes       The number of cuts in each margin, which reach `lobe_depth` of the way to the midrib.
@@ -70,33 +76,17 @@ def blade(
     row, column = np.arange(steps + 1), np.arange(-strips, strips + 1)
     along = (1 - np.cos(np.pi * row / steps)) / 2  # denser at the ends, where the outline turns fastest
     on_vein = row[:, None] % 2 == 0
-    half_width = (width / 2) * half_widths(
-        along, widest=widest, pointed=pointed, clasp=clasp, teeth=teeth, lobes=lobes, lobe_depth=lobe_depth, lobed=lobed
-    )
-
-    # Both curves are built from steps of known length, so that bending changes neither length nor width.
-    turned = math.radians(droop) * along ** (1 + stiff)
-    midrib_slope = -(turned[1:] + turned[:-1]) / 2
-    midrib = np.zeros((2, steps + 1, 1))
-    midrib[:, 1:, 0] = (length * np.diff(along) * [np.cos(midrib_slope), np.sin(midrib_slope)]).cumsum(axis=1)
+    cuts: dict = {"teeth": teeth, "lobes": lobes, "lobe_depth": lobe_depth, "lobed": lobed}
+    half_width = (width / 2) * half_widths(along, widest=widest, pointed=pointed, clasp=clasp, wedge=wedge, **cuts)
 
     across, fraction = (np.arange(strips) + 0.5) / strips, along[:, None]
-    side = np.array([-1, 1])[:, None, None]
     slope = fold + (110 * clasp * np.exp(-7 * fraction) - curl) * across + pleat * (0.5 - on_vein)
-    slope = slope + side * twist * fraction
+    slope = slope + SIDES * twist * fraction
     if waves:
-        slope = slope + ruffle * across * np.sin(2 * np.pi * waves * fraction + side)
-    slope = np.radians(slope)
-    (right, left), (right_rise, left_rise) = (
-        half_width[:, None] / strips * np.array([np.cos(slope), np.sin(slope)])
-    ).cumsum(axis=3)
-    middle = np.zeros((steps + 1, 1))
-    rise = np.hstack([right_rise[:, ::-1], middle, left_rise])
-
-    grid = np.empty((*rise.shape, 3))
-    grid[..., 0] = midrib[0] + rise * np.sin(turned[:, None])
-    grid[..., 1] = np.hstack([-right[:, ::-1], middle, left])
-    grid[..., 2] = midrib[1] + rise * np.cos(turned[:, None])
+        slope = slope + ruffle * across * np.sin(2 * np.pi * waves * fraction + SIDES)
+    grid = ribbon(length * np.diff(along), math.radians(droop) * along ** (1 + stiff), half_width, np.radians(slope))
+    if heart:
+        grid[..., 0] -= heart * np.abs(grid[..., 1]) * (1 - fraction) ** 3
     grid = grid @ frame + np.asarray(base)
 
     paleness = _VEIN_PALENESS * np.maximum(column == 0, on_vein / 3)[..., None]
@@ -112,6 +102,29 @@ def blade(
         "azimuth": math.degrees(math.atan2(y, x)) % 360,
     }
     return Part(mesh, traits)
+
+
+def ribbon(steps: np.ndarray, turned: np.ndarray, half_width: np.ndarray, slope: np.ndarray) -> np.ndarray:
+    """The grid of a sheet whose midrib sets out along +x, in `steps` between its rows.
+
+    At each row the midrib has `turned` down, and the strips of each half rise at `slope` (`SIDES` x rows x strips).
+    Both are in radians. Curves are built from steps of known length, so that bending changes neither length nor width.
+    """
+    midrib_slope = -(turned[1:] + turned[:-1]) / 2
+    midrib = np.zeros((2, len(turned), 1))
+    midrib[:, 1:, 0] = (steps * [np.cos(midrib_slope), np.sin(midrib_slope)]).cumsum(axis=1)
+
+    (right, left), (right_rise, left_rise) = (
+        half_width[:, None] / slope.shape[2] * np.array([np.cos(slope), np.sin(slope)])
+    ).cumsum(axis=3)
+    middle = np.zeros((len(turned), 1))
+    rise = np.hstack([right_rise[:, ::-1], middle, left_rise])
+
+    grid = np.empty((*rise.shape, 3))
+    grid[..., 0] = midrib[0] + rise * np.sin(turned[:, None])
+    grid[..., 1] = np.hstack([-right[:, ::-1], middle, left])
+    grid[..., 2] = midrib[1] + rise * np.cos(turned[:, None])
+    return grid
 
 
 def _pierced(

@@ -15,7 +15,6 @@ from plantcept.simulate.plant import Part
 from plantcept.simulate.shoots import Node
 from plantcept.simulate.tubes import tube
 
-_CLEARANCE = 3.0  # above the soil
 _LIFTS = np.linspace(1, 0, 11)  # how much of its lean and droop a leaf keeps
 
 
@@ -45,13 +44,15 @@ class Leaf:
     hang: float = 0.0  # how far each blade turns down from the stalk
     disorder: float = 8.0  # the standard deviation of each blade's turns
     leaflets: Sequence[Leaflet] = (Leaflet(),)
+    clearance: float = 3.0  # above the soil
+    stalk_oval: float = 1.0  # see `tube`
 
     def build(self, node: Node, rng: np.random.Generator) -> tuple[list[Part], list[Part]]:
         """The stalks, petiole first, and the blades. A leaf that would reach the soil is raised clear of it."""
         turns = rng.normal(0, self.disorder, (len(self.leaflets), 4))
         for kept in _LIFTS:
             stalks, blades = self._posed(node, turns, kept)
-            if min(part.mesh.vertices[:, 2].min() for part in stalks + blades) > _CLEARANCE:
+            if min(part.mesh.vertices[:, 2].min() for part in stalks + blades) > self.clearance:
                 break
         return stalks, blades
 
@@ -60,7 +61,8 @@ class Leaf:
         path = arc(node.surface(self.azimuth), self.azimuth, elevation, self.stalk, sag)
         stalks, blades = [], []
         if self.stalk:
-            petiole = tube(path, self.stalk_diameter * np.linspace(1.15, 0.7, len(path)), self.stalk_color)
+            diameters = self.stalk_diameter * np.linspace(1.15, 0.7, len(path))
+            petiole = tube(path, diameters, self.stalk_color, self.stalk_oval)
             traits = {"length": petiole.traits["length"], "angle": node.angle(path[-1] - path[0])}
             stalks.append(Part(petiole.mesh, traits))
         for leaflet, (yaw, pitch, roll, bend) in zip(self.leaflets, turns, strict=True):

@@ -15,15 +15,17 @@ def half_widths(
     widest: float,
     pointed: float,
     clasp: float,
-    teeth: int,
-    lobes: int,
-    lobe_depth: float,
-    lobed: float,
+    wedge: float = 0.0,
+    teeth: int = 0,
+    lobes: int = 0,
+    lobe_depth: float = 0.0,
+    lobed: float = 1.0,
 ) -> np.ndarray:
     """The half width at each fraction `along` the midrib, with 1 for the greatest. See `blade`."""
     skewed = along ** (math.log(0.5) / math.log(widest))
     outline = np.sqrt(skewed * (1 - skewed))
-    outline = np.where(skewed > 0.5, (2 * outline) ** (1 + 2 * pointed) / 2, outline + clasp * (0.5 - outline) / 2)
+    outline = (2 * outline) ** (1 + 2 * np.where(skewed > 0.5, pointed, wedge)) / 2
+    outline = np.where(skewed > 0.5, outline, outline + clasp * (0.5 - outline) / 2)
     if lobes:
         # Each lobe swells slowly and ends abruptly, so that it leans to the tip. The last one is the tip itself.
         phase = (along / lobed * (lobes + 1.5)).clip(0.5, lobes + 0.5)

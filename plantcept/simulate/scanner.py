@@ -66,13 +66,11 @@ class Scanner:
         """Exactly `points` points, in random order. Soil and pot get the class named "background" or "soil"."""
         if points < 1 or not plant.organs or not self.views:
             raise PlantceptError("a simulated scan needs at least one point, one organ and one view")
-        meshes = [part.mesh for organ in plant.organs for part in organ.parts]
-        labels = [_label(organ.class_name, organ.id, classes) for organ in plant.organs for _ in organ.parts]
-        surfaces = [Surface(Mesh.join(meshes), self.thickness)]
-        face_labels = [np.repeat(labels, [len(mesh.faces) for mesh in meshes], axis=0)]
+        mesh, labels = labelled_mesh(plant, classes)
+        surfaces, face_labels = [Surface(mesh, self.thickness)], [labels]
         counts = [points]
         if self.ground and (ground_points := int(points * self.ground_share)):
-            ground = ground_under(surfaces[0].mesh, rng, pot=self.ground == "pot")
+            ground = ground_under(mesh, rng, pot=self.ground == "pot")
             ground_name = ground_class(classes) or _GROUND_NAMES[0]
             surfaces.append(Surface(ground, self.thickness))
             face_labels.append(np.tile(_label(ground_name, NO_INSTANCE, classes), (len(ground.faces), 1)))
@@ -109,6 +107,13 @@ class Scanner:
         color += _UNDERSIDE_PALENESS * surface.underside[side, None] * (1 - color)
         light = 0.7 + 0.3 * np.tanh(exposure[kept, None])
         return coord.take(kept, axis=0), color * light, surface.face[side]
+
+
+def labelled_mesh(plant: Plant, classes: Sequence[OrganClass]) -> tuple[Mesh, np.ndarray]:
+    """The whole plant as one mesh, and the class and instance of each face."""
+    meshes = [part.mesh for organ in plant.organs for part in organ.parts]
+    labels = [_label(organ.class_name, organ.id, classes) for organ in plant.organs for _ in organ.parts]
+    return Mesh.join(meshes), np.repeat(labels, [len(mesh.faces) for mesh in meshes], axis=0)
 
 
 def ground_class(classes: Sequence[OrganClass]) -> str | None:

@@ -54,6 +54,7 @@ class Shoot:
         wander: float = 4.0,
         parent: Node | None = None,
         azimuth: float = 0.0,
+        oval: float = 1.0,
     ) -> None:
         knots = np.asarray(distances, dtype=float)
         self._distances = np.union1d(np.linspace(0, knots[-1], _STEPS + 1)[:-1].round(1), knots)
@@ -71,7 +72,7 @@ class Shoot:
         start = parent.position if parent else np.zeros(3)
         self._path = np.vstack([start, start + (steps * self._directions).cumsum(axis=0)])
 
-        stalk = tube(self._path, self._diameters, color)
+        stalk = tube(self._path, self._diameters, color, oval)
         traits = {"length": stalk.traits["length"]}
         if not parent:
             traits["base_diameter"] = 2 * self.node(_DIAMETER_DISTANCE).radius

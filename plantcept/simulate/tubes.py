@@ -15,8 +15,11 @@ _TURN = np.linspace(0, 2 * np.pi, _SIDES + 1)
 _RING = np.array([np.sin(_TURN), np.cos(_TURN)]).T * np.sqrt(_TURN[1] / np.sin(_TURN[1]))
 
 
-def tube(path: np.ndarray, diameter: ArrayLike, color: ArrayLike) -> Part:
-    """An open round tube along N x 3 points, with one diameter or N. Traits: `length`, the greatest `diameter`."""
+def tube(path: np.ndarray, diameter: ArrayLike, color: ArrayLike, oval: float = 1.0) -> Part:
+    """An open tube along N x 3 points, with one diameter or N. Traits: `length`, the greatest `diameter`.
+
+    It is round, or `oval` times as wide as it is deep in the plane in which it bends.
+    """
     steps = path[1:] - path[:-1]
     step_lengths = lengths(steps)
     directions = steps / step_lengths[:, None]
@@ -27,7 +30,7 @@ def tube(path: np.ndarray, diameter: ArrayLike, color: ArrayLike) -> Part:
     left = cross(axes[:, 0], tangent)
     left /= lengths(left)[:, None]
     radii = np.reshape(diameter, (-1, 1, 1)) / 2
-    grid = path[:, None] + _RING * radii @ np.stack([left, cross(tangent, left)], axis=1)
+    grid = path[:, None] + _RING * [oval**-0.5, oval**0.5] * radii @ np.stack([left, cross(tangent, left)], axis=1)
     return Part(Mesh.from_grid(grid, color), {"length": float(step_lengths.sum()), "diameter": 2 * float(radii.max())})
 
 

@@ -1,0 +1,42 @@
+"""Plants of made-up species as all kinds of sensor see them, for a stem-and-leaf model that suits any crop."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from plantcept.cloud import Cloud
+from plantcept.interfaces import Scan
+from plantcept.simulate.anyplant.dicots import bush, herb, rosette, seedling, vine
+from plantcept.simulate.anyplant.grasses import grass
+from plantcept.simulate.anyplant.sensors import CLASSES, laser, phone, photogrammetry
+from plantcept.simulate.dataset import SimulatedDataset
+from plantcept.simulate.plant import Plant
+
+Maker = TypeVar("Maker", bound=Callable)
+
+HABITS = {grass: 0.42, seedling: 0.2, herb: 0.21, rosette: 0.08, bush: 0.06, vine: 0.03}
+SENSORS = {laser: 0.45, photogrammetry: 0.3, phone: 0.25}
+
+
+class AnyPlant(SimulatedDataset):
+    """Grasses, seedlings, rosettes, herbs, bushes and vines, each of a species of its own, without colour or ground."""
+
+    classes = CLASSES
+    leaf_instance = "leaflet"
+    train_plants = 1000
+    test_plants = 50
+
+    def grow(self, rng: np.random.Generator) -> Plant:
+        return _drawn(HABITS, rng)(rng)
+
+    def read(self, scan: Scan) -> Cloud:
+        rng = self._rng(f"scan {scan.name}")
+        return replace(_drawn(SENSORS, rng)(self.plant(scan), self.points, rng), name=scan.name, plant=scan.plant)
+
+
+def _drawn(shares: Mapping[Maker, float], rng: np.random.Generator) -> Maker:
+    return list(shares)[rng.choice(len(shares), p=list(shares.values()))]

@@ -1,0 +1,111 @@
+"""What lasers, phones and photogrammetry make of a plant. Flaws are sized to the plant, so they suit any."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from plantcept.cloud import Cloud, OrganClass
+from plantcept.simulate.anyplant.chance import ripples, scaled
+from plantcept.simulate.mesh import lengths
+from plantcept.simulate.plant import Plant
+from plantcept.simulate.scanner import Scanner, labelled_mesh
+from plantcept.simulate.surface import Surface
+
+CLASSES = OrganClass("stem", 0), OrganClass("leaf", 1, counted=True)
+
+_CORE_POINTS = 16_000  # that a phone's skin is stretched over
+
+
+def laser(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
+    """Thin, sharp surfaces, mostly seen from all round."""
+    grain = _grain(plant)
+    scanner = replace(_scanner(rng), noise=grain * scaled(rng, 0.02, 0.2), thickness=grain * scaled(rng, 0.03, 0.6))
+    cloud = _ghosted(_fuzzy(scanner.scan(plant, CLASSES, rng, points), plant, rng), 0.3 * grain, rng)
+    return _crumpled(_fringed(cloud, rng.uniform(0, 0.02), 0.6 * grain, rng), grain, rng)
+
+
+def photogrammetry(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
+    """Noisy, patchy surfaces with holes and fringes."""
+    grain, lost = _grain(plant), rng.uniform(0, 0.4) ** 2
+    scanner = replace(_scanner(rng), noise=grain * scaled(rng, 0.1, 0.45), thickness=grain * scaled(rng, 0.1, 1.4))
+    cloud = replace(scanner, patchiness=rng.uniform(0.3, 1)).scan(plant, CLASSES, rng, math.ceil(points / (1 - lost)))
+    matched = ripples(cloud.coord, grain * scaled(rng, 6, 30), rng)[:, 0]
+    cloud = _fuzzy(cloud[np.sort(np.argsort(matched)[:points])], plant, rng)
+    return _crumpled(_fringed(_ghosted(cloud, 0.5 * grain, rng), rng.uniform(0, 0.1), grain, rng), grain, rng)
+
+
+def phone(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
+    """One smooth, closed skin: leaves are thick, with round margins, stems are swollen, and what touches is fused."""
+    grain, (mesh, labels) = _grain(plant), labelled_mesh(plant, CLASSES)
+    surface = Surface(mesh, 0)
+    side, weights = surface.draw(_CORE_POINTS, rng)
+    core, normal = surface.coord(side, weights), surface.normal[side]
+    depth = grain * scaled(rng, 0.3, 1.5) * np.exp(rng.uniform(0.1, 0.45) * ripples(core, 25 * grain, rng))
+    tree = KDTree(core, balanced_tree=False, compact_nodes=False)
+
+    skins, sources, found = [], [], 0
+    while found < points:
+        # A probe sets out beyond the skin and falls back onto it, towards the middle of what is near.
+        start = np.sort(rng.integers(len(core), size=int(1.9 * (points - found)) + 50))
+        away = _unit(rng.normal(size=(len(start), 3)))
+        probe = core[start] + 2.3 * depth[start] * away * np.sign((away * normal[start]).sum(axis=1, keepdims=True))
+        distance, near = tree.query(probe, 4)
+        outside = distance[:, 0] > depth[near[:, 0], 0]
+        middle, source = core[near[outside]].mean(axis=1), near[outside, 0]
+        skins.append(middle + depth[source] * _unit(probe[outside] - middle))
+        sources.append(source)
+        found += len(source)
+    kept = rng.permutation(found)[:points]
+    segment, instance = labels[surface.face[side[np.concatenate(sources)[kept]]]].T
+    cloud = Cloud(np.concatenate(skins)[kept], segment=segment, instance=instance, classes=CLASSES, unit="mm", up="+z")
+    return _crumpled(cloud, grain, rng)
+
+
+def _grain(plant: Plant) -> float:
+    """The finest detail that matters: about a twentieth of a typical blade, and less on a plant with few."""
+    areas = [organ.traits["area"] for organ in plant.organs if organ.class_name == "leaf"]
+    return math.sqrt(sum(areas) / (1500 + 100 * len(areas)))
+
+
+def _scanner(rng: np.random.Generator) -> Scanner:
+    """Mostly with a view from below as well, and sometimes from one side only."""
+    scanner, chance = Scanner.random(rng, ground=False), rng.random()
+    if chance < 0.08:
+        return replace(scanner, views=scanner.views[:2])
+    below = [(azimuth, -20.0) for azimuth in rng.uniform(0, 360) + np.array([0, 180])] if chance > 0.4 else []
+    return replace(scanner, views=[*scanner.views[:5], *below])
+
+
+def _fuzzy(cloud: Cloud, plant: Plant, rng: np.random.Generator) -> Cloud:
+    """Hairs, and light that enters a soft stalk, fill it with points, while blades stay sharp."""
+    fuzz = plant.organs[0].traits.get("fuzz", 0) * (cloud.segment == CLASSES[0].id)
+    return replace(cloud, coord=cloud.coord + fuzz[:, None] * rng.normal(size=cloud.coord.shape))
+
+
+def _ghosted(cloud: Cloud, error: float, rng: np.random.Generator) -> Cloud:
+    """Several passes that do not quite line up."""
+    shifts = rng.normal(0, error * rng.random(), (4, 3))
+    return replace(cloud, coord=cloud.coord + shifts[rng.integers(len(shifts), size=len(cloud))])
+
+
+def _fringed(cloud: Cloud, share: float, reach: float, rng: np.random.Generator) -> Cloud:
+    """Patches of points smeared along one line of sight."""
+    smeared = rng.random(len(cloud)) < share * np.exp(ripples(cloud.coord, 15 * reach, rng)[:, 0])
+    shift = smeared * rng.laplace(0, reach, len(cloud))
+    return replace(cloud, coord=cloud.coord + shift[:, None] * _unit(rng.normal(size=(1, 3))))
+
+
+def _crumpled(cloud: Cloud, grain: float, rng: np.random.Generator) -> Cloud:
+    """No real stalk is an arc, and no real blade is smooth."""
+    coord = cloud.coord
+    for wavelength in (45 * grain, 14 * grain):
+        coord = coord + rng.uniform(0, 0.028) * wavelength * ripples(coord, wavelength, rng, 3)
+    return replace(cloud, coord=coord, color=None)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / lengths(vectors)[:, None]
