@@ -49,9 +49,17 @@ class BatchNorm(nn.BatchNorm1d):
         return torch.stack([scale, self.bias - self.running_mean * scale])
 
 
+class _FewInputs(nn.Linear):
+    """With the weight laid out by input, its gradient takes a third of the time or less on a CPU."""
+
+    def forward(self, feat: Tensor) -> Tensor:
+        return feat @ self.weight.T.contiguous()
+
+
 def mlp(*widths: int, slope: float = 0.0) -> nn.Sequential:
     """Linear, BatchNorm and a (leaky) ReLU from each width to the next, on the last axis."""
     layers: list[nn.Module] = []
     for before, after in pairwise(widths):
-        layers += [nn.Linear(before, after, bias=False), BatchNorm(after, slope)]
+        linear = _FewInputs if before < min(after, 16) else nn.Linear
+        layers += [linear(before, after, bias=False), BatchNorm(after, slope)]
     return nn.Sequential(*layers)

@@ -26,7 +26,7 @@ class EdgeBlock(nn.Module):
         self.norm = BatchNorm(channels, slope=0)
 
     def forward(self, feat: Tensor, point: Point) -> Tensor:
-        message = torch.addmm(self.from_feat(feat), point.coord, self.from_coord.weight.T)
+        message = torch.addmm(self.from_feat(feat), point.coord, self.from_coord.weight.T.contiguous())
         own = torch.arange(len(feat), device=feat.device)[:, None]
         edges = neighbour_max(message, torch.cat([own, point.neighbour], dim=1)).sub_(message)
         return feat + self.norm(torch.addmm(self.from_own(feat), edges, self.from_edges.weight.T))
