@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import torch
 from plantcept_pointnet2 import Abstraction, PointNet2MSG, Widths
@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from plantcept import Point
-from plantcept.nn import DepthwiseConv, cloud_mean, is_padding, member_max, neighbour_sum, taps_at
+from plantcept.nn import DepthwiseConv, SetAbstraction, cloud_mean, is_padding, member_max, neighbour_sum, taps_at
 
 _REDUCTION = 2
 _REACH = 0.9  # in steps, so that only the middle tap reads the centre itself
@@ -52,7 +52,8 @@ class AnchoredAbstraction(Abstraction):
 
     def describe(self, point: Point, groups: Sequence[Tensor], centres: Point) -> list[Tensor]:
         taps, parts = strips(centres, self.strip, self.step), []
-        for scale, attention, rows in zip(self.scales, self.attention, groups, strict=True):
+        scales = cast(Sequence[SetAbstraction], self.scales)
+        for scale, attention, rows in zip(scales, self.attention, groups, strict=True):
             members = scale.rest(scale.first(point, rows, centres))
             # The gate is positive and the same throughout a ball, so it can wait until after the maximum.
             parts.append(member_max(members) * attention(_member_mean(members, rows), *taps))
