@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from plantcept.workflows.inspect import inspect
     from plantcept.workflows.measure import measure
     from plantcept.workflows.segment import segment
+    from plantcept.workflows.split import split
     from plantcept.workflows.train import train
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "measure",
     "read",
     "segment",
+    "split",
     "train",
     "write",
 ]
@@ -55,6 +57,7 @@ _HOMES = {
     "measure": "workflows.measure",
     "read": "io",
     "segment": "workflows.segment",
+    "split": "workflows.split",
     "train": "workflows.train",
     "write": "io",
 }

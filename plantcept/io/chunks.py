@@ -63,12 +63,13 @@ class Chunks:
 
 
 def sampled_rows(count: int) -> np.ndarray:
-    """Up to about SAMPLE_ROWS rows, spread through a scan in a way that no scanner's rhythm matches."""
-    return np.flatnonzero(_luck(np.arange(count)) < SAMPLE_ROWS / max(count, 1))
+    """Up to about SAMPLE_ROWS rows of a scan."""
+    return np.flatnonzero(are_drawn(np.arange(count), SAMPLE_ROWS / max(count, 1)))
 
 
-def _luck(rows: np.ndarray) -> np.ndarray:
-    return (rows.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(11)) / 2**53
+def are_drawn(rows: np.ndarray, share: float) -> np.ndarray:
+    """Picks a share of a scan's rows by their numbers alone, in a way that no scanner's rhythm matches."""
+    return (rows.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(11)) < share * 2**53
 
 
 def _survey(tables: Iterator[Table]) -> tuple[int, Table, Table]:
@@ -77,9 +78,9 @@ def _survey(tables: Iterator[Table]) -> tuple[int, Table, Table]:
     sample: list[Table] = []
     for table in tables:
         own = np.arange(count, count := count + len(table))
-        is_drawn = _luck(own) < SAMPLE_ROWS / count
+        is_drawn = are_drawn(own, SAMPLE_ROWS / count)
         rows = np.append(rows, own[is_drawn])
-        is_kept = _luck(rows) < SAMPLE_ROWS / count
+        is_kept = are_drawn(rows, SAMPLE_ROWS / count)
         rows, sample = rows[is_kept], [_taken(_joined([*sample, _taken(table, is_drawn)]), is_kept)]
         extremes.append(_taken(table, np.concatenate([_extreme_rows(each) for each in table.columns.values()])))
     return count, sample[0], _joined(extremes)

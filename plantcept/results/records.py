@@ -115,6 +115,23 @@ class Unmatched:
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class Position:
+    """Where a plant of a plot leaves the ground, and its height above that, in the scan's own frame and unit."""
+
+    scan: str
+    plant: str
+    date: str
+    row: int
+    foot_x: float
+    foot_y: float
+    foot_z: float
+    height: float
+    unit: str
+    points: int
+    score: float  # the splitter's confidence, in 0-1
+
+
 @dataclass(frozen=True)
 class Results:
     """`failures` has a line for each scan that gave no rows, and `notes` what a reader should know about the rest."""
@@ -126,3 +143,4 @@ class Results:
     unmatched: Sequence[Unmatched] = ()
     failures: Sequence[str] = ()
     notes: Sequence[str] = ()
+    positions: Sequence[Position] = ()

@@ -7,14 +7,15 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from plantcept.io.atomic import atomic_write
-from plantcept.results.records import Results, Row
+from plantcept.results.records import Position, Results, Row
 
+_DIGITS = 7
 _FORMULA = re.compile(r"\s*[=@]|\s*[-+](?!\d+(\.\d+)?\Z)|[\t\r]")
 
 
@@ -27,6 +28,7 @@ class Table:
     columns: Sequence[str]
     parts: str = ""
     part_columns: Sequence[str] = ()
+    digits: int = _DIGITS
 
     @property
     def headings(self) -> list[str]:
@@ -44,11 +46,17 @@ class Table:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             return file.readline(1000).rstrip("\n") == ",".join(self.headings)
 
+    def write(self, folder: Path, results: Results) -> None:
+        write_csv(folder / self.name, self.headings, self.lines(results), self.digits)
+
 
 _CURVE = "plant", "organ", "track_id", "trait", "unit"
 _SUMMARY = "group", "plants", "mean", "sd", "low", "high", "difference", "difference_low", "difference_high"
+# Map coordinates need more digits than any trait.
+PLANTS = Table("plants.csv", attrgetter("positions"), [each.name for each in fields(Position)], digits=15)
 TABLES = (
     Table("traits.csv", attrgetter("rows"), [each.name for each in fields(Row)]),
+    replace(PLANTS, name="positions.csv"),
     Table(
         "growth_curves.csv", attrgetter("curves"), _CURVE, "points", ("date", "day", "value", "rate", "relative_rate")
     ),
@@ -78,18 +86,18 @@ def write_tables(folder: Path, results: Results) -> list[Path]:
     for table in TABLES:
         path = folder / table.name
         if table.records(results):
-            write_csv(path, table.headings, table.lines(results))
+            table.write(folder, results)
             written.append(path)
         elif path.is_file() and table.is_at(path):
             path.unlink()
     return written
 
 
-def write_csv(path: Path, headings: Sequence[str], lines: Iterable[tuple]) -> None:
+def write_csv(path: Path, headings: Sequence[str], lines: Iterable[tuple], digits: int = _DIGITS) -> None:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(headings)
-    writer.writerows(map(_cell, line) for line in lines)
+    writer.writerows([_cell(value, digits) for value in line] for line in lines)
     content = text.getvalue()
     with atomic_write(path) as file:
         # Excel needs the mark to read accents, but many scripts trip over it, so it is there only when needed.
@@ -97,7 +105,7 @@ def write_csv(path: Path, headings: Sequence[str], lines: Iterable[tuple]) -> No
         file.write(content.encode(errors="backslashreplace"))
 
 
-def _cell(value: object) -> object:
+def _cell(value: object, digits: int) -> object:
     if isinstance(value, float):
-        return f"{value:.7g}"
+        return f"{value:.{digits}g}"
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

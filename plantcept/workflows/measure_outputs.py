@@ -11,13 +11,18 @@ from plantcept.console import counted, log
 from plantcept.errors import PlantceptError
 from plantcept.report import Preview, write_traits_report
 from plantcept.results.records import Agreement, Results
-from plantcept.results.tables import TABLES, write_tables
+from plantcept.results.tables import TABLES, Table, write_tables
 from plantcept.workflows.outputs import refuse_inputs
 
 _REPORT = "report.html"
 
 
 def check_outputs(out: Path, inputs: Sequence[Path]) -> None:
+    check_tables(out, TABLES, inputs)
+    refuse_inputs([out / _REPORT], inputs)
+
+
+def check_tables(out: Path, tables: Sequence[Table], inputs: Sequence[Path]) -> None:
     """Stop before the work if its results could not be written, or would replace something of the user's."""
     nearest = next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
     if not nearest.is_dir():
@@ -26,8 +31,8 @@ def check_outputs(out: Path, inputs: Sequence[Path]) -> None:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
         raise PlantceptError(f"{out} cannot be written: {error.strerror}") from error
-    refuse_inputs([out / _REPORT, *(out / table.name for table in TABLES)], inputs)
-    for table in TABLES:
+    refuse_inputs([out / table.name for table in tables], inputs)
+    for table in tables:
         if (path := out / table.name).exists() and not (path.is_file() and table.is_at(path)):
             raise PlantceptError(f"{path} is not as plantcept wrote it, and would be lost; move it, or change --out")
 

@@ -1,0 +1,84 @@
+"""Finds where plants leave the ground.
+
+Every low end of the vegetation is a candidate: stems, but also hanging leaves and weeds. A true foot is the one by
+which much of the vegetation is reached far more directly than by any other, and the rest are dropped in turn.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from plantcept.ops.kdtree import KDTree
+from plantcept.plots.cells import cells_of
+from plantcept.plots.paths import two_cheapest
+from plantcept.plots.stand import Stand
+from plantcept.plots.web import Web, links_to
+
+# Lengths are in plant heights.
+WIDEST_GAP = 0.3
+_HIGHEST_FOOT, _SHORTEST_PLANT = 0.17, 0.38
+_CANDIDATE_GAP = 0.08
+_CLIMBING, _DESCENDING = 0.075, 0.4  # what a path pays, as a share of the same length on the level
+_HEIGHT_TOLL, _STEM_TOLL = 0.5, 0.04
+_LEAST_COST, _UNREACHED = 0.02, 5.0
+_LEAST_SAVING = 0.16
+
+
+def find_feet(nodes: np.ndarray, above: np.ndarray, edge: float, plant_height: float) -> Stand | None:
+    """`nodes` are the means of voxels of that `edge`, and lie so far `above` the ground."""
+    coord, heights = nodes / plant_height, above / plant_height
+    # Links up and down cross the gaps that leaves cause in the scan of a stem.
+    near = KDTree(coord * [1, 1, 0.2]).neighbours(5)[1]
+    is_close = np.abs(coord[near] - coord[:, None]).max(axis=2) < 1
+    web = Web.of(nodes / edge, WIDEST_GAP * plant_height / edge, links_to(near, is_close))
+    dx, dy, dz = (web.coord.take(web.ends, axis=0) - web.coord.take(web.origins, axis=0)).T
+    level = np.hypot(dx, dy)
+    length = np.hypot(level, dz)
+    costs = np.hypot(level, np.where(dz > 0, _CLIMBING, _DESCENDING) * dz) * (length - 0.5).clip(1, 9)  # gaps are dear
+
+    feet = _lowest(coord, heights)
+    goes_lower = np.bincount(web.origins, (dz < -0.5 * level) & (length < 2.5), len(nodes)) > 0
+    feet = feet[~goes_lower[feet]]
+    tolls = _HEIGHT_TOLL * heights[feet].clip(0) + _STEM_TOLL * _stemlessness(coord, feet)
+    costs *= edge / plant_height
+    while len(feet):
+        foot_of, cost_of = two_cheapest(web.starts, web.ends, costs, feet, tolls, _UNREACHED)
+        is_reached = foot_of[:, 0] >= 0
+        (plant, other), (cost, next_cost) = foot_of[is_reached].T, cost_of[is_reached].T + _LEAST_COST
+        stand = Stand(nodes[is_reached], above[is_reached], plant, 1 - cost / next_cost, nodes[feet], above[feet])
+        is_false = _judge(stand, other, plant_height)
+        if not is_false.any():
+            return stand
+        feet, tolls = feet[~is_false], tolls[~is_false]
+    return None
+
+
+def _lowest(coord: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """The lowest node of each column that comes near the ground."""
+    low = np.flatnonzero(heights < _HIGHEST_FOOT)
+    low = low[np.argsort(heights[low], kind="stable")]
+    return low[np.unique(cells_of(coord[low, :2], _CANDIDATE_GAP), return_index=True)[1]] if len(low) else low
+
+
+def _stemlessness(coord: np.ndarray, feet: np.ndarray) -> np.ndarray:
+    """From 0 if something runs straight up from a foot, to 1 if nothing is in a narrow cone above it."""
+    rises = np.linspace(0.05, 0.35, 7)
+    probes = coord[feet, None] + np.outer(rises, [0, 0, 1])
+    gaps = KDTree(coord).nearest(probes.reshape(-1, 3), 1)[0].reshape(-1, len(rises))
+    return np.minimum(gaps / (0.05 + 0.25 * rises), 1).mean(axis=1)
+
+
+def _judge(stand: Stand, other: np.ndarray, plant_height: float) -> np.ndarray:
+    """Which feet to drop now. `other` is each node's next best plant. Of two that share a stem, the weaker goes."""
+    count, size = len(stand.feet), stand.sizes
+    is_shared = other >= 0
+    shared = coo_array((np.ones(is_shared.sum()), (stand.plant[is_shared], other[is_shared])), (count, count)).tocsr()
+    rival = np.where(np.diff(shared.indptr), shared.argmax(axis=1), np.arange(count))
+    saving = stand.clearness * size
+    lopsidedness = stand.leans / (stand.radii + 0.1 * plant_height)  # a leaf's tip lies to one side of the leaf
+    is_short = stand.greatest(stand.heights) < _SHORTEST_PLANT * plant_height
+    is_weak = is_short | (saving * np.exp(-lopsidedness) < _LEAST_SAVING * (size + size[rival]) / 2)
+    is_slight = is_short & (5 * size <= size[rival])
+    is_weaker = (saving < saving[rival]) | ((saving == saving[rival]) & (np.arange(count) >= rival))
+    return is_weak & (is_slight | ~is_weak[rival] | is_weaker)

@@ -1,0 +1,125 @@
+"""A scan, set upright, from which any rectangle can be had."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from plantcept.cloud import Cloud
+from plantcept.conventions import AXES
+from plantcept.data.frames import describe_direction
+from plantcept.errors import UnreadableError
+from plantcept.io.chunks import are_drawn, sampled_rows
+from plantcept.io.table import row_slices
+from plantcept.plots.cells import cells_of
+from plantcept.plots.classes import own_plant_ids
+from plantcept.plots.up import find_up
+from plantcept.traits.upright import frame
+
+_STANDARD = ("coord", "color", "normal", "segment", "instance")
+
+
+@dataclass(frozen=True)
+class Window:
+    """Some rows of a field, as the scan has them and upright."""
+
+    rows: np.ndarray
+    cloud: Cloud
+    upright: np.ndarray
+    share: float = 1.0  # of the points that the field has there
+
+    def __getitem__(self, rows: np.ndarray) -> Window:
+        return Window(self.rows[rows], self.cloud[rows], self.upright[rows], self.share)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Window], share: float = 1.0) -> Window:
+        arrays = [np.concatenate(each) for each in zip(*(arrays_of(part.cloud) for part in parts), strict=True)]
+        rows, upright = np.concatenate([part.rows for part in parts]), np.vstack([part.upright for part in parts])
+        return cls(rows, with_arrays(parts[0].cloud, arrays), upright, share)
+
+
+class Field(ABC):
+    """Upright coordinates are in the scan's unit, about its middle. `sample` has some from all over it.
+
+    `like` is the scan without any rows, and `up` a unit vector in its frame.
+    """
+
+    def __init__(self, sample: Cloud, count: int) -> None:
+        coord = sample.coord[np.isfinite(sample.coord).all(axis=1)]
+        if len(coord) == 0:
+            raise UnreadableError(f"{sample.name} has no points with finite coordinates")
+        low, self._origin, high = np.percentile(coord, [1, 50, 99], axis=0, method="nearest")
+        self._reach = 2 * float((high - low).max())  # whatever lies further out is a stray
+        coord = coord[(np.abs(coord - self._origin) <= self._reach).all(axis=1)] - self._origin
+        self.like, self.count = sample[:0], count
+        ids = own_plant_ids(sample)
+        self.has_plant_ids = ids is not None and len(np.unique(ids[ids >= 0])) > 1
+        self.up = np.array(AXES[sample.up]) if sample.up else find_up(coord)
+        self._rotation = frame(self.up)
+        self.sample = coord @ self._rotation.T
+
+    @property
+    def axis(self) -> str | None:
+        """`up` as a key of AXES, unless it slants."""
+        return name if (name := describe_direction(self.up)) in AXES else None
+
+    @abstractmethod
+    def parts(self, low: np.ndarray, high: np.ndarray) -> Iterator[Window]:
+        """The points between two corners in upright x and y, a manageable number at a time."""
+
+    def within(self, low: np.ndarray, high: np.ndarray, most: int) -> Window:
+        """The same all at once, thinned if there are more than about `most`."""
+        expected = len(self._rows_within(self.sample, low, high)) * self.count / len(self.sample)
+        share = most / max(expected, most)
+        parts = [part[are_drawn(part.rows, share)] if share < 1 else part for part in self.parts(low, high)]
+        return Window.joined([Window(np.empty(0, int), self.like, self.sample[:0]), *parts], share)
+
+    def upright(self, coord: np.ndarray) -> np.ndarray:
+        with np.errstate(invalid="ignore", over="ignore"):
+            return (coord - self._origin) @ self._rotation.T
+
+    def in_scan(self, upright: np.ndarray) -> np.ndarray:
+        return upright @ self._rotation + self._origin
+
+    def side_holding(self, points: int) -> float:
+        """The side of a square with about so many points, where the field is dense."""
+        side = float(np.ptp(self.sample[:, :2], axis=0).max()) / 16 or 1.0
+        cells = cells_of(self.sample[:, :2], side)
+        return side * np.sqrt(points / (np.quantile(np.bincount(cells)[cells], 0.75) * self.count / len(cells)))
+
+    def _rows_within(self, upright: np.ndarray, low: np.ndarray | float, high: np.ndarray | float) -> np.ndarray:
+        is_inside = np.abs(upright[:, 2]) <= self._reach
+        for values, least, most in zip(upright.T, np.broadcast_to(low, 2), np.broadcast_to(high, 2), strict=False):
+            is_inside &= (values >= max(least, -2 * self._reach)) & (values <= min(most, 2 * self._reach))
+        return np.flatnonzero(is_inside)
+
+
+class FieldInMemory(Field):
+    def __init__(self, cloud: Cloud) -> None:
+        super().__init__(cloud[sampled_rows(len(cloud))], len(cloud))
+        self.cloud = cloud
+
+    def parts(self, low: np.ndarray, high: np.ndarray) -> Iterator[Window]:
+        for some in row_slices(self.count):
+            rows = some.start + self._rows_within(self._upright[some], low, high)
+            yield Window(rows, self.cloud[rows], self._upright[rows])
+
+    @cached_property
+    def _upright(self) -> np.ndarray:
+        return self.upright(self.cloud.coord)
+
+
+def arrays_of(cloud: Cloud) -> list[np.ndarray]:
+    """All that has a row for each point."""
+    return [*(values for name in _STANDARD if (values := getattr(cloud, name)) is not None), *cloud.fields.values()]
+
+
+def with_arrays(like: Cloud, arrays: Sequence[np.ndarray]) -> Cloud:
+    """The reverse of `arrays_of`."""
+    rest = iter(arrays)
+    standard: dict = {name: next(rest) for name in _STANDARD if getattr(like, name) is not None}
+    return replace(like, **standard, fields=dict(zip(like.fields, rest, strict=True)))

@@ -1,0 +1,55 @@
+"""Tells a scan of several plants from one of a single plant, whose hanging leaves and pot can look like more."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import pdist
+
+from plantcept.plots.lengths import Lengths
+from plantcept.plots.stand import Stand
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """About the parts of a stand that look like whole plants: tall, of a fair size, and upright on the ground."""
+
+    plants: int
+    share: float  # of the vegetation, that they hold
+    clearness: float
+    span: float  # of their feet, in radii of a plant
+    has_ground: bool
+
+    @classmethod
+    def of(cls, stand: Stand, lengths: Lengths) -> Evidence:
+        plant_height = lengths.height
+        is_whole = (stand.greatest(stand.heights) - stand.foot_heights > 0.45 * plant_height) & (
+            stand.leans < 0.7 * stand.radii
+        )
+        is_whole &= (stand.sizes > 0.2 * np.quantile(stand.sizes, 0.75)) & (stand.foot_heights < 0.12 * plant_height)
+        feet, shares = stand.feet[is_whole, :2], stand.sizes / stand.sizes.sum()
+        span = pdist(feet).max(initial=0) / max(shares @ stand.radii, 0.05 * plant_height)
+        return cls(
+            len(feet),
+            float(shares @ is_whole),
+            float(shares @ stand.clearness),
+            float(span),
+            lengths.roughness is not None,
+        )
+
+    @property
+    def is_plot(self) -> bool:
+        """Beyond doubt. The fewer the plants, the more clearly they must stand apart."""
+        if self.plants < 2 or self.share < 0.6:
+            return False
+        if self.clearness >= 0.75 and self.share >= 0.9 and self.span >= 4:
+            return True
+        is_clear = self.clearness >= np.interp(self.plants, [2, 3, 8], [0.72, 0.47, 0.34])
+        # Without ground, whatever hangs lowest seems to stand on it.
+        return bool(is_clear and self.span >= (5 if self.has_ground else 7))
+
+    @property
+    def is_one_plant(self) -> bool:
+        """Even if the user says that it is a plot."""
+        return self.plants == 1 and self.share > 0.7

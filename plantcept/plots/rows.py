@@ -1,0 +1,49 @@
+"""Numbers the plants of a plot: row by row, and as on an earlier date if they stand where they stood."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.spatial import KDTree
+
+_MATCHED = 0.7  # of the plants, for two scans to count as being in one frame
+
+
+def in_rows(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The row and the number of each of N x 2 places, from 1. Rows run the way that nearest neighbours mostly lie."""
+    if len(places) < 2:
+        return np.ones(len(places), int), np.ones(len(places), int)
+    gaps, nearest = KDTree(places).query(places, 2)
+    steps, gap = (places[nearest[:, 1]] - places) @ [1, 1j], float(np.median(gaps[:, 1]))
+    # Fourfold angles agree on a square grid too. Twofold ones then say which of its sides the rows follow.
+    angle = np.angle(np.sum(np.exp(4j * np.angle(steps)))) / 4
+    angle += np.pi / 2 * (np.sum(np.cos(2 * (np.angle(steps) - angle))) < 0)
+    turns = angle + np.radians(np.linspace(-8, 8, 161))  # over a long row, a degree is much
+    turned = [places @ [1, 1j] * np.exp(-1j * each) for each in turns]
+    best = min(turned, key=lambda each: np.minimum(np.diff(np.sort(each.imag)), gap / 2).sum())
+    across = np.argsort(best.imag)
+    row = np.empty(len(places), int)
+    row[across] = np.append(True, np.diff(best.imag[across]) > gap / 2).cumsum()
+    return row, np.argsort(np.lexsort((best.real, row))) + 1
+
+
+class Roll:
+    """Where each plant of one plot has stood."""
+
+    def __init__(self) -> None:
+        self._places = np.empty((0, 2))  # of plant 1, 2, ...
+
+    def numbers(self, places: np.ndarray) -> np.ndarray | None:
+        """New plants get new numbers. None if these places do not match the earlier ones."""
+        order, numbers = np.argsort(in_rows(places)[1]), np.zeros(len(places), int)
+        if len(self._places):
+            tree = KDTree(self._places)
+            gaps, nearest = tree.query(places)
+            is_mutual = KDTree(places).query(self._places)[1][nearest] == np.arange(len(places))
+            is_same = is_mutual & (gaps < 0.3 * np.median(tree.query(self._places, 2)[0][:, 1]))
+            if is_same.sum() < _MATCHED * min(len(places), len(self._places)):
+                return None
+            numbers[is_same] = nearest[is_same] + 1
+        new = order[numbers[order] == 0]
+        numbers[new] = len(self._places) + 1 + np.arange(len(new))
+        self._places = np.vstack([self._places, places[new]])
+        return numbers

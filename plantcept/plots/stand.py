@@ -1,0 +1,56 @@
+"""The plants of a plot in rough, and the measures by which they are judged."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from plantcept.plots.cells import greatest
+
+
+@dataclass(frozen=True)
+class Stand:
+    """The first four fields have a row for each coarse voxel, and everything else one for each plant."""
+
+    nodes: np.ndarray
+    heights: np.ndarray  # above the ground
+    plant: np.ndarray
+    saving: np.ndarray  # the share by which the path from its own foot is cheaper than that from the next
+    feet: np.ndarray
+    foot_heights: np.ndarray
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.plant, minlength=len(self.feet))
+
+    @property
+    def clearness(self) -> np.ndarray:
+        """From 0 if a plant could as well belong to its neighbours, to 1 if it stands alone."""
+        return self._mean(self.saving)
+
+    @property
+    def radii(self) -> np.ndarray:
+        """The mean distance from the foot, seen from above."""
+        return self._mean(np.hypot(*self._offsets))
+
+    @property
+    def reaches(self) -> np.ndarray:
+        """The greatest such distance."""
+        return self.greatest(np.hypot(*self._offsets))
+
+    @property
+    def leans(self) -> np.ndarray:
+        """That of the plant's centre."""
+        return np.hypot(*map(self._mean, self._offsets))
+
+    def greatest(self, values: np.ndarray) -> np.ndarray:
+        return greatest(self.plant, values, len(self.feet))
+
+    def _mean(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.plant, values, len(self.feet)) / self.sizes.clip(1)
+
+    @cached_property
+    def _offsets(self) -> np.ndarray:
+        return (self.nodes - self.feet[self.plant])[:, :2].T

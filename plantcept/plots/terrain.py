@@ -1,0 +1,96 @@
+"""The height of the ground, as a raster. Points have +z up."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from plantcept.plots.cells import cells_of, greatest
+
+_STEEPEST = 0.5  # rise over run that still counts as ground, beyond the slope of the whole plot
+_STEEPEST_UNSEEN = 0.12  # between the feet of plants, in a scan without ground
+
+
+@dataclass(frozen=True)
+class Terrain:
+    """Cells are counted from the origin, so that overlapping parts of a field get the same ones."""
+
+    cell: float
+    slope: np.ndarray  # of the whole plot, along x and y; `levels` are what is left
+    corner: np.ndarray
+    levels: np.ndarray
+
+    @classmethod
+    def of_ground(cls, coord: np.ndarray, cell: float, slope: np.ndarray) -> Terrain:
+        """The smooth surface through the lowest points, passing under leaves that hide the ground."""
+        terrain, cells = cls._lowest(coord, cell, slope)
+        lowest = terrain.levels
+        third = ndimage.rank_filter(lowest, 2, size=5, mode="constant", cval=np.inf)
+        is_pit = np.isfinite(third) & (lowest < third - cell)  # a false return from below the ground
+        lowest = np.where(is_pit, np.inf, lowest)
+        is_ground = lowest < _envelope(lowest, _STEEPEST * cell) + 0.25 * cell
+        terrain = replace(terrain, levels=_filled(np.where(is_ground, lowest, 0), is_ground))
+        # The lowest points lie under the surface by its roughness, so move it to the middle of the points nearby.
+        for reach in (0.75 * cell, 0.5 * cell):
+            height = terrain.above(coord)
+            near = np.flatnonzero((np.abs(height) < reach) & is_ground.ravel()[cells])
+            sums, counts = (np.bincount(cells[near], each, lowest.size) for each in (height[near], None))
+            shift = _filled((sums / counts.clip(1)).reshape(lowest.shape), counts.reshape(lowest.shape) > 0)
+            terrain = replace(terrain, levels=terrain.levels + shift)
+        return terrain
+
+    @classmethod
+    def of_feet(cls, coord: np.ndarray, cell: float, slope: np.ndarray) -> Terrain:
+        """For a scan without ground: the nearly level surface on which the lowest parts stand."""
+        terrain, _ = cls._lowest(coord, cell, slope)
+        return replace(terrain, levels=_envelope(terrain.levels, _STEEPEST_UNSEEN * cell))
+
+    @classmethod
+    def _lowest(cls, coord: np.ndarray, cell: float, slope: np.ndarray) -> tuple[Terrain, np.ndarray]:
+        """Each cell's lowest point, or infinity, and each point's cell."""
+        x, y = (np.floor(coord[:, axis] / cell).astype(np.intp) for axis in (0, 1))
+        corner = np.array([x.min(), y.min()])
+        levels = np.full((x.max() - corner[0] + 1, y.max() - corner[1] + 1), np.inf)
+        cells = (x - corner[0]) * levels.shape[1] + (y - corner[1])
+        np.minimum.at(levels.reshape(-1), cells, coord @ np.append(-slope, 1))
+        return cls(cell, slope, corner, levels), cells
+
+    def above(self, coord: np.ndarray) -> np.ndarray:
+        """Each point's height above the ground."""
+        places = [coord[:, axis] / self.cell - (self.corner[axis] + 0.5) for axis in (0, 1)]
+        return coord @ np.append(-self.slope, 1) - ndimage.map_coordinates(self.levels, places, order=1, mode="nearest")
+
+
+def slope_under(coord: np.ndarray, edge: float) -> np.ndarray:
+    """Of a plane under the plot. Cells whose lowest point is a leaf's are left out in turn."""
+    cells = cells_of(coord[:, :2], edge)
+    feet = coord[coord[:, 2] == -greatest(cells, -coord[:, 2], cells.max() + 1)[cells]]
+    weights, slope = np.ones(len(feet)), np.zeros(2)
+    for _ in range(8):
+        centred = feet - np.average(feet, axis=0, weights=weights)
+        level = centred[:, :2].T * weights / weights.sum()
+        # The damping keeps the plane level across a single row, which cannot show its slope.
+        slope = np.linalg.solve(level @ centred[:, :2] + (0.1 * edge) ** 2 * np.eye(2), level @ centred[:, 2])
+        above = centred[:, 2] - centred[:, :2] @ slope
+        weights = 1 / (1 + (above.clip(0) / (0.03 * edge)) ** 2)
+    return slope
+
+
+def _envelope(lowest: np.ndarray, rise: float) -> np.ndarray:
+    """The highest surface under all cells that climbs no more than `rise` a cell."""
+    for _ in range(4):
+        ramp = rise * np.arange(lowest.shape[1])
+        lowest = np.rot90(np.minimum.accumulate(lowest - ramp, axis=1) + ramp)
+    return lowest
+
+
+def _filled(values: np.ndarray, is_known: np.ndarray) -> np.ndarray:
+    """Smoothed, with each gap taking after the known cells nearest to it. Unknown values must be 0."""
+    if not is_known.any():
+        return values
+    sums, weights = (ndimage.gaussian_filter(each, 0.8, output=float, mode="constant") for each in (values, is_known))
+    is_reached = weights > 1e-3
+    nearest = tuple(ndimage.distance_transform_edt(~is_reached, return_distances=False, return_indices=True))
+    return sums[nearest] / weights[nearest]

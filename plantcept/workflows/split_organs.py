@@ -1,0 +1,50 @@
+"""Labels the organs of every plant in a scan of several."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from plantcept.cleaning.parts import Part
+from plantcept.cloud import Cloud
+from plantcept.conventions import NO_INSTANCE, REMOVED
+from plantcept.inference.segmenter import Segmenter
+from plantcept.inference.surroundings import class_of_parts
+from plantcept.io import class_field
+from plantcept.plots.classes import PLANT_FIELD, plant_class
+from plantcept.plots.field import FieldInMemory
+from plantcept.plots.learnt import LearntSplitter
+from plantcept.plots.plan import PlotPlan
+from plantcept.plots.splitter import Splitter
+from plantcept.workflows.split_names import numbers_of
+
+
+def segment_plot(field: FieldInMemory, plan: PlotPlan | None, segmenter: Segmenter, clean: bool) -> Cloud:
+    """Organ ids are unique in the scan, and PLANT_FIELD has each point's plant. A model of plots gives no organs."""
+    cloud, classes = field.cloud, segmenter.classes
+    whole = plant_class(classes)
+    plants = list((LearntSplitter(segmenter) if whole else Splitter()).plants(field, plan))
+    numbers = numbers_of(field, [plant.place for plant in plants])
+
+    segment = np.where(np.isfinite(cloud.coord).all(axis=1), class_of_parts(classes)[Part.GROUND], REMOVED)
+    instance, plant_id = np.full((2, len(cloud)), NO_INSTANCE, np.int32)
+    beliefs = {class_field(each): (segment == each.id).astype(np.float32) for each in classes}
+    organs = 0
+    for at in np.argsort(numbers):
+        rows, plant_id[plants[at].rows] = plants[at].rows, numbers[at]
+        if whole:
+            segment[rows], instance[rows] = whole.id, numbers[at]
+            for name, belief in beliefs.items():
+                belief[rows] = name == class_field(whole)
+            continue
+        found = segmenter(replace(plants[at].cloud, up=field.axis), clean=clean)
+        segment[rows] = found.cloud.segment
+        if found.cloud.instance is not None:
+            instance[rows] = np.where(found.cloud.instance < 0, NO_INSTANCE, found.cloud.instance + organs)
+            organs += len(found.scores)
+        for name, belief in beliefs.items():
+            belief[rows] = found.cloud.fields[name]
+    fields = {**cloud.fields, **beliefs, PLANT_FIELD: plant_id}
+    has_organs = segmenter.plan.postprocessor != "none"
+    return replace(cloud, segment=segment, instance=instance if has_organs else None, classes=classes, fields=fields)
