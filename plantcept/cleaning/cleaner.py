@@ -49,7 +49,7 @@ class Cleaning:
             if scene is None or (width := scene.pot_width()) is None:
                 raise PlantceptError(f"{name}: --scale names a pot, but none with a plant in it was found")
             return size.millimetres / width
-        if scene is None or not (edges := scene.cube_edges()):
+        if scene is None or not (edges := scene.cube_edges(self.subject.coord)):
             raise PlantceptError(f"{name}: --scale names a cube, but none was found that stands apart from the plant")
         if max(edges) > _SAME_CUBE * min(edges):
             raise PlantceptError(f"{name}: --scale names a cube, but there are {len(edges)} of different sizes")

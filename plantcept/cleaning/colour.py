@@ -12,6 +12,7 @@ THRESHOLDS = {"exg": 30.0, "nexg": 0.1}  # the first is the sesame paper's
 _DARK = 0.1  # added to a brightness, since the hue of a dark point is mostly noise
 _SAME_HUE = 0.04
 _CARRIED = 0.04  # of the size of all that is green
+_LEAST_BACKGROUND = 0.02  # of the surface; less is a withered tip
 _LARGEST_FRUIT = 0.5  # of the same
 
 
@@ -29,7 +30,7 @@ def greenness(color: np.ndarray) -> np.ndarray:
 def colour_filter(
     coord: np.ndarray, color: np.ndarray, index: str = "exg", threshold: float | None = None
 ) -> np.ndarray:
-    """Keeps what is green, and each patch of another colour that stays close to the green or looks like a fruit."""
+    """Removes large stretches that are not green, unless they stay close to the green or look like a fruit."""
     if len(coord) == 0:
         return np.ones(0, bool)
     color = np.nan_to_num(color)
@@ -47,15 +48,19 @@ def colour_filter(
         return (np.bincount(patch, values) / np.bincount(patch))[patch]
 
     size = _size(sample.points[is_green])
-    distance = average(gaps_to(sample.points[is_green], sample.points))
+    gaps = gaps_to(sample.points[is_green], sample.points)
+    distance = average(gaps)
     red, green, blue = map(average, mean.T)
     is_showy = (red > 2.2 * np.maximum(green, blue)) | (np.minimum.reduce([red, green, blue]) > 0.6)
     width = 2 * np.sqrt(2 * average(lengths(sample.points - np.stack([*map(average, sample.points.T)], axis=1)) ** 2))
     is_fruit = is_showy & (width < _LARGEST_FRUIT * size) & (distance < width + _CARRIED * size)
-    is_kept = (distance < _CARRIED * size) | is_fruit
-    # Crumbs of a pot are as close to the lowest leaves as a patch is, but are ringed by more of the pot.
-    is_small = np.bincount(patch)[patch] < 10
-    is_kept &= is_green | ~is_small | (is_kept[sample.near].mean(axis=1) > 0.6)
+    is_near = distance < _CARRIED * size
+    # Crumbs of a pot may be as close to the lowest leaves as a patch is, but are ringed by more of the pot.
+    is_crumb = ~is_green & (np.bincount(patch)[patch] < 10) & (is_near[sample.near].mean(axis=1) < 0.5)
+    is_foreign = (~is_near | is_crumb) & ~is_fruit & (gaps > 2 * sample.spacing)
+    piece = sample.pieces(is_foreign)
+    sizes = np.bincount(piece, is_foreign)
+    is_kept = sizes[piece] < max(_LEAST_BACKGROUND * len(sample), sizes.max() / 5)
     return is_kept[owner]
 
 

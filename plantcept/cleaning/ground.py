@@ -18,7 +18,6 @@ _CELL = 1.7  # spacings
 _FULL = 0.9  # of its convex outline, with what the plant may hide
 _NARROWEST = 0.4  # width over length
 _GREENER = 0.15
-_STICK = 0.15  # width over length
 
 
 def find_ground(sample: Sample, up: np.ndarray | None) -> Sheet | None:
@@ -71,6 +70,8 @@ def _grown(sample: Sample, sheet: Sheet) -> Sheet | None:
             return None
         middle = points[is_on].mean(axis=0)
         sheet = Sheet.flat(Frame(middle, sheet.frame.axes), points[is_on], max(sheet.tolerance, sample.spacing))
+        if np.count_nonzero(is_on) * sample.spacing**2 < 0.4 * sheet.radius**2:
+            return None  # a sliver, or scattered
         sheet = sheet.fitted(points[is_level & (sheet.outside(points) < sheet.radius / 2)], sample.spacing / 2)
     is_broad = sheet.half_width > max(_NARROWEST * sheet.radius, 3 * sample.spacing)
     return sheet if is_broad and _fill(sample, sheet, np.inf) >= _FULL else None
@@ -109,16 +110,23 @@ def _bears_a_plant(sample: Sample, sheet: Sheet) -> bool:
         return False
     piece = sample.pieces(is_above)
     sizes = np.bincount(piece[is_above])
-    for number in np.argsort(-sizes, kind="stable")[:3]:
-        if sizes[number] < max(8, above / 10):
-            break
-        rows = np.flatnonzero(piece == number)
+    # The plant may be in many pieces, or be one among other things.
+    largest = [[number] for number in np.argsort(-sizes, kind="stable")[:3]]
+    for numbers in (np.flatnonzero(sizes >= max(5, above / 50)), *largest):
+        if len(rows := np.flatnonzero(np.isin(piece, numbers) & is_above)) < max(8, above / 10):
+            continue
         lowest = height[rows].min()
         foot = rows[height[rows] <= lowest + 1.5 * sample.spacing]
         stands = lowest - margin < max(0.4 * height[rows].max(), 2 * sample.spacing)
         is_inland = np.quantile(outside[foot], 0.3) < -0.35 * sheet.half_width
         is_over = sheet.outside(points[rows].mean(axis=0)[None])[0] < -0.2 * sheet.half_width
-        scatter = np.linalg.eigvalsh(np.cov(points[rows].T))
-        if stands and is_inland and is_over and (is_greener or scatter[1] > _STICK**2 * scatter[2]):
+        if stands and is_inland and is_over and (is_greener or _is_leafy(points[rows], sheet)):
             return True
     return False
+
+
+def _is_leafy(points: np.ndarray, sheet: Sheet) -> bool:
+    """A fan or a bush, and no stalk or stub."""
+    thickness, width, length = np.sqrt(np.abs(np.linalg.eigvalsh(np.cov(points.T))))
+    is_fan = width > max(2 * thickness, 0.15 * length)
+    return bool(is_fan or width > max(0.3 * length, 0.06 * sheet.half_width))

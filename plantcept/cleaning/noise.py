@@ -15,7 +15,7 @@ _CROWD, _PATCH = 8, 16  # neighbours for a point's density, and for the surface 
 _LONELY = 3.0  # times the usual distance to the last of the crowd
 _LEAST_GAP = 0.01  # of the scene's size
 _OFF, _FAR_OFF = 2.4, 4.0  # thicknesses of the surface
-_NOISY_SHARE = 0.04  # of points far off; edges, veins and thin stalks give a clean scan less
+_NOISY_SHARE = 0.065  # of points far off; edges, veins and thin stalks give a clean scan less
 _PROBES = 3_000
 
 
@@ -29,9 +29,12 @@ class Surfaces:
         size = 2 * np.quantile(lengths(points - np.median(points, axis=0)), 0.9)
         self.lonely = float(max(_LONELY * np.median(self.reach), _LEAST_GAP * size))
 
-    def adrift(self) -> np.ndarray:
-        """Which points have few neighbours, and form no sheet or line with them as a thinly scanned organ does."""
-        is_adrift = self.reach > self.lonely
+    def adrift(self, usual: np.ndarray | None = None) -> np.ndarray:
+        """Which points have few neighbours, and form no sheet or line with them as a thinly scanned organ does.
+
+        If the `usual` points are sparser than the scan as a whole, they set the standard.
+        """
+        is_adrift = self.reach > max(self.lonely, 0 if usual is None else _LONELY * np.median(self.reach[usual]))
         near = self.tree.nearest(self.points[is_adrift], _PATCH)[1]
         spread = fit_planes(self.points, near).spread
         is_alike = self.reach[is_adrift] < 2.5 * np.median(self.reach[near], axis=1)

@@ -36,6 +36,10 @@ def sort_pieces(sample: Sample, support: Support) -> np.ndarray:
     may_be_main = (share(support.is_over(sample.points)) > 0) & ~is_under
     main = (sizes * (1.01 - on_soil - on_rest) * (0.2 + green * bool(support)) * (0.001 + may_be_main)).argmax()
     is_foreign = (green < 0.3) & (green[main] > 0.5)
+    # What reaches down to the table without meeting the plant stands there by itself.
+    whole = sample.pieces()
+    is_apart = whole != whole[(piece == main).argmax()]
+    is_under |= share(is_apart & np.isin(whole, whole[storey == UNDER])) > 0
     is_crust = (on_soil > 0.6) & (green < 0.5)
     is_shard = (on_rest > np.where(is_above, 0.6, 0.25)) | (is_under & (on_rest > 0))
 

@@ -24,7 +24,8 @@ def lengths(vectors: np.ndarray) -> np.ndarray:
 
 def deviation(residuals: np.ndarray) -> float:
     """A standard deviation about zero that outliers do not inflate."""
-    return 1.483 * float(np.median(np.abs(residuals)))
+    middle = len(residuals) // 2
+    return 1.483 * float(np.partition(np.abs(residuals), middle)[middle])
 
 
 def drawn(coord: np.ndarray, count: int) -> np.ndarray:
@@ -69,6 +70,14 @@ class Sample:
         count = np.count_nonzero(lengths(self.points - centre) < radius) * (self.spacing / spacing) ** 2
         is_near = lengths(coord - centre) < radius
         return Sample(coord[is_near], greenness[is_near], min(int(count), len(self)))
+
+    def evened(self) -> Sample | None:
+        """A coarser sample, if a good part of the surface was scanned too thinly to keep up with this one."""
+        spacings = self._distance[:, 1:5].mean(axis=1)
+        coarse = np.quantile(spacings, 0.93)
+        if coarse < 2 * self.spacing:
+            return None
+        return Sample(self.points, self.greenness, int(np.square(np.minimum(spacings / coarse, 1)).sum()))
 
     def pieces(self, kind: np.ndarray | None = None, allowed: np.ndarray | None = None) -> np.ndarray:
         """Each point's connected piece. Only points of one `kind` are linked, and only by `allowed` links of `near`."""

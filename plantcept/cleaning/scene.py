@@ -19,7 +19,7 @@ from plantcept.conventions import AXES
 FEWEST_POINTS = 200
 
 _POINTS = 120_000
-_PIECE_POINTS = 4_000
+_PIECE_POINTS, _CUBE_POINTS = 4_000, 1_000_000
 _CELLS, _CELL_SPACINGS, _SURE = 256, 5.0, 3  # a cell whose points agree, and are this many, answers without a search
 
 
@@ -67,8 +67,9 @@ class Scene:
         pot = self._support.pot
         return None if pot is None else pot.width(self._surfaces.points) * self._size
 
-    def cube_edges(self) -> list[float]:
-        points = self._surfaces.points[~self._surfaces.adrift()]
+    def cube_edges(self, coord: np.ndarray) -> list[float]:
+        """Of the cubes among some distinct points of the scan. A small one needs more than were looked at so far."""
+        points = (coord[drawn(coord, _CUBE_POINTS)] - self._origin) / self._size
         return [edge * self._size for edge in cube_edges(points[self._support.nearest(points)[1] > 1.5])]
 
     def _sorted(self, points: np.ndarray, green: np.ndarray, is_firm: np.ndarray) -> np.ndarray:
@@ -79,6 +80,8 @@ class Scene:
             usual = np.median(green[is_soil])
             is_clear |= is_soil & (green > max(GREEN, usual + max(GREEN, 4 * deviation(green[is_soil] - usual))))
         part = np.where(is_clear, Part.FLOATERS, nearest).astype(np.int8)
+        if self._support and (is_clear & is_firm).any():
+            is_firm = ~self._surfaces.adrift(usual=is_clear & is_firm)  # the pot may be scanned far more densely
         rows = np.flatnonzero(is_clear & is_firm)
         if len(rows):
             sample = Sample(points[rows], green[rows], _PIECE_POINTS)

@@ -26,6 +26,7 @@ class Sheet:
     outline: np.ndarray  # how far it reaches in each of DIRECTIONS
     coefficients: np.ndarray
     tolerance: float
+    relief: tuple[float, float] = (0.0, 0.0)  # its least and greatest height, also where nothing was fitted
 
     @classmethod
     def flat(cls, frame: Frame, points: np.ndarray, tolerance: float) -> Sheet:
@@ -37,7 +38,7 @@ class Sheet:
         """Bent to those of the points that are near it, with a tolerance that suits them and is at least `least`."""
         local = self.frame.local(points[:: len(points) // _MOST_FITTED + 1])
         terms = _terms(local[:, :2] / self.radius, _count(max(degrees)))
-        coefficients, tolerance = self.coefficients, self.tolerance
+        coefficients, tolerance, relief = self.coefficients, self.tolerance, self.relief
         height = local[:, 2] - terms[:, : len(coefficients)] @ coefficients
         for degree in degrees:
             is_near = np.abs(height) <= tolerance
@@ -49,12 +50,14 @@ class Sheet:
             basis = terms[is_near, :size]
             stiffness = 1e-4 * count * np.diag(np.r_[np.full(3, 1e-6), np.ones(size - 3)])
             coefficients = np.linalg.solve(basis.T @ basis + stiffness, basis.T @ local[is_near, 2])
-            height = local[:, 2] - terms[:, :size] @ coefficients
+            level = terms[:, :size] @ coefficients
+            height, relief = local[:, 2] - level, (level[is_near].min(), level[is_near].max())
             tolerance = max(least, min(_DEVIATIONS * deviation(height[is_near]), _ROUGHEST * self.radius))
-        return replace(self, coefficients=coefficients, tolerance=tolerance)
+        return replace(self, coefficients=coefficients, tolerance=tolerance, relief=relief)
 
     def flipped(self) -> Sheet:
-        return replace(self, frame=self.frame.flipped(), coefficients=-self.coefficients)
+        low, high = self.relief
+        return replace(self, frame=self.frame.flipped(), coefficients=-self.coefficients, relief=(-high, -low))
 
     @property
     def half_width(self) -> float:
@@ -64,13 +67,13 @@ class Sheet:
     def normal(self) -> np.ndarray:
         """Of the plane that fits it best."""
         place = np.vstack([share * self.half_width * DIRECTIONS.T for share in (0.3, 0.6, 0.9)])
-        heights = _terms(place / self.radius, len(self.coefficients)) @ self.coefficients
+        heights = self._level(place)
         normal = np.append(-np.linalg.lstsq(place, heights - heights.mean())[0], 1) @ self.frame.axes
         return normal / np.linalg.norm(normal)
 
     def height(self, points: np.ndarray) -> np.ndarray:
         local = self.frame.local(points)
-        return local[:, 2] - _terms(local[:, :2] / self.radius, len(self.coefficients)) @ self.coefficients
+        return local[:, 2] - self._level(local[:, :2])
 
     def outside(self, points: np.ndarray) -> np.ndarray:
         """How far beyond the outline each point is; negative within it."""
@@ -83,6 +86,9 @@ class Sheet:
     def below(self, points: np.ndarray) -> np.ndarray:
         """The places on the sheet that the points are above."""
         return points - self.height(points)[:, None] * self.frame.up
+
+    def _level(self, place: np.ndarray) -> np.ndarray:
+        return (_terms(place / self.radius, len(self.coefficients)) @ self.coefficients).clip(*self.relief)
 
 
 def _count(degree: int) -> int:

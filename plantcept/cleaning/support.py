@@ -8,7 +8,8 @@ import numpy as np
 
 from plantcept.cleaning.ground import find_ground, level_sheets
 from plantcept.cleaning.parts import Part
-from plantcept.cleaning.pot import Pot, find_pot
+from plantcept.cleaning.pot import Pot
+from plantcept.cleaning.pot_search import find_pot
 from plantcept.cleaning.sample import Sample
 from plantcept.cleaning.sheet import Sheet
 from plantcept.conventions import AXES
@@ -85,14 +86,14 @@ def find_support(points: np.ndarray, greenness: np.ndarray, spacing: float, up: 
     if len(points) < _FEWEST_POINTS:
         return Support()
     sample = Sample(points, greenness)
-    if pot := find_pot(sample, up):
-        sheets = tuple(sheet for sheet in level_sheets(sample, pot.frame.up) if _stands_on(pot, sheet))
-    elif ground := find_ground(sample, up):
-        sheets = (ground,)
-    else:
-        return Support()
+    found = _found_on(sample, up)
+    if not found and (coarser := sample.evened()) and len(coarser) >= _FEWEST_POINTS:
+        found = _found_on(coarser, up)
+    if not found:
+        return found
+    pot, sheets = found.pot, found.sheets
     # That pot may be a tub that the real one stands on. And on a wide floor, a pot is too small for the first sample.
-    is_clear = Support(pot, sheets).nearest(points)[1] > 1
+    is_clear = found.nearest(points)[1] > 1
     if np.count_nonzero(is_clear) >= _FEWEST_POINTS:
         upper = find_pot(Sample(points[is_clear], greenness[is_clear]), (pot or sheets[0]).frame.up)
         if upper and (pot is None or Support(pot).storey(upper.middle_of_rim)[0] == ABOVE):
@@ -102,7 +103,15 @@ def find_support(points: np.ndarray, greenness: np.ndarray, spacing: float, up: 
     return Support(pot, tuple(each.fitted(points[each.outside(points) < 0], spacing / 2, (4, 4)) for each in sheets))
 
 
+def _found_on(sample: Sample, up: np.ndarray | None) -> Support:
+    if pot := find_pot(sample, up):
+        return Support(pot, tuple(sheet for sheet in level_sheets(sample, pot.frame.up) if _stands_on(pot, sheet)))
+    ground = find_ground(sample, up)
+    return Support(None, (ground,) if ground else ())
+
+
 def _stands_on(pot: Pot, sheet: Sheet) -> bool:
     rim = pot.middle_of_rim
     is_wider = sheet.half_width > 1.3 * pot.wall.radius * pot.outer.max() and sheet.outside(rim)[0] < 0
-    return bool(is_wider and sheet.height(rim)[0] > 0.5 * pot.wall.radius)
+    is_flat = np.ptp(sheet.relief) < 0.2 * sheet.radius and sheet.tolerance < 0.06 * sheet.radius
+    return bool(is_wider and is_flat and sheet.height(rim)[0] > 0.5 * pot.wall.radius)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -31,9 +32,14 @@ class Wall:
     cover: np.ndarray  # the share of each level's sectors that have wall
     rows: np.ndarray  # of the sample's points that lie on it
 
-    @property
+    @cached_property
     def radius(self) -> float:
         return float(np.median(self.radii))
+
+    @property
+    def is_tube(self) -> bool:
+        """Longer than any pot on its stand, as a stem is."""
+        return bool(np.ptp(self.levels) > 7 * self.radius)
 
     def polar(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each point's distance from the axis in outlines, its angle and its height."""
@@ -45,6 +51,10 @@ class Wall:
         """The wall's scatter about its model, in outlines."""
         size, _, z = self.polar(sample.points[self.rows])
         return deviation(size - np.interp(z, self.levels, self.sizes))
+
+    def is_plain(self, sample: Sample) -> bool:
+        """Whole and smooth, as no chance ring of leaves is."""
+        return bool(self.roughness(sample) < np.interp(self.cover.mean(), [0.89, 0.9, 1], [0, 0.03, 0.05]))
 
     def flipped(self) -> Wall:
         frame = self.frame.flipped()
@@ -58,7 +68,7 @@ def sector_of(angle: np.ndarray, sectors: int = SECTORS) -> np.ndarray:
 def follow_wall(sample: Sample, ring: Ring, may_tilt: bool = True) -> Wall | None:
     """None if the ring is no part of a wall."""
     centre, axis, radius = ring
-    for _ in range(3):
+    for _ in range(2):
         rows = _slice(sample, centre, axis, radius)
         if len(rows) < 12:
             return None
@@ -75,6 +85,8 @@ def follow_wall(sample: Sample, ring: Ring, may_tilt: bool = True) -> Wall | Non
     for _ in range(_MOST_ROUNDS):
         if wall is None:
             return None
+        if wall.is_tube or wall.cover.max() < 0.7:
+            break  # no straightening makes a pot of it
         sizes = np.interp(wall.frame.local(sample.points[wall.rows])[:, 2], wall.levels, wall.sizes)
         before, frame = wall.frame, _straightened(sample, wall, sizes, may_tilt)
         wall = _followed(sample, frame, wall.rows, sizes)
@@ -84,26 +96,19 @@ def follow_wall(sample: Sample, ring: Ring, may_tilt: bool = True) -> Wall | Non
 
 
 def squared_to_lid(sample: Sample, wall: Wall) -> Wall | None:
-    """The same wall about the normal of the layer that lies across it, which a dented wall shows less well."""
-    size, _, z = wall.polar(sample.points)
-    rows = np.flatnonzero(
-        (size < 1.2) & (np.abs(z) < 1.2 * wall.radius) & (np.abs(sample.normals @ wall.frame.up) > 0.75)
-    )
-    points, normals = sample.points[rows], sample.normals[rows]
-    area = (wall.radius / sample.spacing) ** 2
-    if len(rows) < max(area, 10):
-        return None
-    band = 0.15 * wall.radius
-    is_on = np.abs(normals[:40] @ points.T - (normals * points)[:40].sum(axis=1, keepdims=True)) < band
-    lid = points[is_on[is_on.sum(axis=1).argmax()]]
+    """The wall that hangs from the largest layer near this one, whose normal may be a truer axis than a dent gives."""
+    rows = np.flatnonzero(lengths(sample.points - wall.frame.origin) < 1.8 * wall.radius)
+    points, normals, band = sample.points[rows], sample.normals[rows], 0.15 * wall.radius
+    is_on = np.abs(normals[:60] @ points.T - (normals * points)[:60].sum(axis=1, keepdims=True)) < band
+    is_on &= np.abs(normals[:60] @ normals.T) > 0.75
+    lid = points[is_on[is_on.sum(axis=1).argmax()]] if len(rows) else points
     for _ in range(3):
-        if len(lid) < max(area, 10):
+        if len(lid) < (wall.radius / sample.spacing) ** 2:
             return None
         middle, normal = lid.mean(axis=0), np.linalg.eigh(np.cov(lid.T))[1][:, 0]
-        lid = points[np.abs((points - middle) @ normal) < band]
-    normal *= np.sign((middle - sample.points[wall.rows].mean(axis=0)) @ normal) or 1
-    centre = wall.frame.origin + ((middle - wall.frame.origin) @ normal - 0.25 * wall.radius) * normal
-    return follow_wall(sample, Ring(centre, normal, wall.radius), may_tilt=False)
+        lid = points[(np.abs((points - middle) @ normal) < band) & (np.abs(normals @ normal) > 0.6)]
+    inward = normal * np.sign((sample.points[wall.rows].mean(axis=0) - middle) @ normal)
+    return follow_wall(sample, Ring(middle + 0.3 * wall.radius * inward, normal, wall.radius), may_tilt=False)
 
 
 def _slice(sample: Sample, centre: np.ndarray, axis: np.ndarray, radius: float) -> np.ndarray:
@@ -161,7 +166,7 @@ def _followed(sample: Sample, frame: Frame, rows: np.ndarray, sizes: np.ndarray)
             own = np.flatnonzero((level == number) & (np.abs(size - last) < _STEP_OUT + band / 2))
             missed += 1
             if len(own):
-                middle = float(np.median(size[own]))
+                middle = float(np.sort(size[own])[len(own) // 2])
                 own = own[np.abs(size[own] - middle) < band]
                 cover = np.count_nonzero(np.bincount(sector[own])) / SECTORS
                 if cover >= _LEAST_COVER and middle > 0.4:

@@ -1,6 +1,8 @@
-"""Pots, and what they stand on. Everything is two-faced, so that only the scanner decides what is hidden."""
+"""Pots, and what they stand on."""
 
 from __future__ import annotations
+
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +21,7 @@ def outline(squareness: float = 2.0, aspect: float = 1.0) -> np.ndarray:
 
 
 def lathed(curve: np.ndarray, sizes: ArrayLike, heights: ArrayLike, color: ArrayLike) -> Mesh:
-    """The curve at each size and height. `heights` may also have a column for each point of the curve."""
+    """A two-faced sheet: the curve at each size and height. `heights` may also have a column for each point of the curve."""
     sizes = np.asarray(sizes, float)
     grid = np.empty((len(sizes), len(curve), 3))
     grid[..., :2] = sizes[:, None, None] * curve
@@ -29,7 +31,8 @@ def lathed(curve: np.ndarray, sizes: ArrayLike, heights: ArrayLike, color: Array
 
 def block(half_width: float, bottom: float, top: float, color: ArrayLike, squareness: float = 100.0) -> Mesh:
     """A box or a cylinder without an underside."""
-    return lathed(outline(squareness), [half_width, half_width, 0], [bottom, top, top], color)
+    mesh = lathed(outline(squareness), [0, half_width, half_width], [top, top, bottom], color)
+    return replace(mesh, two_faced=~mesh.two_faced)
 
 
 def terrain(curve: np.ndarray, size: float, relief: float, color: ArrayLike, rng: np.random.Generator) -> Mesh:

@@ -10,6 +10,7 @@ from plantcept.cloud import Cloud, OrganClass
 from plantcept.conventions import NO_INSTANCE
 from plantcept.simulate.furniture import block, lathed, outline, pot, terrain
 from plantcept.simulate.mesh import Mesh
+from plantcept.simulate.paths import heading
 from plantcept.simulate.plant import Part, Plant
 from plantcept.simulate.scanner import Scanner
 
@@ -42,18 +43,18 @@ def stage(
     size = max(plant.height, 2 * np.hypot(*vertices[:, :2].T).max())
     things, floor, clear = _potted(setting, size, rng) if setting in SETTINGS[:6] else _bedded(setting, size, rng)
     if cube:
-        turn = np.linalg.qr(rng.normal(size=(2, 2)))[0]
-        frame = np.block([[turn, np.zeros((2, 1))], [np.array([[0, 0, 1]])]])
+        frame = heading(rng.uniform(0, 90), 0)
         things.append(("cube", block(cube / 2, 0, cube, _WOOD).placed((0, clear + cube, floor), frame)))
     whole = Plant(list(plant.organs))
     for name, mesh in things:
         whole.add(name, Part(mesh, {}))
     names = [*dict.fromkeys(organ.class_name for organ in plant.organs), *SURROUNDINGS]
     classes = [OrganClass(name, number, name not in ("stem", *SURROUNDINGS)) for number, name in enumerate(names)]
-    cloud = Scanner.random(rng, ground=False).scan(whole, classes, rng, points)
+    scanner = Scanner.random(rng, ground=False)
+    cloud = scanner.scan(whole, classes, rng, points)
     if setting == "hidden soil":
         cloud = cloud[cloud.segment != names.index("soil")]
-    width = next((float(np.ptp(mesh.vertices[:, 1])) for name, mesh in things if name == "pot"), None)
+    width = next((np.ptp(mesh.vertices[:, 1]) + scanner.thickness for name, mesh in things if name == "pot"), None)
     return Scene(_with_floaters(cloud, int(floaters * len(cloud)), rng), width)
 
 
