@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from plantcept.cloud import OrganClass
+from plantcept.cloud import Cloud, OrganClass
 from plantcept.data.classes import organ_numbers
 from plantcept.data.features import point_features
 from plantcept.data.view import View
@@ -28,6 +28,7 @@ def collate(views: Sequence[View], inputs: Sequence[str], voxel: float) -> Point
         landmark=_joined([view.landmark + start for view, start in zip(views, starts, strict=True)]),
         offset=torch.from_numpy(ends),
         grid_size=voxel,
+        **{name: _joined([make(view.cloud) for view in views]) for name, make in _SIGNALS.items() if name in inputs},
     )
 
 
@@ -46,6 +47,26 @@ def add_labels(point: Point, views: Sequence[View], classes: Sequence[OrganClass
         instance=_joined([organ_numbers(view.cloud) for view in views]),
         up=torch.from_numpy(up),
     )
+
+
+def _color(cloud: Cloud) -> np.ndarray:
+    return _finite(cloud.color, len(cloud))
+
+
+def _normal(cloud: Cloud) -> np.ndarray:
+    normal = _finite(cloud.normal, len(cloud))
+    length = np.linalg.norm(normal, axis=1, keepdims=True)
+    return normal / np.where(length > 0, length, 1)
+
+
+_SIGNALS = {"color": _color, "normal": _normal}
+
+
+def _finite(values: np.ndarray | None, count: int) -> np.ndarray:
+    """N x 3 float32, with zeros for what the scan lacks."""
+    if values is None:
+        return np.zeros((count, 3), np.float32)
+    return np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
 
 
 def _joined(parts: Sequence[np.ndarray]) -> torch.Tensor:
