@@ -9,7 +9,7 @@ from plantcept.cleaning.sample import Sample, gaps_to, lengths
 GREEN = 0.12  # of `greenness`
 THRESHOLDS = {"exg": 30.0, "nexg": 0.1}  # the first is the sesame paper's
 
-_DARK = 0.1  # added to a brightness, since the hue of a dark point is mostly noise
+_DARK = 0.2  # added to a brightness, since the hue of a dark point is mostly noise
 _SAME_HUE = 0.04
 _CARRIED = 0.04  # of the size of all that is green
 _LEAST_BACKGROUND = 0.02  # of the surface; less is a withered tip

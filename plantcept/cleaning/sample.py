@@ -75,7 +75,7 @@ class Sample:
         """A coarser sample, if a good part of the surface was scanned too thinly to keep up with this one."""
         spacings = self._distance[:, 1:5].mean(axis=1)
         coarse = np.quantile(spacings, 0.93)
-        if coarse < 2 * self.spacing:
+        if coarse < 1.6 * self.spacing:
             return None
         return Sample(self.points, self.greenness, int(np.square(np.minimum(spacings / coarse, 1)).sum()))
 

@@ -76,9 +76,11 @@ class Scene:
         nearest, clearance, tolerance = self._support.nearest(points)
         is_clear = clearance > FRINGE
         is_soil = (np.abs(clearance) <= FRINGE) & (nearest == (Part.SOIL if self._support.pot else Part.GROUND))
-        if is_soil.any():  # leaves that lie on the soil show only by their colour
+        if is_soil.any() and (is_leaf := is_clear & (green > GREEN)).any():
+            # Leaves that lie on the soil show only by their colour.
             usual = np.median(green[is_soil])
-            is_clear |= is_soil & (green > max(GREEN, usual + max(GREEN, 4 * deviation(green[is_soil] - usual))))
+            above_soil = usual + max(GREEN, 4 * deviation(green[is_soil] - usual))
+            is_clear |= is_soil & (green > max(GREEN, above_soil, 0.6 * np.median(green[is_leaf])))
         part = np.where(is_clear, Part.FLOATERS, nearest).astype(np.int8)
         if self._support and (is_clear & is_firm).any():
             is_firm = ~self._surfaces.adrift(usual=is_clear & is_firm)  # the pot may be scanned far more densely

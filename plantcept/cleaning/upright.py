@@ -1,19 +1,43 @@
-"""Stands a plant upright by its own shape, where no pot or ground shows the way."""
+"""Finds a plant's stem axis from its shape alone, where no pot or ground shows which way is up."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from plantcept.cleaning.sample import Sample
-from plantcept.ops.planes import fit_planes
+from plantcept.cleaning.sample import Sample, lengths
+from plantcept.data.frames import snapped
 
-_POINTS = 1_500  # so few that a stalk is a single line of them
-_SLENDER = 0.45  # width over length
+_POINTS, _TIPS, _TARGETS = 1_000, 24, 100
+_STEPS = 16  # along the plant's size
 
 
-def stalks_and_blades(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Some of the points that lie along lines, and some of the others."""
-    sample = Sample(points, count=_POINTS)
-    spread = fit_planes(sample.points, sample.tree.neighbours(24)[1]).spread
-    is_stalk = (spread[:, 1] < _SLENDER * spread[:, 2]) | (spread[:, 0] > 0.6 * spread[:, 1])
-    return sample.points[is_stalk], sample.points[~is_stalk]
+def stem_axis(plant: np.ndarray) -> np.ndarray:
+    """From the end of a long, straight, bare stalk that has the plant balanced around it, up that stalk."""
+    sample = Sample(plant, count=_POINTS)
+    if len(sample) < _TIPS:
+        return np.array([0.0, 0.0, 1.0])
+    centred = sample.points - sample.points.mean(axis=0)
+    size = 2 * lengths(centred).max()
+    points, near = centred / size, max(1.5 * sample.spacing / size, 0.02)
+    ups, scores = zip(*(_best_from(points, tip, near) for tip in range(_TIPS)), strict=True)
+    return snapped(ups[np.argmax(scores)])
+
+
+def _best_from(points: np.ndarray, tip: int, near: float) -> tuple[np.ndarray, float]:
+    offsets = points - points[tip]
+    ups = np.delete(offsets[:_TARGETS], tip, axis=0)
+    ups /= lengths(ups)[:, None]
+    along = ups @ offsets.T
+    aside = np.sqrt(np.abs(lengths(offsets) ** 2 - along**2))
+    line, point = np.nonzero((aside < near) & (along >= 0))
+    is_on = np.zeros((len(ups), _STEPS + 2), bool)
+    is_on[line, (along[line, point] * _STEPS).astype(int)] = True
+    straight = ((~is_on).cumsum(axis=1) < 2).sum(axis=1) / _STEPS
+    off_centre = lengths(np.cross(ups, points[tip])) / aside.mean(axis=1)
+    is_foot = (along < 0.1) & (lengths(offsets) < 0.2)
+    bare = np.average(aside, axis=1, weights=is_foot)
+    # Leaves grow outwards as they rise, so the far side of the plant is the wider.
+    rise = along - along.mean(axis=1, keepdims=True)
+    flare = (rise * aside).mean(axis=1) / (rise.std(axis=1) * aside.std(axis=1) + 1e-12)
+    score = 4 * straight - 2.5 * off_centre - 60 * bare + flare
+    return ups[score.argmax()], float(score.max())

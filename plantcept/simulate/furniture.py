@@ -21,7 +21,7 @@ def outline(squareness: float = 2.0, aspect: float = 1.0) -> np.ndarray:
 
 
 def lathed(curve: np.ndarray, sizes: ArrayLike, heights: ArrayLike, color: ArrayLike) -> Mesh:
-    """A two-faced sheet: the curve at each size and height. `heights` may also have a column for each point of the curve."""
+    """A two-faced sheet of the curve at each size and height, or at a row of heights for its points."""
     sizes = np.asarray(sizes, float)
     grid = np.empty((len(sizes), len(curve), 3))
     grid[..., :2] = sizes[:, None, None] * curve

@@ -120,3 +120,17 @@ def test_the_colour_filter_spares_real_grey_patches(index, real_data):
         height = (cloud.coord[:, 2] - cloud.coord[:, 2].min()) / np.ptp(cloud.coord[:, 2])
         stays = colour_filter(cloud.coord, cloud.color, index)
         assert stays[height > 0.25].mean() > 0.99 and stays[height < 0.04].mean() < 0.3
+
+
+def test_leaves_that_lie_on_the_soil_are_told_by_their_colour(herb):
+    plant = herb()
+    plant.add("leaf", blade((0, 0, 2), heading(0, 0), 30, 20, GREEN))
+    scene = stage(plant, "soil", np.random.default_rng(1), points=20_000)
+    is_lying = scene.is_plant & (scene.cloud.instance == 6)
+    assert kept(scene.cloud.coord, scene.cloud.color)[is_lying].mean() > 0.9 > kept(scene.cloud.coord)[is_lying].mean()
+
+
+def test_a_plant_scanned_far_more_thinly_than_its_pot_stays_whole(staged):
+    scene = staged("pot")
+    rows = ~scene.is_plant | (np.arange(len(scene.cloud)) % 10 == 0)
+    assert iou(kept(scene.cloud.coord[rows]), scene.is_plant[rows]) > 0.95
