@@ -27,6 +27,11 @@ class Point(Dict):
                 or fewer is padded with the point's own row.
     landmark    N x L int64, the rows of other points of its cloud, from near to anywhere
 
+    If the plan's inputs have them, with zeros for a scan that does not:
+
+    color       N x 3 float32, from 0 to 1
+    normal      N x 3 float32, of unit length and either sign
+
     In training only, and never shown to a backbone:
 
     segment     N int64, the class from 0, or IGNORE (-1)

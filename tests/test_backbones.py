@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from plantcept import Cloud, registry
 from plantcept.data.batch import collate
@@ -84,3 +85,20 @@ def test_its_weights_alone_give_the_same_features(name, device):
     torch.testing.assert_close(
         found, expected, atol=0 if device == "cpu" else 0.02 * float(expected.abs().max()), rtol=0
     )
+
+
+@torch.no_grad()
+def test_no_tensor_holds_all_pairs_of_points(name):
+    shapes = set()
+
+    class Noting(TorchDispatchMode):
+        def __torch_dispatch__(self, operation, types, arguments=(), keywords=None):
+            result = operation(*arguments, **keywords or {})
+            shapes.add(tuple(getattr(result, "shape", ())))
+            return result
+
+    backbone = settled(name)
+    with Noting():
+        features(backbone, 4000)
+    assert (4000, backbone.out_channels) in shapes
+    assert not [shape for shape in shapes if sum(length >= 900 for length in shape) > 1 and max(shape) >= 3000]

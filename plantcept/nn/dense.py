@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from plantcept.ops.batch_norm import Normalise, moments
+from plantcept.ops.host import suits_kernels
 
 _FUSED_ROWS = 2048  # on fewer, the kernels save less than calling them costs
 
@@ -31,7 +32,7 @@ class BatchNorm(nn.BatchNorm1d):
         """With `pooled`, M x K x C gives its maximum over K, in less time and memory than taking it afterwards."""
         rows = feat.numel() // self.num_features
         learning = self.training and rows > 1
-        if learning and rows >= _FUSED_ROWS and feat.is_cpu and feat.dtype == torch.float32:
+        if learning and rows >= _FUSED_ROWS and suits_kernels(feat):
             feat = feat.contiguous()
             mean, variance = moments(feat)
             self.running_mean.lerp_(mean, self.momentum)

@@ -13,15 +13,12 @@ import torch
 from numba import njit, prange, uint64
 from torch import Tensor
 
-from plantcept.ops.threads import share_threads
-
 _TILE = 512  # numbers
 _SHARES = 8  # of the rows, each summed apart. Fixed, so that the sums do not depend on the number of threads
 
 
 def moments(feat: Tensor) -> tuple[Tensor, Tensor]:
     """Each channel's mean and biased variance, without gradients. `feat` is contiguous float32, as below."""
-    share_threads()
     values, channels = _flat(feat), feat.shape[-1]
     origin = values[:channels]  # sums of squares about a typical value keep their digits
     mean, square = _added(_sum_powers(values, _tiled(origin)[0]), channels) / (len(values) // channels)

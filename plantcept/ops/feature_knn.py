@@ -7,7 +7,7 @@ import torch
 from numba import njit, prange, uint64
 from torch import Tensor
 
-from plantcept.ops.threads import share_threads
+from plantcept.ops.host import suits_kernels
 from plantcept.point import Point
 
 _PAIRS_AT_ONCE = {"cpu": 1 << 19}  # what a core's cache holds; other devices take far more
@@ -30,9 +30,8 @@ def feature_knn(feat: Tensor, point: Point, count: int) -> Tensor:
 
 
 def _lowest(scores: Tensor, count: int) -> Tensor:
-    if not (scores.is_cpu and scores.dtype == torch.float32 and count <= _LANES <= scores.shape[1]):
+    if not (suits_kernels(scores) and count <= _LANES <= scores.shape[1]):
         return scores.topk(count, largest=False).indices
-    share_threads()
     columns = np.zeros((len(scores), count), np.int64)
     _select(scores.numpy(), columns)
     return torch.from_numpy(columns)

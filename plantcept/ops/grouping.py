@@ -13,30 +13,26 @@ from numba import njit, prange, uint64
 from torch import Tensor
 from torch.nn import functional as F
 
-from plantcept.ops.threads import share_threads
+from plantcept.ops.host import as_array, suits_kernels
 
 
 def group(feat: Tensor, rows: Tensor, minus: Tensor | None = None) -> Tensor:
     """`feat[rows]`, less an M x C row for each group if one is given, with a quicker gradient."""
-    if feat.requires_grad and _suits_kernels(feat):
+    if feat.requires_grad and suits_kernels(feat):
         return _Group.apply(feat, rows, minus)
     return _gathered(feat, rows, minus)
 
 
 def neighbour_max(feat: Tensor, rows: Tensor) -> Tensor:
     """`feat[rows].amax(1)`."""
-    return _Max.apply(feat, rows) if _suits_kernels(feat) else group(feat, rows).amax(dim=1)
+    return _Max.apply(feat, rows) if suits_kernels(feat) else group(feat, rows).amax(dim=1)
 
 
 def neighbour_sum(feat: Tensor, rows: Tensor, weight: Tensor) -> Tensor:
     """M x G x C: for each of G sets of weights, given as M x K x G, the weighted sum of a group's rows."""
-    if weight.shape[2] == 1 and _suits_kernels(feat) and not weight.requires_grad:
+    if weight.shape[2] == 1 and suits_kernels(feat) and not weight.requires_grad:
         return _Sum.apply(feat, rows, weight[..., 0])[:, None]
     return weight.mT @ group(feat, rows)
-
-
-def _suits_kernels(feat: Tensor) -> bool:
-    return feat.is_cpu and feat.dtype == torch.float32 and share_threads() > 0
 
 
 def _gathered(feat: Tensor, rows: Tensor, minus: Tensor | None) -> Tensor:
@@ -44,20 +40,16 @@ def _gathered(feat: Tensor, rows: Tensor, minus: Tensor | None) -> Tensor:
     return out if minus is None else out.sub_(minus[:, None])
 
 
-def _array(values: Tensor) -> np.ndarray:
-    return values.detach().contiguous().numpy()
-
-
 class _Group(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, feat: Tensor, rows: Tensor, minus: Tensor | None) -> Tensor:
-        ctx.rows, ctx.shape = _array(rows.long()), feat.shape
+        ctx.rows, ctx.shape = as_array(rows.long()), feat.shape
         return _gathered(feat, rows, minus).detach()  # no view, so that it may be changed in place
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, Tensor | None]:
         to_feat = grad.new_zeros(ctx.shape)
-        _scatter(_array(grad).reshape(ctx.rows.size, -1), ctx.rows.reshape(-1, 1), None, to_feat.numpy())
+        _scatter(as_array(grad).reshape(ctx.rows.size, -1), ctx.rows.reshape(-1, 1), None, to_feat.numpy())
         return to_feat, None, -grad.sum(dim=1) if ctx.needs_input_grad[2] else None
 
 
@@ -66,26 +58,26 @@ class _Max(torch.autograd.Function):
     def forward(ctx: Any, feat: Tensor, rows: Tensor) -> Tensor:
         peak = feat.new_empty(len(rows), feat.shape[1])
         ctx.winner, ctx.shape = np.empty(peak.shape, np.uint32), feat.shape
-        _max(_array(feat), _array(rows.long()), peak.numpy(), ctx.winner)
+        _max(as_array(feat), as_array(rows.long()), peak.numpy(), ctx.winner)
         return peak
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
         to_feat = grad.new_zeros(ctx.shape)
-        _to_winners(_array(grad), ctx.winner, to_feat.numpy())
+        _to_winners(as_array(grad), ctx.winner, to_feat.numpy())
         return to_feat, None
 
 
 class _Sum(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, feat: Tensor, rows: Tensor, weight: Tensor) -> Tensor:
-        ctx.rows, ctx.weight, ctx.shape = _array(rows.long()), _array(weight), feat.shape
+        ctx.rows, ctx.weight, ctx.shape = as_array(rows.long()), as_array(weight), feat.shape
         return F.embedding_bag(rows, feat.detach().contiguous(), per_sample_weights=weight, mode="sum")
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
         to_feat = grad.new_zeros(ctx.shape)
-        _scatter(_array(grad), ctx.rows, ctx.weight, to_feat.numpy())
+        _scatter(as_array(grad), ctx.rows, ctx.weight, to_feat.numpy())
         return to_feat, None, None
 
 

@@ -10,6 +10,7 @@ from numba import njit, uint64
 from torch import Tensor
 
 from plantcept.ops.grouping import neighbour_sum
+from plantcept.ops.host import as_array, suits_kernels
 from plantcept.ops.levels import offsets
 from plantcept.ops.search import is_padding
 from plantcept.point import Point
@@ -17,7 +18,7 @@ from plantcept.point import Point
 
 def kernel_sums(point: Point, rows: Tensor, centres: Point, kernel: Tensor, influence: float) -> Tensor:
     """M x G x C: for each of G kernel points, the sum of a group's features, each fading linearly with its distance."""
-    if point.feat.is_cpu and point.feat.dtype == torch.float32:
+    if suits_kernels(point.feat):
         geometry = (each.contiguous().numpy() for each in (point.coord, rows, centres.coord, kernel.T))
         return _Sums.apply(point.feat, (*geometry, np.float32(influence)), (len(rows), len(kernel)))
     distance = (offsets(point, rows, centres)[:, :, None] - kernel).norm(dim=3)
@@ -28,7 +29,7 @@ class _Sums(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, feat: Tensor, geometry: tuple[Any, ...], shape: tuple[int, int]) -> Tensor:
         ctx.geometry, ctx.shape, sums = geometry, feat.shape, feat.new_zeros(*shape, feat.shape[1])
-        _carry(feat.detach().contiguous().numpy(), sums.flatten(0, 1).numpy(), False, *geometry)
+        _carry(as_array(feat), sums.flatten(0, 1).numpy(), False, *geometry)
         return sums
 
     @staticmethod

@@ -9,7 +9,7 @@ import torch
 from numba import njit, prange
 from torch import Tensor
 
-from plantcept.ops.threads import share_threads
+from plantcept.ops.host import as_array, suits_kernels
 
 
 def pair_scores(rows: Tensor, pairs: Tensor, extra: Tensor, mixing: Tensor, verdict: Tensor) -> Tensor:
@@ -17,7 +17,7 @@ def pair_scores(rows: Tensor, pairs: Tensor, extra: Tensor, mixing: Tensor, verd
 
     `rows` is N x 3 x C: start, end and contrast. `pairs` is 2 x P, and `extra` P x E, without a gradient.
     """
-    if rows.is_cpu and rows.dtype == torch.float32:
+    if suits_kernels(rows):
         return _CpuPairScores.apply(rows, pairs, extra, mixing, verdict)
     return plain_pair_scores(rows, pairs, extra, mixing, verdict)
 
@@ -30,22 +30,17 @@ def plain_pair_scores(rows: Tensor, pairs: Tensor, extra: Tensor, mixing: Tensor
 class _CpuPairScores(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, rows: Tensor, pairs: Tensor, extra: Tensor, mixing: Tensor, verdict: Tensor) -> Tensor:
-        share_threads()
         ctx.save_for_backward(rows, pairs, extra, mixing, verdict)
         scores = rows.new_empty(pairs.shape[1])
-        _score(*_arrays(rows, pairs, extra, mixing, verdict, scores))
+        _score(*map(as_array, (rows, pairs, extra, mixing, verdict, scores)))
         return scores
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None, Tensor, Tensor]:
         rows, _, _, mixing, verdict = ctx.saved_tensors
         rows_grad, mixing_grad, verdict_grad = (each.new_zeros(each.shape) for each in (rows, mixing, verdict))
-        _differentiate(*_arrays(*ctx.saved_tensors, grad, rows_grad, mixing_grad, verdict_grad))
+        _differentiate(*map(as_array, (*ctx.saved_tensors, grad, rows_grad, mixing_grad, verdict_grad)))
         return rows_grad, None, None, mixing_grad, verdict_grad
-
-
-def _arrays(*tensors: Tensor) -> list[np.ndarray]:
-    return [tensor.detach().contiguous().numpy() for tensor in tensors]
 
 
 @njit(cache=True, fastmath=True, inline="always")

@@ -18,8 +18,8 @@ from numba.extending import intrinsic, models, register_model
 from torch import Tensor
 from torch.nn import functional as F
 
+from plantcept.ops.host import as_array, suits_kernels
 from plantcept.ops.segments import segment_softmax, segment_sum
-from plantcept.ops.threads import share_threads
 from plantcept.ops.windows import Pairs
 
 _Q, _K, _V = range(3)
@@ -32,7 +32,7 @@ def table_attention(qkv: Tensor, tables: Tensor, pairs: Pairs) -> Tensor:
     """
     if len(qkv) != len(pairs.queries) or qkv.shape[2:] != tables.shape[2:] or pairs.bins.max() >= tables.shape[1]:
         raise ValueError(f"these pairs do not fit inputs of {tuple(qkv.shape)} and tables of {tuple(tables.shape)}")
-    if qkv.is_cpu and qkv.dtype == torch.float32:
+    if suits_kernels(qkv):
         return _CpuAttention.apply(qkv, tables, pairs)
     return plain_table_attention(qkv, tables, pairs)
 
@@ -48,7 +48,6 @@ def plain_table_attention(qkv: Tensor, tables: Tensor, pairs: Pairs) -> Tensor:
 class _CpuAttention(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, qkv: Tensor, tables: Tensor, pairs: Pairs) -> Tensor:
-        share_threads()
         out = qkv.new_empty(len(qkv), *qkv.shape[2:])
         ctx.pairs, ctx.log_sums = [each.numpy() for each in pairs], np.empty(out.shape[:2], np.float32)
         _attend(*_heads(qkv, tables, out), ctx.log_sums, *ctx.pairs)
@@ -66,7 +65,7 @@ class _CpuAttention(torch.autograd.Function):
 def _heads(*tensors: Tensor) -> list[np.ndarray]:
     """Views whose elements are whole heads, so that their type tells the kernels the width."""
     head = np.dtype([("channels", np.float32, tensors[0].shape[-1:])])
-    return [tensor.detach().contiguous().numpy().view(head)[..., 0] for tensor in tensors]
+    return [as_array(tensor).view(head)[..., 0] for tensor in tensors]
 
 
 class _Head(types.Type):

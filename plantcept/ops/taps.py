@@ -13,7 +13,8 @@ from numba import njit, prange, uint64
 from torch import Tensor
 from torch.nn import functional as F
 
-from plantcept.ops.grouping import _array, _suits_kernels, group
+from plantcept.ops.grouping import group
+from plantcept.ops.host import as_array, suits_kernels
 from plantcept.ops.levels import offsets
 from plantcept.ops.search import knn
 from plantcept.point import Point
@@ -34,7 +35,7 @@ def with_zero_row(feat: Tensor) -> Tensor:
 
 def depthwise_conv(feat: Tensor, taps: Tensor, weight: Tensor) -> Tensor:
     """The sum over taps of their features times T x C weights. On the CPU it stores no row for each tap."""
-    if _suits_kernels(feat):
+    if suits_kernels(feat):
         return _Depthwise.apply(feat, taps, weight)
     return (group(with_zero_row(feat), taps) * weight).sum(dim=1)
 
@@ -44,14 +45,14 @@ class _Depthwise(torch.autograd.Function):
     def forward(ctx: Any, feat: Tensor, taps: Tensor, weight: Tensor) -> Tensor:
         feat, taps, out = feat.contiguous(), taps.long().contiguous(), feat.new_zeros(len(taps), feat.shape[1])
         ctx.save_for_backward(feat, taps, weight)
-        _convolve(_array(feat), _array(taps), _array(weight), out.numpy())
+        _convolve(as_array(feat), as_array(taps), as_array(weight), out.numpy())
         return out
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, Tensor]:
         feat, taps, weight = ctx.saved_tensors
         to_feat, to_weight = feat.new_zeros(feat.shape), weight.new_zeros(weight.shape)
-        _gradients(_array(feat), _array(taps), _array(weight), _array(grad), to_feat.numpy(), to_weight.numpy())
+        _gradients(as_array(feat), as_array(taps), as_array(weight), as_array(grad), to_feat.numpy(), to_weight.numpy())
         return to_feat, None, to_weight
 
 

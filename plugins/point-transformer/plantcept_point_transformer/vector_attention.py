@@ -11,6 +11,7 @@ from torch import Tensor
 
 from plantcept import Point
 from plantcept.nn import group, is_padding, knn, offsets
+from plantcept.ops.host import as_array, suits_kernels
 
 SHARE = 8  # so many adjacent channels share a weight
 
@@ -39,7 +40,7 @@ def weight_count(channels: int) -> int:
 
 def aggregate(weight: Tensor, value: Tensor, position: Tensor, rows: Tensor) -> Tensor:
     """The sum over j of w_ij (v_j + δ_ij), for weights of N x K x C/8, values of N x C and δ of N x K x C."""
-    if value.is_cpu and value.dtype == torch.float32:
+    if suits_kernels(value):
         return _CpuAggregate.apply(weight, value, position, rows)
     return ((group(value, rows) + position).unflatten(2, (-1, SHARE)) * weight[..., None]).sum(dim=1).flatten(1)
 
@@ -51,19 +52,15 @@ class _CpuAggregate(torch.autograd.Function):
     def forward(ctx: Any, weight: Tensor, value: Tensor, position: Tensor, rows: Tensor) -> Tensor:
         ctx.save_for_backward(weight, value, position, rows)
         out = value.new_zeros(value.shape)
-        _aggregate(*_arrays(weight, value, position, rows, out))
+        _aggregate(*map(as_array, (weight, value, position, rows, out)))
         return out
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         weight, value, position, rows = ctx.saved_tensors
         grads = weight.new_empty(weight.shape), value.new_zeros(value.shape), position.new_empty(position.shape)
-        _differentiate(*_arrays(weight, value, position, rows, grad, *grads))
+        _differentiate(*map(as_array, (weight, value, position, rows, grad, *grads)))
         return *grads, None
-
-
-def _arrays(*tensors: Tensor) -> list[np.ndarray]:
-    return [tensor.detach().contiguous().numpy() for tensor in tensors]
 
 
 @njit(cache=True, fastmath=True)

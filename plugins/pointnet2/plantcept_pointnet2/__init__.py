@@ -60,7 +60,7 @@ class PointNet2(nn.Module, Backbone):
     A variant overrides `abstraction` or `propagation`, which the constructor calls.
     """
 
-    small: ClassVar[Mapping[str, Any]] = {"width": 0.5, "members": 16, "radius": 2.4}
+    small: ClassVar[Mapping[str, Any]] = {"width": 0.5, "members": 16, "radius": 2.4, "dropout": 0.0}
     optimizer = "muon"
     learning_rate = 8e-3
 

@@ -18,7 +18,7 @@ def test_it_equals_the_plain_formulation(model):
     torch.manual_seed(0)
     coord, feat = torch.randn(2, 1024, 3) * torch.tensor([10, 10, 1]), torch.randn(2, 1024, 5)
     point = Point(coord=coord.flatten(0, 1), feat=feat.flatten(0, 1), offset=torch.tensor([1024, 2048]))
-    backbone = model(5, **model.small, dropout=0)
+    backbone = model(5, **model.small)
     with torch.no_grad():
         plain = PlainPointNet2(backbone)(coord, feat).flatten(0, 1)
         torch.testing.assert_close(backbone(point).feat, plain, atol=5e-3, rtol=5e-3)
