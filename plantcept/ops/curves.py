@@ -53,10 +53,10 @@ def curve_patches(codes: Tensor, batch: Tensor, size: int) -> Patches:
     real = along < end
     place = np.empty_like(order)
     place[order] = np.flatnonzero(real & (along >= fresh))
-    rows, place, mask = (
+    rows, places, mask = (
         torch.from_numpy(each).to(codes.device) for each in (order[np.minimum(along, end - 1)], place, real)
     )
-    return Patches(rows, place, None if real.all() else mask)
+    return Patches(rows, places, None if real.all() else mask)
 
 
 @njit(cache=True)
