@@ -41,6 +41,7 @@ VALIDATION_PLANTS = {"m82D_control2_A", "sorghum_highlight_B", "seg4maize-14", "
 
 _PLANTNET_CROPS = {"tobacco": "benthi", "tomato1": "m82D", "sorghum": "sorghum"}
 _FEWEST_POINTS, _LEAF_POINTS = 1000, 25  # of a thinned scan, in all and for each leaf
+_UNEVEN_SHARE = 0.2
 _SIMULATED_POINTS = 2 * POINTS  # enough to leave an even cover when thinned
 
 
@@ -109,11 +110,11 @@ def stems_and_leaves(cloud: Cloud) -> Cloud:
 
 
 def thinned(cloud: Cloud, rng: np.random.Generator) -> Cloud:
-    """An even cover, as `segment` makes of a dense scan. About a quarter get the full count, and the rest fewer."""
+    """Mostly an even cover, as `segment` makes of a dense scan; else a random part, like a scan too sparse to thin."""
     fewest = min(max(_FEWEST_POINTS, _LEAF_POINTS * len(np.unique(np.asarray(cloud.instance)))), POINTS)
     count = min(round(math.exp(rng.uniform(math.log(fewest), math.log(1.6 * POINTS)))), POINTS)
     cloud = cloud[rng.permutation(len(cloud))]
-    return cloud[spread_evenly(cloud.coord, count)]
+    return cloud[:count] if rng.random() < _UNEVEN_SHARE else cloud[spread_evenly(cloud.coord, count)]
 
 
 def write_mixture(data: Path, folder: Path, total: int, *, soybean: bool) -> None:

@@ -13,14 +13,15 @@ from plantcept.simulate.growth import GOLDEN_ANGLE, Growth, expansion
 from plantcept.simulate.plant import Plant
 from plantcept.simulate.shoots import Node, Shoot
 
-_MOST_BLADES = 120  # no branch begins beyond this
-# Leaves at a node, and the turn from one node to the next: spiral, two-ranked, opposite and whorled.
-_ARRANGEMENTS = [(1, GOLDEN_ANGLE)] * 6 + [(1, 180.0)] * 2 + [(2, 90.0)] * 2 + [(3, 60.0)]
+_ENOUGH_BLADES = 72  # no branch begins on a plant with so many
+# Leaves at a node, and the turn from one node to the next. Compound leaves always stand singly.
+_SINGLY = [(1, GOLDEN_ANGLE)] * 6 + [(1, 180.0)] * 2
+_ARRANGEMENTS = _SINGLY + [(2, 90.0)] * 2 + [(3, 60.0)]
 
 
 @dataclass(frozen=True)
 class _Habit:
-    """How a plant is laid out. Lengths are fractions of a grown blade's, before any is drawn at random."""
+    """How a plant is laid out. A pair is the range that a value is drawn from. Lengths are in grown blades."""
 
     nodes: tuple[float, float]  # on the main stem, above the cotyledons
     bare: tuple[float, float]  # the stem below the cotyledons
@@ -66,7 +67,8 @@ class _Dicot:
     def __init__(self, habit: _Habit, rng: np.random.Generator) -> None:
         self.habit, self.rng = habit, rng
         self.foliage = Foliage.random(rng, compound=rng.random() < habit.compound)
-        self.per_node, self.turn = _ARRANGEMENTS[rng.integers(8 if self.foliage.pairs else len(_ARRANGEMENTS))]
+        arrangements = _SINGLY if self.foliage.pairs else _ARRANGEMENTS
+        self.per_node, self.turn = arrangements[rng.integers(len(arrangements))]
         self.internode, self.wander = scaled(rng, *habit.internode), scaled(rng, *habit.wander)
         self.branching = habit.branching * rng.uniform(0.4, 1)
         self.stalk_share = rng.uniform(0.4, 0.9)  # of the stem's diameter
@@ -118,4 +120,4 @@ class _Dicot:
             self.growth.add_leaf(replace(leaf, clearance=self.habit.clearance), inner, self.rng)
 
     def _has_room(self) -> bool:
-        return sum(organ.class_name == "leaf" for organ in self.plant.organs) < 0.6 * _MOST_BLADES
+        return sum(organ.class_name == "leaf" for organ in self.plant.organs) < _ENOUGH_BLADES

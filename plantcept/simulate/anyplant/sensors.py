@@ -33,18 +33,24 @@ def photogrammetry(plant: Plant, points: int, rng: np.random.Generator) -> Cloud
     grain, lost = _grain(plant), rng.uniform(0, 0.4) ** 2
     scanner = replace(_scanner(rng), noise=grain * scaled(rng, 0.1, 0.45), thickness=grain * scaled(rng, 0.1, 1.4))
     cloud = replace(scanner, patchiness=rng.uniform(0.3, 1)).scan(plant, CLASSES, rng, math.ceil(points / (1 - lost)))
-    matched = ripples(cloud.coord, grain * scaled(rng, 6, 30), rng)[:, 0]
-    cloud = _fuzzy(cloud[np.sort(np.argsort(matched)[:points])], plant, rng)
+    cloud = _fuzzy(_holed(cloud, points, grain * scaled(rng, 6, 30), rng), plant, rng)
     return _crumpled(_fringed(_ghosted(cloud, 0.5 * grain, rng), rng.uniform(0, 0.1), grain, rng), grain, rng)
 
 
 def phone(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
     """One smooth, closed skin: leaves are thick, with round margins, stems are swollen, and what touches is fused."""
-    grain, (mesh, labels) = _grain(plant), labelled_mesh(plant, CLASSES)
+    grain, lost = _grain(plant), rng.uniform(0, 0.25) ** 2
+    cloud = _skin(plant, math.ceil(points / (1 - lost)), grain * scaled(rng, 0.35, 2), rng)
+    return _crumpled(_holed(cloud, points, 40 * grain, rng), grain, rng)
+
+
+def _skin(plant: Plant, points: int, typical_depth: float, rng: np.random.Generator) -> Cloud:
+    """Points at a slowly varying distance from the whole plant, each with the label of what is nearest."""
+    mesh, labels = labelled_mesh(plant, CLASSES)
     surface = Surface(mesh, 0)
     side, weights = surface.draw(_CORE_POINTS, rng)
     core, normal = surface.coord(side, weights), surface.normal[side]
-    depth = grain * scaled(rng, 0.3, 1.5) * np.exp(rng.uniform(0.1, 0.45) * ripples(core, 25 * grain, rng))
+    depth = typical_depth * np.exp(rng.uniform(0.1, 0.5) * ripples(core, 25 * _grain(plant), rng))
     tree = KDTree(core, balanced_tree=False, compact_nodes=False)
 
     skins, sources, found = [], [], 0
@@ -61,12 +67,11 @@ def phone(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
         found += len(source)
     kept = rng.permutation(found)[:points]
     segment, instance = labels[surface.face[side[np.concatenate(sources)[kept]]]].T
-    cloud = Cloud(np.concatenate(skins)[kept], segment=segment, instance=instance, classes=CLASSES, unit="mm", up="+z")
-    return _crumpled(cloud, grain, rng)
+    return Cloud(np.concatenate(skins)[kept], segment=segment, instance=instance, classes=CLASSES, unit="mm", up="+z")
 
 
 def _grain(plant: Plant) -> float:
-    """The finest detail that matters: about a twentieth of a typical blade, and less on a plant with few."""
+    """The finest detail that matters: the spacing of some 1,500 points on the leaves, and 100 more for each."""
     areas = [organ.traits["area"] for organ in plant.organs if organ.class_name == "leaf"]
     return math.sqrt(sum(areas) / (1500 + 100 * len(areas)))
 
@@ -78,6 +83,11 @@ def _scanner(rng: np.random.Generator) -> Scanner:
         return replace(scanner, views=scanner.views[:2])
     below = [(azimuth, -20.0) for azimuth in rng.uniform(0, 360) + np.array([0, 180])] if chance > 0.4 else []
     return replace(scanner, views=[*scanner.views[:5], *below])
+
+
+def _holed(cloud: Cloud, points: int, wavelength: float, rng: np.random.Generator) -> Cloud:
+    """So many of the points. The rest go in patches, as where photos find no match."""
+    return cloud[np.sort(np.argsort(ripples(cloud.coord, wavelength, rng)[:, 0])[:points])]
 
 
 def _fuzzy(cloud: Cloud, plant: Plant, rng: np.random.Generator) -> Cloud:
