@@ -78,6 +78,15 @@ def test_a_cloud_does_not_depend_on_its_batch_mates(name):
 
 
 @torch.no_grad()
+def test_its_levels_run_from_fine_to_coarse_in_the_frame_of_the_points(name):
+    levels, coord = features(settled(name), 520).levels, torch.from_numpy(view(520).cloud.coord).float()
+    counts = [len(level.coord) for level in levels]
+    assert counts == sorted(counts, reverse=True)
+    for level in levels[:2]:
+        assert torch.cdist(coord, level.coord).amin(dim=1).max() < 6
+
+
+@torch.no_grad()
 def test_its_weights_alone_give_the_same_features(name, device):
     twin = build(name, seed=1)
     twin.load_state_dict(safetensors.torch.load(safetensors.torch.save(settled(name).state_dict())))

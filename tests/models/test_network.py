@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 import torch
 
-from plantcept import Point, registry
+from plantcept import Point
 from plantcept.data.batch import add_labels, collate
 from plantcept.data.view import View
 from plantcept.models.network import Network, build_losses
 
 
-@pytest.fixture(params=registry.names("backbones"))
-def plan(request, trained):
-    return replace(trained.plan, model=request.param, precision="float32")
+@pytest.fixture
+def plan(trained):
+    return replace(trained.plan, precision="float32")
 
 
 def batch(clouds, plan):
