@@ -16,6 +16,7 @@ from plantcept.cli.options import (
     add_copy_options,
     add_data_option,
     add_model_options,
+    add_plot_option,
     add_scan_options,
     add_sowing_option,
     keywords,
@@ -73,6 +74,7 @@ class Segment(Command):
         add_sowing_option(parser)
         add_model_options(parser)
         add_cleaning_option(parser)
+        add_plot_option(parser)
 
     def run(self, arguments: Namespace) -> None:
         plantcept.segment(**keywords(arguments))

@@ -8,6 +8,7 @@ import plantcept
 from plantcept.cli.options import (
     add_cleaning_option,
     add_model_options,
+    add_plot_option,
     add_scale_option,
     add_scan_options,
     add_sowing_option,
@@ -27,6 +28,8 @@ class Measure(Command):
         add_sowing_option(parser)
         add_cleaning_option(parser)
         add_scale_option(parser)
+        add_plot_option(parser)
+        parser.add_argument("--plot-weights", metavar="W", help="a model that splits plots (default: geometry)")
         parser.add_argument("--crop", metavar="C", help="an installed crop, whose own traits are added")
         parser.add_argument("--leaflets", action="store_true", help="each id is a leaflet, not a whole leaf")
         parser.add_argument(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
 from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT
@@ -41,6 +41,11 @@ def add_copy_options(parser: ArgumentParser) -> None:
 
 def add_cleaning_option(parser: ArgumentParser) -> None:
     parser.add_argument("--no-clean", dest="clean", action="store_false", help="leave pot, ground and floaters in")
+
+
+def add_plot_option(parser: ArgumentParser) -> None:
+    several = "each scan shows several plants, or none does (default: judged by its looks)"
+    parser.add_argument("--plot", action=BooleanOptionalAction, help=several)
 
 
 def add_scale_option(parser: ArgumentParser) -> None:

@@ -10,6 +10,8 @@ from scipy.spatial.distance import pdist
 from plantcept.plots.lengths import Lengths
 from plantcept.plots.stand import Stand
 
+_FEWEST_VOXELS = 80
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -24,10 +26,11 @@ class Evidence:
     @classmethod
     def of(cls, stand: Stand, lengths: Lengths) -> Evidence:
         plant_height = lengths.height
-        is_whole = (stand.greatest(stand.heights) - stand.foot_heights > 0.45 * plant_height) & (
-            stand.leans < 0.7 * stand.radii
-        )
-        is_whole &= (stand.sizes > 0.2 * np.quantile(stand.sizes, 0.75)) & (stand.foot_heights < 0.12 * plant_height)
+        is_tall = stand.greatest(stand.heights) - stand.foot_heights > 0.45 * plant_height
+        is_large = stand.sizes > max(0.2 * np.quantile(stand.sizes, 0.75), _FEWEST_VOXELS)
+        # The foot of a potted plant is on the wall of its pot, but then the plant stands well apart.
+        is_upright = stand.leans < np.where(stand.clearness > 0.7, 0.85, 0.7) * stand.radii
+        is_whole = is_tall & is_large & is_upright & (stand.foot_heights < 0.12 * plant_height)
         feet, shares = stand.feet[is_whole, :2], stand.sizes / stand.sizes.sum()
         span = pdist(feet).max(initial=0) / max(shares @ stand.radii, 0.05 * plant_height)
         return cls(
@@ -41,11 +44,11 @@ class Evidence:
     @property
     def is_plot(self) -> bool:
         """Beyond doubt. The fewer the plants, the more clearly they must stand apart."""
-        if self.plants < 2 or self.share < 0.6:
+        if self.plants < 2 or self.share < 0.7:
             return False
         if self.clearness >= 0.75 and self.share >= 0.9 and self.span >= 4:
             return True
-        is_clear = self.clearness >= np.interp(self.plants, [2, 3, 8], [0.72, 0.47, 0.34])
+        is_clear = self.clearness >= np.interp(self.plants, [2, 3, 6, 9], [0.72, 0.5, 0.38, 0.35])
         # Without ground, whatever hangs lowest seems to stand on it.
         return bool(is_clear and self.span >= (5 if self.has_ground else 7))
 

@@ -20,24 +20,28 @@ from plantcept.results.subjects import Subjects
 class Reference:
     """A table of reference values, tied to the scans before any is measured so that a useless one is refused."""
 
-    def __init__(self, path: str | Path, scans: Sequence[Scan]) -> None:
-        entries, self.notes = read_reference(path)
-        subjects = Subjects(scans)
-        self._entries: dict[str, list[Entry]] = defaultdict(list)
-        self._strangers: list[Unmatched] = []
-        for entry in entries:
-            try:
-                for scan in _scans_of(entry, subjects):
-                    self._entries[scan.name].append(entry)
-            except PlantceptError as error:
-                self._strangers.append(_unmatched(entry, error))
-        if not self._entries:
+    def __init__(self, path: str | Path, scans: Sequence[Scan] | None) -> None:
+        """The plants of plots are not known yet, so without `scans` it waits for `tie`."""
+        self._all, self.notes = read_reference(path)
+        self.tie(scans or ())
+        if scans and not self._entries:
             first = self._strangers[0]
             known = list(dict.fromkeys(" ".join(filter(None, ("plant", scan.plant, scan.date))) for scan in scans))
             raise PlantceptError(
                 f"{path}: no row fits a scan. For {first.subject or 'the first'}: {first.reason}. "
                 f"The scans are of {listed(known)}"
             )
+
+    def tie(self, scans: Sequence[Scan]) -> None:
+        subjects = Subjects(scans)
+        self._entries: dict[str, list[Entry]] = defaultdict(list)
+        self._strangers: list[Unmatched] = []
+        for entry in self._all:
+            try:
+                for scan in _scans_of(entry, subjects):
+                    self._entries[scan.name].append(entry)
+            except PlantceptError as error:
+                self._strangers.append(_unmatched(entry, error))
 
     def compare(self, rows: Sequence[Row]) -> tuple[list[Agreement], list[Unmatched]]:
         by_scan: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))

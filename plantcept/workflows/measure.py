@@ -17,10 +17,12 @@ from plantcept.failures import Failures
 from plantcept.growth.curves import growth_curves
 from plantcept.growth.group_table import read_groups
 from plantcept.growth.groups import compare_groups
+from plantcept.plots.splitter import Splitter
 from plantcept.results.records import Results
 from plantcept.results.reference import Reference
 from plantcept.workflows.measure_batch import Batch
 from plantcept.workflows.measure_outputs import check_outputs, write_outputs
+from plantcept.workflows.measure_plots import PlotMeasurer
 from plantcept.workflows.measure_scan import Measurer
 
 if TYPE_CHECKING:
@@ -43,22 +45,27 @@ def measure(
     leaflets: bool = False,
     clean: bool = True,
     scale: str | None = None,
+    plot: bool | None = None,
+    plot_weights: str | Path | Run | None = None,
     device: str | None = None,
 ) -> Results:
     """Measure the plants in some files or folders, and write traits.csv and report.html under `out`.
 
     With `labels`, or without `weights`, the scans' own organs are measured and no model is used.
+    A scan that shows several plants is split first. `plot` says that every scan does, or that none does.
     A bad scan does not stop the others: one `ScansFailedError` at the end names all that failed, and holds the results.
     """
     if not 0 <= diameter_height < math.inf:
         raise PlantceptError(f"--diameter-height must be 0 mm or more, not {diameter_height}")
+    if plot is False and plot_weights is not None:
+        raise PlantceptError("--plot-weights splits plots, which --no-plot forbids")
     known_size = None if scale is None else KnownSize.parse(scale)
     leaf_instance = registry.load("datasets", registry.load("crops", crop).dataset).leaf_instance if crop else "leaf"
     tables = [Path(table) for table in (groups, reference) if table is not None]
     scans = list_inputs(inputs, labels=labels, out=out, sown=sown)
     check_outputs(Path(out), [*tables, *(scan.path for scan in scans if scan.path)])
     factors, notes = ({}, []) if groups is None else read_groups(groups, scans)
-    ruler = None if reference is None else Reference(reference, scans)
+    ruler = None if reference is None else Reference(reference, None if plot else scans)
     notes += ruler.notes if ruler else []
 
     segmenter = None
@@ -83,18 +90,25 @@ def measure(
     measurer = Measurer(
         len(scans), segmenter, labels, unit, up, crop, leaf_instance, diameter_height, clean, known_size
     )
-    batch = Batch(measurer, Failures(len(scans)))
+    plots = PlotMeasurer(measurer, Splitter.load(plot_weights, device), plot, Path(out))
+    batch = Batch(plots, Failures(len(scans)))
     batch.measure(scans)
     if not batch.rows:
         batch.failures.raise_any()  # and earlier outputs stay
     for remark, names in batch.remarks.items():
-        notes.append(f"{remark}: {'all scans' if len(names) == len(scans) > 1 else listed(names)}")
+        notes.append(f"{remark}: {'all scans' if len(names) == batch.failures.scans > 1 else listed(names)}")
         log.warning(notes[-1])
 
+    if plots.census.positions and factors:
+        factors = plots.census.in_groups(factors)
+        notes.append("each plant of a plot counts as a replicate of its group, though those of one plot are more alike")
+    if plots.census.positions and ruler:
+        ruler.tie(batch.scans)
     curves = growth_curves(batch.rows)
     comparisons = compare_groups(factors, batch.rows, curves) if factors else []
     agreements, unmatched = ruler.compare(batch.rows) if ruler else ([], [])
-    results = Results(batch.rows, curves, comparisons, agreements, unmatched, batch.failures.messages, notes)
+    failed, positions = batch.failures.messages, plots.census.positions
+    results = Results(batch.rows, curves, comparisons, agreements, unmatched, failed, notes, positions)
     write_outputs(Path(out), results, batch.previews)
     batch.failures.raise_any(results)
     return results

@@ -18,15 +18,17 @@ from plantcept.interfaces import Scan
 from plantcept.report import Preview
 from plantcept.results.records import Row
 from plantcept.traits.kinds import kind_of
-from plantcept.workflows.measure_scan import Measured, Measurer
+from plantcept.workflows.measure_plots import PlotMeasurer
+from plantcept.workflows.measure_scan import Measured
 
 
 @dataclass
 class Batch:
     """Has one scan in memory at a time. `remarks` holds the names of the scans that each applies to."""
 
-    measurer: Measurer
+    plots: PlotMeasurer
     failures: Failures
+    scans: list[Scan] = field(default_factory=list)  # those that were measured, with one for each plant of a plot
     rows: list[Row] = field(default_factory=list)
     previews: dict[str, Preview] = field(default_factory=dict)
     remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -38,13 +40,19 @@ class Batch:
         for own in plants.values():
             own.sort(key=lambda scan: day_number(scan.date or "D0"))
         tracked = {scan.name for own in plants.values() for scan in self._series(own)}
-        measured: list[Measured] = []
+        measured: dict[str, list[Measured]] = defaultdict(list)
         for scan in progress([scan for own in plants.values() for scan in own], "measuring"):
             with self.failures.caught(scan.name):
-                measured.append(self.measurer(scan, scan.name in tracked))
+                done, failed = self.plots(scan, scan.name in tracked)
+                self.failures.messages += failed
+                self.failures.scans += len(done) + len(failed) - 1
+                for each in done:
+                    measured[each.scan.plant].append(each)
             if scan is plants[scan.plant][-1]:
-                self._add_plant(list(self._on_one_axis(measured)))
-                measured = []
+                for dates in measured.values():
+                    self._add_plant(list(self._on_one_axis(dates)))
+                measured.clear()
+        self.previews = {name: each.among(len(self.previews)) for name, each in self.previews.items()}
 
     def _series(self, scans: Sequence[Scan]) -> list[Scan]:
         """Those of one plant's scans that can be put in order."""
@@ -68,7 +76,7 @@ class Batch:
                 yield replace(each, remarks=[*each.remarks, "one plant's scans seem to have different up axes"])
             else:
                 with self.failures.caught(each.scan.name):
-                    again = self.measurer(each.scan, each.shoot is not None, axis)
+                    again = self.plots.measurer(each.scan, self.plots.read(each.scan), each.shoot is not None, axis)
                     yield replace(again, remarks=[*again.remarks, "up was taken from the plant's other scans"])
 
     def _add_plant(self, measured: Sequence[Measured]) -> None:
@@ -80,6 +88,7 @@ class Batch:
                 track = None if m.organ_id is None else tracks.get((kind_of(m.organ), m.organ_id))
                 where = scan.name, scan.plant, scan.date or "", m.organ, m.organ_id, track
                 self.rows.append(Row(*where, m.trait, m.value, m.unit, m.trait_id, m.flag))
+            self.scans.append(scan)
             self.previews[scan.name] = each.preview
             for remark in each.remarks:
                 self.remarks[remark].append(scan.name)

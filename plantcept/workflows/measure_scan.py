@@ -16,7 +16,6 @@ from plantcept.cleaning.parts import Part, tally
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES
 from plantcept.data.frames import describe_direction
-from plantcept.data.inputs import read_input
 from plantcept.data.subject import as_surface
 from plantcept.errors import PlantceptError
 from plantcept.growth.shoot import Shoot, describe_shoot
@@ -56,10 +55,13 @@ class Measurer:
     clean: bool = True
     known_size: KnownSize | None = None
 
-    def __call__(self, scan: Scan, tracked: bool, likely_up: str | None = None) -> Measured:
-        cloud = read_input(scan, labels=self.labels, unit=self.unit, up=self.up)
+    def __call__(
+        self, scan: Scan, cloud: Cloud, tracked: bool, likely_up: str | None = None, ground: Footing | None = None
+    ) -> Measured:
+        """`ground` is that of the plot which the plant was split from."""
         is_estimated, remarks = cloud.up is None, []
         cloud = replace(cloud, up=cloud.up or likely_up)
+        cleaning: Cleaning | None
         if self.segmenter:
             remarks += ["the model's labels were measured, not those in the file"] if cloud.classes else []
             cloud, cleaning = self._segmented(self.segmenter, cloud)
@@ -71,9 +73,9 @@ class Measurer:
             )
         else:
             # The labels say what is plant. What they leave out may still show where the soil is.
-            has_rest = self.clean and np.count_nonzero(cloud.segment < 0) >= _FEWEST_UNLABELLED
+            has_rest = self.clean and int(np.count_nonzero(cloud.segment < 0)) >= _FEWEST_UNLABELLED
             cleaning = find_plant(replace(cloud, classes=()), has_rest) if has_rest or self.known_size else None
-        cloud, footing = self._in_known_size(as_surface(cloud), cleaning)
+        cloud, footing = self._in_known_size(as_surface(cloud), cleaning, ground)
         has_leaflets = any(each.name.casefold().startswith("leaflet") for each in cloud.classes)
         leaf_instance = "leaflet" if has_leaflets else self.leaf_instance
         traits = measure_plant(
@@ -96,15 +98,17 @@ class Measurer:
         axis = describe_direction(found.up)
         return replace(found.cloud, up=axis if axis in AXES else None), found.cleaning
 
-    def _in_known_size(self, cloud: Cloud, cleaning: Cleaning | None) -> tuple[Cloud, Footing | None]:
+    def _in_known_size(
+        self, cloud: Cloud, cleaning: Cleaning | None, footing: Footing | None
+    ) -> tuple[Cloud, Footing | None]:
         """The cloud and what it stands on, in mm if something in it has a known size."""
-        if cleaning is None:
-            return cloud, None
-        factor = 1.0
-        if self.known_size:
-            factor = cleaning.millimetres_per_unit(self.known_size)
-            cloud = replace(cloud, coord=cloud.coord * factor, unit="mm")
-        return cloud, None if cleaning.up is None else Footing(cleaning.up, cleaning.soil * factor)
+        if cleaning and cleaning.up is not None and (footing is None or (cleaning.part == Part.POT).any()):
+            footing = Footing(cleaning.up, cleaning.soil)
+        if cleaning is None or self.known_size is None:
+            return cloud, footing
+        factor = cleaning.millimetres_per_unit(self.known_size)
+        cloud = replace(cloud, coord=cloud.coord * factor, unit="mm")
+        return cloud, footing and replace(footing, soil=footing.soil * factor)
 
 
 def _removed(cleaning: Cleaning) -> list[str]:

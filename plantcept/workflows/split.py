@@ -73,7 +73,8 @@ def _write_plants(
     """A plant's number is known only when all are found, so the files get their names last."""
     out.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".plants-", dir=out) as staging:
-        files, places, drawn = [], [], []
+        files: list[Path] = []
+        places, drawn = [], []
         for plant in splitter.plants(field):
             files.append(Path(staging, f"{len(files)}.{format}"))
             write(plant.cloud, files[-1])
@@ -85,5 +86,5 @@ def _write_plants(
         )
     if picture:
         instance = np.repeat(np.arange(len(drawn)), list(map(len, drawn)))
-        labels = {"segment": np.full(len(instance), PLANT.id), "instance": instance, "classes": (PLANT,)}
-        save_picture(Cloud(np.vstack(drawn), **labels, name=scan.name), out / f"{scan.name}.png")
+        plants = Cloud(np.vstack(drawn), segment=np.full(len(instance), PLANT.id), instance=instance, classes=(PLANT,))
+        save_picture(plants, out / f"{scan.name}.png")

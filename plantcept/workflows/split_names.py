@@ -12,6 +12,7 @@ import numpy as np
 from plantcept.console import counted, log
 from plantcept.data.frames import describe_direction
 from plantcept.errors import PlantceptError
+from plantcept.growth.groups import Factors
 from plantcept.interfaces import Scan
 from plantcept.plots.field import Field
 from plantcept.plots.rows import Roll, in_rows
@@ -26,6 +27,7 @@ class Census:
     def __init__(self) -> None:
         self.positions: list[Position] = []
         self._rolls: dict[str, Roll] = defaultdict(Roll)
+        self._plants: dict[str, set[str]] = defaultdict(set)  # of each plot
 
     def add(self, scan: Scan, field: Field, places: Sequence[Place]) -> list[Scan]:
         """The scan that each of these plants is."""
@@ -40,12 +42,23 @@ class Census:
         scans = [
             replace(scan, name=f"{scan.name}/plant_{each:04}", plant=f"{plot}/plant_{each:04}") for each in numbers
         ]
+        self._plants[scan.plant].update(each.plant for each in scans)
         self.positions += [
             _position(scans[at], int(rows[at]), places[at], field.like.unit) for at in np.argsort(numbers)
         ]
         estimate = "" if field.like.up else f"; up estimated as {describe_direction(field.up)}"
         log.info(f"{scan.name}: {counted(len(places), 'plant')} in {counted(int(rows.max()), 'row')}{estimate}")
         return scans
+
+    def in_groups(self, factors: Factors) -> Factors:
+        """The groups with the plants of each plot in its place."""
+        return {
+            factor: {
+                group: [own for each in plants for own in sorted(self._plants.get(each, [each]))]
+                for group, plants in groups.items()
+            }
+            for factor, groups in factors.items()
+        }
 
 
 def numbers_of(field: Field, places: Sequence[Place]) -> np.ndarray:

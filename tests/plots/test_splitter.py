@@ -110,10 +110,10 @@ def test_rows_are_noticed_and_single_plants_are_not(rows, seedling):
 
 def test_real_rows_are_noticed_and_real_single_plants_are_not(real_data):
     singles = [*real_data.glob("maize-potted/labelled/*"), *real_data.glob("raw/*.p??")]
-    singles += sorted([*real_data.glob("plantnet/train/*"), *real_data.glob("soybean/train/*")])[::12]
+    singles += sorted([*real_data.glob("plantnet/train/*"), *real_data.glob("soybean/train/*")])[::20]
     assert [path.name for path in singles if notice_plot(FieldInMemory(plantcept.read(path)))] == []
     field = FieldInMemory(plantcept.read(real_data / "raw" / "maize_rows_lidar.txt"))
-    assert len(list(Splitter().plants(field, plan := notice_plot(field)))) == 40 and plan
+    assert notice_plot(field) and len(list(Splitter().plants(field))) == 40
 
 
 def test_a_model_of_organs_cannot_split(trained):

@@ -74,7 +74,7 @@ def test_without_labels_or_weights_it_says_what_to_give_and_keeps_earlier_result
 
 
 def test_mistakes_are_refused_before_any_scan_is_read(series, tmp_path, monkeypatch):
-    monkeypatch.setattr("plantcept.workflows.measure_scan.read_input", pytest.fail)
+    monkeypatch.setattr("plantcept.workflows.measure_plots.read_input", pytest.fail)
     (own := tmp_path / "traits.csv").write_text("plant,day,height\na,2,1\n")
     for message, options in {
         "is an input": {"reference": own, "out": tmp_path},
