@@ -13,7 +13,6 @@ from scipy.spatial.transform import Rotation
 
 import plantcept
 from plantcept.cleaning.cleaner import find_plant
-from plantcept.cleaning.filters import statistical_filter
 from plantcept.cleaning.parts import Part, tally
 
 NOISE_ROWS = 30_000
@@ -40,10 +39,9 @@ def potted(data):
 
 
 def noisy(data):
-    coord = plantcept.read(data / "raw" / "rapeseed_noisy.pcd").coord
-    print("\n| rapeseed_noisy | Noise removed | Plant kept |\n|---|---|---|")
-    for name, stays in (("default", kept(coord)), ("statistical=6:0.75", statistical_filter(coord, 6, 0.75))):
-        print(f"| {name} | {1 - stays[:NOISE_ROWS].mean():.1%} | {stays[NOISE_ROWS:].mean():.1%} |")
+    stays = kept(plantcept.read(data / "raw" / "rapeseed_noisy.pcd").coord)
+    removed, plant = 1 - stays[:NOISE_ROWS].mean(), stays[NOISE_ROWS:].mean()
+    print(f"\nrapeseed_noisy: {removed:.1%} of the noise removed, {plant:.1%} of the plant kept")
 
 
 def clean_sets(data, test):

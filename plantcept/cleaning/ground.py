@@ -31,7 +31,8 @@ def find_ground(sample: Sample, up: np.ndarray | None) -> Sheet | None:
 
 def level_sheets(sample: Sample, up: np.ndarray | None) -> list[Sheet]:
     """The largest sheets that fill their outlines, facing about `up` if that is known."""
-    points, normals, sheets = sample.points, sample.normals, []
+    points, normals = sample.points, sample.normals
+    sheets: list[Sheet] = []
     trials = np.flatnonzero(np.abs(normals @ up) > _STEEPEST)[:_TRIALS] if up is not None else slice(_TRIALS)
     inliers = _inliers(sample, points[trials], normals[trials])
     for _ in range(_PLANES if len(inliers) else 0):
@@ -111,7 +112,7 @@ def _bears_a_plant(sample: Sample, sheet: Sheet) -> bool:
     piece = sample.pieces(is_above)
     sizes = np.bincount(piece[is_above])
     # The plant may be in many pieces, or be one among other things.
-    largest = [[number] for number in np.argsort(-sizes, kind="stable")[:3]]
+    largest = np.argsort(-sizes, kind="stable")[:3, None]
     for numbers in (np.flatnonzero(sizes >= max(5, above / 50)), *largest):
         if len(rows := np.flatnonzero(np.isin(piece, numbers) & is_above)) < max(8, above / 10):
             continue

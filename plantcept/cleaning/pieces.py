@@ -52,7 +52,7 @@ def sort_pieces(sample: Sample, support: Support) -> np.ndarray:
     np.minimum.at(least_apart, piece, apart)
     allowed = np.where(is_above | (on_soil > 0), allowed, np.minimum(allowed, 2 * least_apart))
     allowed[is_under | (is_foreign & (on_soil + on_rest > 0))] = 0
-    allowed = np.maximum(allowed, _SHADOW) * sample.spacing * ~(is_crust | is_shard)
+    allowed = np.where(is_crust | is_shard, 0, np.maximum(allowed, _SHADOW) * sample.spacing)
     reasons = [is_crust, is_shard & ~is_under, (on_soil + on_rest > 0) | is_under]
     part = np.select(reasons, [soil, Part.POT, Part.CLUTTER], Part.FLOATERS).astype(np.int8)
     for number in np.argsort(-sizes, kind="stable")[:_MOST_CUBES]:

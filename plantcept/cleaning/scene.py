@@ -24,7 +24,7 @@ _CELLS, _CELL_SPACINGS, _SURE = 256, 5.0, 3  # a cell whose points agree, and ar
 
 
 class Scene:
-    """Of a cloud of FEWEST_POINTS or more distinct, finite points. Its own lengths are about `origin`, in `size`s.
+    """Of a cloud of FEWEST_POINTS or more distinct, finite points. Inside, they are centred and scaled.
 
     up    Against gravity, if a pot or the ground shows it.
     soil  Points of the soil under the plant, in the scan's frame.
@@ -85,7 +85,7 @@ class Scene:
         if self._support and (is_clear & is_firm).any():
             is_firm = ~self._surfaces.adrift(usual=is_clear & is_firm)  # the pot may be scanned far more densely
         rows = np.flatnonzero(is_clear & is_firm)
-        if len(rows):
+        if len(rows) > 1:
             sample = Sample(points[rows], green[rows], _PIECE_POINTS)
             own = sort_pieces(sample, self._support)
             part[rows] = own[sample.tree.nearest(points[rows], 1)[1][:, 0]] if own.any() else Part.PLANT

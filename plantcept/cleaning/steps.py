@@ -87,4 +87,4 @@ def _kept(name: str, settings: dict, cloud: Cloud, rows: np.ndarray) -> np.ndarr
             raise PlantceptError(f"{cloud.name} has no colour, which the step {name} needs")
         return colour_filter(cloud.coord[rows], cloud.color[rows], name, **settings)
     filters = {"statistical": statistical_filter, "radius": radius_filter, "density": density_filter}
-    return filters.get(name, voxel_filter)(cloud.coord[rows], **settings)  # type: ignore[operator]
+    return filters.get(name, voxel_filter)(cloud.coord[rows], **settings)

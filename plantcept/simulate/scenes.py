@@ -53,7 +53,7 @@ def stage(
     scanner = Scanner.random(rng, ground=False)
     cloud = scanner.scan(whole, classes, rng, points)
     if setting == "hidden soil":
-        cloud = cloud[cloud.segment != names.index("soil")]
+        cloud = cloud[np.asarray(cloud.segment) != names.index("soil")]
     width = next((np.ptp(mesh.vertices[:, 1]) + scanner.thickness for name, mesh in things if name == "pot"), None)
     return Scene(_with_floaters(cloud, int(floaters * len(cloud)), rng), width)
 

@@ -134,3 +134,22 @@ def test_a_plant_scanned_far_more_thinly_than_its_pot_stays_whole(staged):
     scene = staged("pot")
     rows = ~scene.is_plant | (np.arange(len(scene.cloud)) % 10 == 0)
     assert iou(kept(scene.cloud.coord[rows]), scene.is_plant[rows]) > 0.95
+
+
+def odd_clouds():
+    rng = np.random.default_rng(0)
+    lattice, turn = np.indices((14, 14, 14)).reshape(3, -1).T.astype(float), np.linspace(0, 2 * np.pi, 40)[:-1]
+    yield np.linspace([0, 0, 0], [1, 2, 3], 600)
+    yield lattice[lattice[:, 2] < 3]
+    yield np.c_[np.indices((40, 40)).reshape(2, -1).T, np.zeros(1600)]
+    yield lattice[np.isin(lattice, (0, 13)).any(axis=1)]
+    yield np.array([[8 * np.cos(angle), 8 * np.sin(angle), z] for angle in turn for z in range(15)])
+    yield rng.normal(size=(2000, 3)) * 1e-20
+    yield rng.random((6, 3)).repeat(100, axis=0) + rng.normal(0, 1e-9, (600, 3))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("coord", [*odd_clouds()], ids=["line", "slab", "plane", "box", "empty pot", "fog", "clumps"])
+def test_shapes_without_a_plant_show_no_support(coord):
+    found = find_plant(Cloud(coord, np.full(coord.shape, np.nan)))
+    assert found.up is None and (found.part == Part.PLANT).any()
