@@ -121,7 +121,8 @@ def _bears_a_plant(sample: Sample, sheet: Sheet) -> bool:
         stands = lowest - margin < max(0.4 * height[rows].max(), 2 * sample.spacing)
         is_inland = np.quantile(outside[foot], 0.3) < -0.35 * sheet.half_width
         is_over = sheet.outside(points[rows].mean(axis=0)[None])[0] < -0.2 * sheet.half_width
-        if stands and is_inland and is_over and (is_greener or _is_leafy(points[rows], sheet)):
+        is_other_face = len(rows) > 0.7 * own and height[rows].max() < 0.35 * sheet.half_width  # of a thick leaf
+        if stands and is_inland and is_over and (is_greener or (_is_leafy(points[rows], sheet) and not is_other_face)):
             return True
     return False
 

@@ -81,6 +81,13 @@ def test_a_clean_plant_stays_as_it_is(name, herb):
     assert found.up is None and np.mean(found.part == Part.PLANT) > 0.999
 
 
+def test_one_face_of_a_thick_leaf_is_not_the_ground_of_the_other():
+    rng = np.random.default_rng(0)
+    place = rng.uniform(-1, 1, (6_000, 2))
+    place = place[np.hypot(*place.T) < 1] * [50, 35]
+    assert kept(np.c_[place, rng.normal(rng.choice([0, 3], len(place)), 0.1)]).mean() > 0.999
+
+
 def test_leaves_that_hang_below_the_rim_stay(herb):
     scene = stage(herb(height=40, elevation=20, droop=110), "pot", np.random.default_rng(3), points=15_000)
     is_hanging = scene.is_plant & (scene.cloud.coord[:, 2] < -2)
