@@ -67,7 +67,7 @@ def trained_network(row: Row, source: Source, device: torch.device) -> Learnt:
     plan, segmenter = run.plan, Segmenter(network, run.plan, run.classes)
 
     def label(cloud: Cloud) -> tuple[Cloud, np.ndarray]:
-        found = segmenter(replace(cloud, up=cloud.up or (plan.up if plan.up in AXES else None)))
+        found = segmenter(replace(cloud, up=cloud.up or (plan.up if plan.up in AXES else None)), clean=False)
         return found.cloud, found.scores
 
     facts = {name: getattr(plan, name) for name in ("size", "points", "batch", "steps")} | {
