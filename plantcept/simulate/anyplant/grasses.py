@@ -83,7 +83,7 @@ def _add_culm(
     first, last = rng.uniform(0.13, 0.5), rng.uniform(0.25, 0.9)
     start = height
     for number in range(leaves):
-        size = np.interp(number, [0, max(longest, 0.5), max(leaves - 1, longest + 0.7)], [first, 1, last])
+        size = float(np.interp(number, [0, max(longest, 0.5), max(leaves - 1, longest + 0.7)], [first, 1, last]))
         size *= rng.uniform(0.85, 1.15)
         azimuth = plane + number * (180 + spiral) + rng.normal(0, kind.disorder)
         youth = max(number - collared + 1, 0) / (rolled + rng.uniform(0, 1))

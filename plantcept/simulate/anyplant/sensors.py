@@ -92,7 +92,7 @@ def _holed(cloud: Cloud, points: int, wavelength: float, rng: np.random.Generato
 
 def _fuzzy(cloud: Cloud, plant: Plant, rng: np.random.Generator) -> Cloud:
     """Hairs, and light that enters a soft stalk, fill it with points, while blades stay sharp."""
-    fuzz = plant.organs[0].traits.get("fuzz", 0) * (cloud.segment == CLASSES[0].id)
+    fuzz = np.where(cloud.segment == CLASSES[0].id, plant.organs[0].traits.get("fuzz", 0), 0)
     return replace(cloud, coord=cloud.coord + fuzz[:, None] * rng.normal(size=cloud.coord.shape))
 
 
