@@ -37,9 +37,8 @@ def find_feet(nodes: np.ndarray, above: np.ndarray, edge: float, plant_height: f
     length = np.hypot(level, dz)
     costs = np.hypot(level, np.where(dz > 0, _CLIMBING, _DESCENDING) * dz) * (length - 0.5).clip(1, 9)  # gaps are dear
 
-    feet = _lowest(coord, heights)
     goes_lower = np.bincount(web.origins, (dz < -0.5 * level) & (length < 2.5), len(nodes)) > 0
-    feet = feet[~goes_lower[feet]]
+    feet = _lowest(coord, heights, np.flatnonzero(~goes_lower & (heights < _HIGHEST_FOOT)))
     tolls = _HEIGHT_TOLL * heights[feet].clip(0) + _STEM_TOLL * _stemlessness(coord, feet)
     costs *= edge / plant_height
     while len(feet):
@@ -54,9 +53,8 @@ def find_feet(nodes: np.ndarray, above: np.ndarray, edge: float, plant_height: f
     return None
 
 
-def _lowest(coord: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    """The lowest node of each column that comes near the ground."""
-    low = np.flatnonzero(heights < _HIGHEST_FOOT)
+def _lowest(coord: np.ndarray, heights: np.ndarray, low: np.ndarray) -> np.ndarray:
+    """Of these nodes, the lowest in each column."""
     low = low[np.argsort(heights[low], kind="stable")]
     return low[np.unique(cells_of(coord[low, :2], _CANDIDATE_GAP), return_index=True)[1]] if len(low) else low
 

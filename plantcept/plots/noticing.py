@@ -33,13 +33,8 @@ class Evidence:
         is_whole = is_tall & is_large & is_upright & (stand.foot_heights < 0.12 * plant_height)
         feet, shares = stand.feet[is_whole, :2], stand.sizes / stand.sizes.sum()
         span = pdist(feet).max(initial=0) / max(shares @ stand.radii, 0.05 * plant_height)
-        return cls(
-            len(feet),
-            float(shares @ is_whole),
-            float(shares @ stand.clearness),
-            float(span),
-            lengths.roughness is not None,
-        )
+        share, clearness = float(shares @ is_whole), float(shares @ stand.clearness)
+        return cls(len(feet), share, clearness, float(span), lengths.roughness is not None)
 
     @property
     def is_plot(self) -> bool:

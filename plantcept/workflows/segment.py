@@ -52,9 +52,8 @@ def segment(
     failures, written = Failures(len(scans)), []
     for scan, output in progress(list(zip(scans, outputs, strict=True)), "segmenting"):
         with failures.caught(scan.name):
-            cloud, upward, summary = _segmented(
-                read_input(scan, labels=labels, unit=unit, up=up), segmenter, clean, plot
-            )
+            cloud = read_input(scan, labels=labels, unit=unit, up=up)
+            cloud, upward, summary = _segmented(cloud, segmenter, clean, plot)
             write(cloud, output, format)
             written.append(output)
             if picture:
@@ -71,12 +70,8 @@ def _segmented(cloud: Cloud, segmenter: Segmenter, clean: bool, plot: bool | Non
         field = FieldInMemory(cloud)
         if (plan := None if plot else notice_plot(field)) or plot:
             cloud = segment_plot(field, plan, segmenter, clean)
-            ids = cloud.fields[PLANT_FIELD]
-            return (
-                cloud,
-                field.up,
-                _summary(cloud, field.up, f"split into {counted(len(np.unique(ids[ids >= 0])), 'plant')}"),
-            )
+            plants = np.count_nonzero(np.unique(cloud.fields[PLANT_FIELD]) >= 0)
+            return cloud, field.up, _summary(cloud, field.up, f"split into {counted(int(plants), 'plant')}")
         del field  # it may hold a copy of the points
     found = segmenter(cloud, clean=clean)
     return found.cloud, found.up, _summary(found.cloud, found.up, describe_removed(found.cleaning.part))
