@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := $(dir $(wildcard datasets/*/pyproject.toml plugins/*/pyproject.toml))
-SOURCES := plantcept $(wildcard datasets/*/plantcept_* plugins/*/plantcept_*)
+SOURCES := plantcept weights $(wildcard datasets/*/plantcept_* plugins/*/plantcept_*)
 INSTALLED := .venv/.installed
 
 .PHONY: install demo test lint bench wheels

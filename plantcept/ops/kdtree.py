@@ -184,5 +184,5 @@ def _lowest_first(rows: np.ndarray, out: np.ndarray) -> None:
             place = np.int32(place + (rows[other] < row))
         if place < len(out):
             out[place] = row
-    for place in range(len(rows), len(out)):
-        out[place] = out[0]
+    for spare in range(len(rows), len(out)):
+        out[spare] = out[0]
