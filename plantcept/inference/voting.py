@@ -39,9 +39,10 @@ def predict(network: Network, plan: Plan, view: View) -> dict[str, np.ndarray]:
     count, rows = len(view.cloud), len(votes[0]["logits"])
     predictions = {"probability": _mean([vote["logits"][:count].softmax(dim=1) for vote in votes])}
     provided, averaged = ((), ()) if network.head is None else (network.head.provides, network.head.averaged)
+    joined = getattr(network.head, "joined", ())  # set side by side, for the post-processor to reconcile
     for name in provided:
-        first = votes[0][name]
-        values = _mean([vote[name] for vote in votes]) if name in averaged else first
+        copies = [vote[name] for vote in votes]
+        values = _mean(copies) if name in averaged else torch.cat(copies, dim=-1) if name in joined else copies[0]
         predictions[name] = values[:count] if len(values) == rows else values
     return {name: values.cpu().numpy() for name, values in predictions.items()} | {"neighbour": view.neighbour}
 
