@@ -42,7 +42,7 @@ def simulated_plots(seed, count):
 def read_maize(folder):
     """Each plant with its stem upright on the origin, and 1 as its size: many lean in their files, and units differ."""
     plants = []
-    for path in sorted(Path(folder).iterdir()):
+    for path in sorted(filter(Path.is_dir, Path(folder).iterdir())):
         cloud = plantcept.read(path, labels="stem=1,leaf=2+")
         is_stem = cloud.segment == 1
         axis = np.linalg.eigh(np.cov(cloud.coord[is_stem].T))[1][:, 2]
