@@ -20,7 +20,7 @@ import numpy as np
 
 import plantcept
 from plantcept import registry
-from plantcept.plots.classes import PLANT
+from plantcept.labels.plots import PLANT
 from plantcept.simulate import Organ, Plant, Scanner, heading
 
 GAPS = np.array([0.3, 0.75])  # m, between plants and between rows

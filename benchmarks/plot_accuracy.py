@@ -16,8 +16,8 @@ from scipy.spatial import KDTree
 
 import plantcept
 from plantcept import Cloud
+from plantcept.labels.plots import GROUND, PLANT
 from plantcept.metrics import Scorer
-from plantcept.plots.classes import GROUND, PLANT
 from plantcept.plots.splitter import Splitter
 from plantcept.simulate import heading
 from plantcept.simulate.plot_ground import Relief

@@ -12,7 +12,7 @@ unit. This module does not import torch: a backbone or head also subclasses `tor
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -131,6 +131,7 @@ class Head(ABC):
     postprocessor: str  # the one to use unless the user names another
     needs_levels: bool = False
     averaged: tuple[str, ...] = ()  # those to average over turned copies of a scan; the rest are the first copy's
+    joined: tuple[str, ...] = ()  # or else to set side by side along the last axis, for the post-processor to reconcile
 
     @abstractmethod
     def forward(self, features: Features, point: Point) -> dict[str, Tensor]:
@@ -170,7 +171,7 @@ class Postprocessor(ABC):
         self.min_points = min_points  # the planned size of the smallest organ
 
     @classmethod
-    def plan(cls, clouds: Sequence[Cloud], min_points: int) -> dict[str, Any]:
+    def plan(cls, clouds: Iterable[Cloud], min_points: int) -> dict[str, Any]:
         """The options that suit a few labelled training plants, which are as `__call__` would get them."""
         return {}
 

@@ -32,3 +32,12 @@ def test_the_example_backbone_trains(install, quick):
         2,
         64,
     )
+
+
+def test_imports_point_down_the_table_of_layers():
+    table = (ROOT / "docs" / "design.md").read_text(encoding="utf-8").split("| Layer |")[1].split("\n\n")[0]
+    order = [name for line in table.splitlines()[2:] for name in re.findall(r"`(\w+)`", line.split("|")[2])]
+    for place, name in enumerate(order):
+        files = [*ROOT.glob(f"plantcept/{name}.py"), *ROOT.glob(f"plantcept/{name}/**/*.py")]
+        source = "".join(file.read_text(encoding="utf-8") for file in files)
+        assert files and not set(re.findall(r"^from plantcept\.(\w+)", source, re.M)) & set(order[:place]), name

@@ -12,6 +12,7 @@ from plantcept.cloud import Cloud
 from plantcept.data.batch import collate
 from plantcept.data.frames import principal_frame, turn, upright_frame
 from plantcept.data.view import SKETCH_POINTS, View
+from plantcept.interfaces import Head
 from plantcept.models.network import Network
 from plantcept.planning.plan import Plan
 
@@ -38,13 +39,17 @@ def predict(network: Network, plan: Plan, view: View) -> dict[str, np.ndarray]:
     votes = [_run(network, plan, view, [frame], copy) for copy, frame in enumerate(_turns(plan.views))]
     count, rows = len(view.cloud), len(votes[0]["logits"])
     predictions = {"probability": _mean([vote["logits"][:count].softmax(dim=1) for vote in votes])}
-    provided, averaged = ((), ()) if network.head is None else (network.head.provides, network.head.averaged)
-    joined = getattr(network.head, "joined", ())  # set side by side, for the post-processor to reconcile
-    for name in provided:
-        copies = [vote[name] for vote in votes]
-        values = _mean(copies) if name in averaged else torch.cat(copies, dim=-1) if name in joined else copies[0]
-        predictions[name] = values[:count] if len(values) == rows else values
+    if network.head is not None:
+        for name in network.head.provides:
+            values = _combined(network.head, name, [vote[name] for vote in votes])
+            predictions[name] = values[:count] if len(values) == rows else values
     return {name: values.cpu().numpy() for name, values in predictions.items()} | {"neighbour": view.neighbour}
+
+
+def _combined(head: Head, name: str, copies: list[Tensor]) -> Tensor:
+    if name in head.averaged:
+        return _mean(copies)
+    return torch.cat(copies, dim=-1) if name in head.joined else copies[0]
 
 
 def _turns(count: int) -> list[np.ndarray]:

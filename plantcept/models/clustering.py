@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import product
 from statistics import fmean
@@ -83,9 +83,9 @@ class Clustering(Postprocessor):
         return Instances(ids, scores)
 
     @classmethod
-    def plan(cls, clouds: Sequence[Cloud], min_points: int) -> dict[str, Any]:
+    def plan(cls, clouds: Iterable[Cloud], min_points: int) -> dict[str, Any]:
         """The options under which the true classes of these plants are clustered best."""
-        searcher = cls(min_points)
+        searcher, clouds = cls(min_points), list(clouds)
         counted = dict.fromkeys(each for cloud in clouds for each in cloud.classes if each.counted)
         found = {each.name: searcher._search(plants) for each in counted if (plants := _plants_with(each, clouds))}
         if len(found) < 2:

@@ -15,8 +15,8 @@ from plantcept.data.frames import describe_direction
 from plantcept.errors import UnreadableError
 from plantcept.io.chunks import are_drawn, sampled_rows
 from plantcept.io.table import row_slices
+from plantcept.labels.plots import own_plant_ids
 from plantcept.plots.cells import cells_of
-from plantcept.plots.classes import own_plant_ids
 from plantcept.plots.up import find_up
 from plantcept.traits.upright import frame
 

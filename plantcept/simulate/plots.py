@@ -12,7 +12,7 @@ from plantcept import registry
 from plantcept.cloud import Cloud
 from plantcept.errors import DatasetNotFoundError
 from plantcept.interfaces import Dataset, Scan
-from plantcept.plots.classes import GROUND, PLANT
+from plantcept.labels.plots import GROUND, PLANT
 from plantcept.simulate.dataset import GrowingDataset, SimulatedDataset
 from plantcept.simulate.mesh import Mesh
 from plantcept.simulate.paths import heading

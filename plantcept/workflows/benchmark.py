@@ -10,19 +10,19 @@ from typing import Any
 import torch
 
 from plantcept.comparison.layout import Layout, folder_names
+from plantcept.comparison.page import write_benchmark_report
 from plantcept.comparison.processes import run_rows
 from plantcept.comparison.recipe import Recipe
 from plantcept.comparison.records import Record, run_title
 from plantcept.comparison.rows import ERROR, Row
 from plantcept.comparison.summary import Comparison
+from plantcept.comparison.text import markdown, write_records
 from plantcept.console import counted, log
 from plantcept.data.inputs import Inputs, as_list
 from plantcept.data.source import open_sources
 from plantcept.devices import choose_device
 from plantcept.errors import PlantceptError
 from plantcept.io.atomic import atomic_write
-from plantcept.report.benchmark import write_benchmark_report
-from plantcept.report.benchmark_text import markdown, write_records
 from plantcept.training.folder import claimed
 
 PAGE = "benchmark.html"

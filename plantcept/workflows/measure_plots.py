@@ -13,7 +13,7 @@ from plantcept.data.inputs import read_input
 from plantcept.data.subject import as_surface
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
-from plantcept.plots.classes import PLANT
+from plantcept.labels.plots import PLANT
 from plantcept.plots.disk import is_large, open_field
 from plantcept.plots.field import Field, FieldInMemory
 from plantcept.plots.plan import PlotPlan, notice_plot

@@ -15,8 +15,8 @@ from plantcept.data.inputs import Inputs, list_inputs, read_input
 from plantcept.failures import Failures
 from plantcept.inference.segmenter import Segmenter
 from plantcept.io import write
+from plantcept.labels.plots import PLANT_FIELD
 from plantcept.picture import save_picture
-from plantcept.plots.classes import PLANT_FIELD
 from plantcept.plots.field import FieldInMemory
 from plantcept.plots.plan import notice_plot
 from plantcept.runs import Run

@@ -16,8 +16,8 @@ from plantcept.failures import Failures
 from plantcept.growth.curves import day_number
 from plantcept.interfaces import Scan
 from plantcept.io import write
+from plantcept.labels.plots import PLANT
 from plantcept.picture import save_picture
-from plantcept.plots.classes import PLANT
 from plantcept.plots.disk import open_field
 from plantcept.plots.field import Field
 from plantcept.plots.splitter import Splitter

@@ -12,7 +12,7 @@ from plantcept.conventions import NO_INSTANCE, REMOVED
 from plantcept.inference.segmenter import Segmenter
 from plantcept.inference.surroundings import class_of_parts
 from plantcept.io import class_field
-from plantcept.plots.classes import PLANT_FIELD, plant_class
+from plantcept.labels.plots import PLANT_FIELD, plant_class
 from plantcept.plots.field import FieldInMemory
 from plantcept.plots.learnt import LearntSplitter
 from plantcept.plots.plan import PlotPlan

@@ -39,7 +39,7 @@ def test_a_row_has_the_weights_of_train_and_the_scores_of_evaluate(compare, ran,
     assert sorted(run.trained_plants + run.plan.validation_plants) == [f"plant{number}" for number in range(5)]
     alone = quick(model="tiny", steps=4, validation_plants=run.plan.validation_plants)
     assert (alone.folder / "weights.safetensors").read_bytes() == (run.folder / "weights.safetensors").read_bytes()
-    scores = plantcept.evaluate(scans, weights=run, labels=LABELS, up="+y", device="cpu")
+    scores = plantcept.evaluate(scans, weights=run, labels=LABELS, up="+y", device="cpu", clean=False)
     assert (record["test_iou_stem"], record["test_mcov"]) == (scores.classes["stem"].iou, scores.mcov)
     assert (record["test_scans"], record["validation_scans"]) == (4, 2)
 

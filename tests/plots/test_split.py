@@ -9,8 +9,8 @@ import plantcept
 from plantcept import Cloud, PlantceptError, ScansFailedError
 from plantcept.cli import main
 from plantcept.inference.segmenter import Segmenter
+from plantcept.labels.plots import GROUND, PLANT
 from plantcept.plots import disk, learnt
-from plantcept.plots.classes import GROUND, PLANT
 
 UTM = np.array([512_345.0, 5_412_345.0, 312.0])
 

@@ -6,9 +6,9 @@ from scipy.spatial.transform import Rotation
 
 import plantcept
 from plantcept import Cloud, PlantceptError
+from plantcept.labels.plots import GROUND, PLANT
 from plantcept.metrics import Scorer
 from plantcept.plots import splitter
-from plantcept.plots.classes import GROUND, PLANT
 from plantcept.plots.field import FieldInMemory
 from plantcept.plots.plan import notice_plot
 from plantcept.plots.rows import Roll, in_rows
