@@ -16,6 +16,7 @@ from plantcept.ops.kdtree import KDTree
 
 _BUCKET_POINTS = 32
 _BUCKETS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 4096
 _MOST_CANDIDATES = 4096
 _MARGIN = 1.7  # on the squared distance that sufficed for the last bucket
 
@@ -26,21 +27,23 @@ def neighbour_distances(coord: np.ndarray, count: int) -> tuple[np.ndarray, np.n
     mean, greatest = np.full((2, len(coord)), np.nan)
     if len(coord) == 0:
         return mean, greatest
-    order, cuts = bucketed(coord, _BUCKET_POINTS)
-    points = np.ascontiguousarray(coord.take(order, axis=0).T)
-    boxes = _box_tree(points, cuts)
 
     def fill(first: int) -> None:
         last = min(first + _BUCKETS_AT_ONCE, len(cuts) - 1)
         _measure(points, order, cuts, boxes, first, last, count, mean, greatest)
 
+    def search(rows: np.ndarray) -> None:
+        distance = tree.result().nearest(coord[rows], count)[0]
+        mean[rows], greatest[rows] = distance.mean(axis=1), distance[:, -1]
+
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
+        tree = pool.submit(KDTree, coord)  # for the points whose neighbours are far away, which are mostly outliers
+        order, cuts = bucketed(coord, _BUCKET_POINTS)
+        points = np.ascontiguousarray(coord.take(order, axis=0).T)
+        boxes = _box_tree(points, cuts)
         list(pool.map(fill, range(0, len(cuts) - 1, _BUCKETS_AT_ONCE)))
-    if len(left := order[np.isnan(mean[order])]):  # outliers mostly, whose neighbours are far away
-        tree = KDTree(coord)
-        for rows in np.array_split(left, len(left) // 65_536 + 1):
-            distance = tree.nearest(coord[rows], count)[0]
-            mean[rows], greatest[rows] = distance.mean(axis=1), distance[:, -1]
+        left = order[np.isnan(mean[order])]
+        list(pool.map(search, np.array_split(left, len(left) // _ROWS_AT_ONCE + 1)))
     return mean, greatest
 
 
