@@ -6,6 +6,8 @@ which much of the vegetation is reached far more directly than by any other, and
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import coo_array
 
@@ -20,18 +22,30 @@ WIDEST_GAP = 0.3
 _HIGHEST_FOOT, _SHORTEST_PLANT = 0.17, 0.38
 _CANDIDATE_GAP = 0.08
 _CLIMBING, _DESCENDING = 0.075, 0.4  # what a path pays, as a share of the same length on the level
-_HEIGHT_TOLL, _STEM_TOLL = 0.5, 0.04
 _LEAST_COST, _UNREACHED = 0.02, 5.0
-_LEAST_SAVING = 0.16
+_NEIGHBOURS = 8
 
 
-def find_feet(nodes: np.ndarray, above: np.ndarray, edge: float, plant_height: float) -> Stand | None:
+class Rules(NamedTuple):
+    """What a foot must show."""
+
+    height_toll: float  # that its paths pay for its height above the ground
+    stem_toll: float  # and for having no stem above it
+    least_saving: float
+    least_sizes: tuple[float, float]  # of its plant, in typical ones: if it is on the ground, and if well above
+
+
+# While a scan may show a single plant, a false foot is the worse mistake. In a plot, a missed one is as bad.
+WARY, IN_PLOT = Rules(0.5, 0.04, 0.16, (0, 0)), Rules(1.0, 0.15, 0.09, (0.2, 0.5))
+
+
+def find_feet(nodes: np.ndarray, above: np.ndarray, edge: float, plant_height: float, rules: Rules) -> Stand | None:
     """`nodes` are the means of voxels of that `edge`, and lie so far `above` the ground."""
     coord, heights = nodes / plant_height, above / plant_height
     # Links up and down cross the gaps that leaves cause in the scan of a stem.
     near = KDTree(coord * [1, 1, 0.2]).neighbours(5)[1]
     is_close = np.abs(coord[near] - coord[:, None]).max(axis=2) < 1
-    web = Web.of(nodes / edge, WIDEST_GAP * plant_height / edge, links_to(near, is_close))
+    web = Web.of(nodes / edge, _NEIGHBOURS, WIDEST_GAP * plant_height / edge, links_to(near, is_close))
     dx, dy, dz = (web.coord.take(web.ends, axis=0) - web.coord.take(web.origins, axis=0)).T
     level = np.hypot(dx, dy)
     length = np.hypot(level, dz)
@@ -39,14 +53,17 @@ def find_feet(nodes: np.ndarray, above: np.ndarray, edge: float, plant_height: f
 
     goes_lower = np.bincount(web.origins, (dz < -0.5 * level) & (length < 2.5), len(nodes)) > 0
     feet = _lowest(coord, heights, np.flatnonzero(~goes_lower & (heights < _HIGHEST_FOOT)))
-    tolls = _HEIGHT_TOLL * heights[feet].clip(0) + _STEM_TOLL * _stemlessness(coord, feet)
+    tolls = rules.height_toll * heights[feet].clip(0) + rules.stem_toll * _stemlessness(coord, feet)
     costs *= edge / plant_height
     while len(feet):
         foot_of, cost_of = two_cheapest(web.starts, web.ends, costs, feet, tolls, _UNREACHED)
         is_reached = foot_of[:, 0] >= 0
         (plant, other), (cost, next_cost) = foot_of[is_reached].T, cost_of[is_reached].T + _LEAST_COST
         stand = Stand(nodes[is_reached], above[is_reached], plant, 1 - cost / next_cost, nodes[feet], above[feet])
-        is_false = _judge(stand, other, plant_height)
+        is_false = _judge(stand, other, plant_height, rules.least_saving)
+        if not is_false.any():  # only now do the plants have their full sizes
+            least_size = np.interp(heights[feet], [0.03, 0.15], rules.least_sizes)
+            is_false = stand.sizes < least_size * np.median(stand.sizes[plant])
         if not is_false.any():
             return stand
         feet, tolls = feet[~is_false], tolls[~is_false]
@@ -67,7 +84,7 @@ def _stemlessness(coord: np.ndarray, feet: np.ndarray) -> np.ndarray:
     return np.minimum(gaps / (0.05 + 0.25 * rises), 1).mean(axis=1)
 
 
-def _judge(stand: Stand, other: np.ndarray, plant_height: float) -> np.ndarray:
+def _judge(stand: Stand, other: np.ndarray, plant_height: float, least_saving: float) -> np.ndarray:
     """Which feet to drop now. `other` is each node's next best plant. Of two that share a stem, the weaker goes."""
     count, size = len(stand.feet), stand.sizes
     is_shared = other >= 0
@@ -76,7 +93,7 @@ def _judge(stand: Stand, other: np.ndarray, plant_height: float) -> np.ndarray:
     saving = stand.clearness * size
     lopsidedness = stand.leans / (stand.radii + 0.1 * plant_height)  # a leaf's tip lies to one side of the leaf
     is_short = stand.greatest(stand.heights) < _SHORTEST_PLANT * plant_height
-    is_weak = is_short | (saving * np.exp(-lopsidedness) < _LEAST_SAVING * (size + size[rival]) / 2)
+    is_weak = is_short | (saving * np.exp(-lopsidedness) < least_saving * (size + size[rival]) / 2)
     is_slight = is_short & (5 * size <= size[rival])
     is_weaker = (saving < saving[rival]) | ((saving == saving[rival]) & (np.arange(count) >= rival))
     return is_weak & (is_slight | ~is_weak[rival] | is_weaker)

@@ -8,7 +8,7 @@ import numpy as np
 
 from plantcept.cleaning.filters import radius_filter
 from plantcept.plots.cells import greatest, rows_by_label, voxel_means
-from plantcept.plots.feet import find_feet
+from plantcept.plots.feet import IN_PLOT, WARY, Rules, find_feet
 from plantcept.plots.growth import grow_plants
 from plantcept.plots.lengths import Lengths
 from plantcept.plots.stand import Stand
@@ -54,10 +54,11 @@ class Vegetation:
         node[rows] = np.where(is_kept, is_kept.cumsum() - 1, -1)[voxel]
         return cls(nodes, (ground or lengths.terrain(nodes)).above(nodes), node, ground, lengths)
 
-    def stand(self) -> Stand | None:
+    def stand(self, rules: Rules = WARY) -> Stand | None:
         edge = coarse_edge(self.lengths)
         nodes, voxel = voxel_means(self.nodes, edge)
-        return find_feet(nodes, np.bincount(voxel, self.heights) / np.bincount(voxel), edge, self.lengths.height)
+        heights = np.bincount(voxel, self.heights) / np.bincount(voxel)
+        return find_feet(nodes, heights, edge, self.lengths.height, rules)
 
 
 def coarse_edge(lengths: Lengths) -> float:
@@ -68,13 +69,14 @@ def coarse_edge(lengths: Lengths) -> float:
 def split_geometrically(coord: np.ndarray, lengths: Lengths, is_one_plant: bool) -> Found:
     edge = max(lengths.height / _FINE_VOXELS, lengths.spacing)
     vegetation = Vegetation.of(coord, lengths, edge)
-    if vegetation is None or (stand := vegetation.stand()) is None:
+    if vegetation is None or (stand := vegetation.stand(WARY if is_one_plant else IN_PLOT)) is None:
         return Found(np.full(len(coord), -1), np.empty((0, 3)), np.empty(0))
     kept = [stand.sizes.argmax()] if is_one_plant else slice(None)
     feet = stand.feet[kept]
-    plant = grow_plants(vegetation.nodes / edge, vegetation.heights / edge, feet / edge, lengths.height / edge)
+    plant, leads = grow_plants(vegetation.nodes / edge, vegetation.heights / edge, feet / edge, lengths.height / edge)
     plant = np.append(plant, -1)[vegetation.node]
-    return Found(plant, _grounded(feet, coord, plant, vegetation.ground, lengths), stand.clearness[kept])
+    scores = np.sqrt(leads * stand.clearness[kept])
+    return Found(plant, _grounded(feet, coord, plant, vegetation.ground, lengths), scores)
 
 
 def with_feet(coord: np.ndarray, plant: np.ndarray, scores: np.ndarray, lengths: Lengths) -> Found:

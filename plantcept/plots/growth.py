@@ -3,32 +3,65 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.sparse import coo_array
 
 from plantcept.ops.kdtree import KDTree
 from plantcept.ops.planes import fit_planes
 from plantcept.plots.cells import greatest
 from plantcept.plots.feet import WIDEST_GAP
 from plantcept.plots.paths import grow, link_costs
-from plantcept.plots.web import Web
+from plantcept.plots.web import Web, links_to, pieces_of
 
 # In plant heights.
 _STEM_REACH = 0.06
 _TALLEST_WEED = 0.3
 
+_NEIGHBOURS, _PLANE_NODES = 12, 9  # links reach far enough to step over a leaf that crosses their way
+_CLEAR_LEAD = 20.0  # in cost, over the next plant
+_MAJORITY = 0.7  # of a blade. With less, it is likely to be two that touch
 
-def grow_plants(coord: np.ndarray, heights: np.ndarray, feet: np.ndarray, plant_height: float) -> np.ndarray:
-    """The plant of each node, or -1 for weeds and whatever is out of reach. All lengths are in voxels."""
-    web = Web.of(coord, WIDEST_GAP * plant_height)
+
+def grow_plants(
+    coord: np.ndarray, heights: np.ndarray, feet: np.ndarray, plant_height: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The plant of each node, or -1 for weeds and whatever is out of reach, and how sure each plant is, in 0-1.
+
+    All lengths are in voxels.
+    """
+    web = Web.of(coord, _NEIGHBOURS, WIDEST_GAP * plant_height)
     # A stem may be hidden in places, so growth can also start anywhere above a foot, at a price.
-    aside, plant = (each[:, 0] for each in KDTree(feet * [1, 1, 0]).nearest(coord * [1, 1, 0], 1))
-    cost = 6 * aside**2 + np.abs(coord[:, 2] - feet[plant, 2])
+    aside, nearest = (each[:, 0] for each in KDTree(feet * [1, 1, 0]).nearest(coord * [1, 1, 0], 1))
     is_start = aside < max(_STEM_REACH * plant_height, 2)
-    plant, cost = np.where(is_start, plant, -1), np.where(is_start, cost, np.inf)
-    _, normals, spread = fit_planes(coord, web.near)
-    flatness = 1 - (spread[:, :1] / spread[:, 1:2].clip(1e-9)) ** 2  # a stalk has no normal to speak of
-    costs = link_costs(coord, normals * flatness, web.starts, web.ends)
-    grow(coord, web.starts, web.ends, costs, feet, plant, cost)
-    return np.where(_is_weed(web.piece, heights / plant_height, is_start), -1, plant)
+    rivals, cost = np.full((len(coord), 2), -1), np.full((len(coord), 2), np.inf)
+    rivals[is_start, 0] = nearest[is_start]
+    cost[is_start, 0] = (6 * aside**2 + np.abs(coord[:, 2] - feet[nearest, 2]))[is_start]
+    near = web.near[:, :_PLANE_NODES]
+    _, normals, spread = fit_planes(coord, near)
+    flatness = 1 - (spread[:, 0] / spread[:, 1].clip(1e-9)) ** 2  # a stalk has no normal to speak of
+    costs = link_costs(coord, normals * flatness[:, None], web.starts, web.ends)
+    grow(coord, web.starts, web.ends, costs, feet, rivals, cost)
+    plant = _by_vote(np.where(cost[:, 1] < cost[:, 0], *rivals.T[::-1]), _blades(coord, near, normals, flatness))
+    plant[_is_weed(web.piece, heights / plant_height, is_start)] = -1
+    rows = np.flatnonzero((plant >= 0) & (rivals[:, 0] >= 0))
+    leads = np.minimum(np.abs(cost[rows, 0] - cost[rows, 1]) / _CLEAR_LEAD, 1)
+    return plant, np.bincount(plant[rows], leads, len(feet)) / np.bincount(plant[rows], minlength=len(feet)).clip(1)
+
+
+def _blades(coord: np.ndarray, near: np.ndarray, normals: np.ndarray, flatness: np.ndarray) -> np.ndarray:
+    """The smooth patch that each node is in. Those of stalks, and of creases between leaves, are alone in theirs."""
+    is_flat = flatness > 0.8
+    is_parallel = np.abs(np.einsum("nkd,nd->nk", normals.take(near, axis=0), normals)) > 0.95
+    is_in_plane = np.abs(np.einsum("nkd,nd->nk", coord.take(near, axis=0) - coord[:, None], normals)) < 0.3
+    return pieces_of(links_to(near, is_flat[:, None] & is_flat[near] & is_parallel & is_in_plane), len(coord))
+
+
+def _by_vote(plant: np.ndarray, blade: np.ndarray) -> np.ndarray:
+    """Each blade goes as a whole to the plant that has most of it."""
+    votes = coo_array((np.ones(len(plant)), (blade, plant + 1))).tocsr().tocoo()
+    is_won = votes.data >= _MAJORITY * np.bincount(blade)[votes.row]
+    winner = np.full(len(plant), -1)
+    winner[votes.row[is_won]] = votes.col[is_won] - 1
+    return np.where(winner[blade] < 0, plant, winner[blade])
 
 
 def _is_weed(piece: np.ndarray, heights: np.ndarray, is_stem: np.ndarray) -> np.ndarray:

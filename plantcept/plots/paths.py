@@ -9,9 +9,11 @@ import numpy as np
 from numba import njit
 
 # What growth pays for each voxel, or squared voxel.
-_TURNING, _RETURNING, _LEAVING, _STEPPING = 5.0, 2.0, 2.0, 0.02
-_CORE = 9.0  # voxels from the stem, within which surfaces are too crowded to mean much
-_MEMORY = 4.0  # voxels over which a path's heading is taken
+_TURNING, _RISING, _RETURNING, _LEAVING, _STEPPING = 12.0, 4.0, 4.0, 4.0, 0.005
+_CORE = 6.0  # voxels from the stem, within which surfaces are too crowded to mean much
+_MEMORY = 6.0  # voxels over which a path's heading is taken
+_STRAIGHT = 0.97  # the cosine of a turn that is only the scatter of the points
+_HOPELESS = 40.0  # a path ends where it costs so much more than another plant's
 
 
 @njit(cache=True, nogil=True)
@@ -51,35 +53,41 @@ def grow(
     coord: np.ndarray, starts: np.ndarray, ends: np.ndarray, costs: np.ndarray, feet: np.ndarray,
     plant: np.ndarray, cost_of: np.ndarray,
 ) -> None:  # fmt: skip
-    """Hand each node to the plant that reaches it most cheaply, from the nodes that have a `plant` and a finite cost.
+    """Fill in the two `plant`s that reach each node most cheaply, in any order, from the nodes with a finite cost.
 
-    Lengths are in voxels. Beyond the `costs` of its links, a path pays for turning, and for heading back to its stem.
+    With two to a node, a stalk can pass through another plant's leaf. Beyond the `costs` of its links, a path pays
+    for turning, more so upwards since leaves droop, and for heading back to its stem. Lengths are in voxels.
     """
-    heading = np.zeros((len(coord), 3))
-    queue = [(cost_of[node], node) for node in range(len(coord)) if cost_of[node] < np.inf]
+    heading = np.zeros((len(coord), 2, 3))
+    queue = [(cost_of[node, 0], 2 * node) for node in range(len(coord)) if cost_of[node, 0] < np.inf]
     heapq.heapify(queue)
     while queue:
-        cost, node = heapq.heappop(queue)
-        if cost > cost_of[node]:
+        cost, place = heapq.heappop(queue)
+        node, slot = place // 2, place % 2
+        if cost > cost_of[node, slot] or cost > cost_of[node, 1 - slot] + _HOPELESS:
             continue
-        x, y = coord[node, 0] - feet[plant[node], 0], coord[node, 1] - feet[plant[node], 1]
-        along_x, along_y, along_z = heading[node]
+        own = plant[node, slot]
+        x, y = coord[node, 0] - feet[own, 0], coord[node, 1] - feet[own, 1]
+        along_x, along_y, along_z = heading[node, slot]
         reach, pace = math.hypot(x, y) + 1e-9, math.sqrt(along_x**2 + along_y**2 + along_z**2)
         for link in range(starts[node], starts[node + 1]):
             end = ends[link]
-            if cost_of[end] <= cost:
+            into = int(plant[end, 1] == own or (plant[end, 0] != own and cost_of[end, 1] > cost_of[end, 0]))
+            limit = min(cost_of[end, into], cost_of[end, 1 - into] + _HOPELESS)
+            if limit <= cost:
                 continue
             dx, dy, dz = coord[end, 0] - coord[node, 0], coord[end, 1] - coord[node, 1], coord[end, 2] - coord[node, 2]
             length = math.sqrt(dx * dx + dy * dy + dz * dz)
-            turn = length * pace - (dx * along_x + dy * along_y + dz * along_z)
-            inward = max(-(dx * x + dy * y) / reach, 0.0)
-            total = cost + _TURNING * turn + (costs[link] + _RETURNING * inward) * reach / (reach + _CORE)
-            if total < cost_of[end]:
-                cost_of[end], plant[end] = total, plant[node]
+            turn = max(_STRAIGHT * length * pace - (dx * along_x + dy * along_y + dz * along_z), 0.0)
+            rise, inward = max(dz * pace - along_z * length, 0.0), max(-(dx * x + dy * y) / reach, 0.0)
+            price = costs[link] + _TURNING * turn + _RISING * rise + _RETURNING * inward
+            total = cost + price * reach / (reach + _CORE)
+            if total < limit:
+                cost_of[end, into], plant[end, into] = total, own
                 for axis in range(3):
                     step = coord[end, axis] - coord[node, axis]
-                    heading[end, axis] = (_MEMORY * heading[node, axis] + step) / (_MEMORY + length)
-                heapq.heappush(queue, (total, end))
+                    heading[end, into, axis] = (_MEMORY * heading[node, slot, axis] + step) / (_MEMORY + length)
+                heapq.heappush(queue, (total, 2 * end + into))
 
 
 @njit(cache=True, nogil=True)

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from plantcept.ops.kdtree import KDTree
 from plantcept.plots.cells import cells_of
 
-_NEIGHBOURS = 8
+_BRIDGES = 24  # nodes among which each looks for other pieces
 _BRIDGE_CELL = 4.0  # voxels
 
 
@@ -27,11 +27,11 @@ class Web:
     ends: np.ndarray
 
     @classmethod
-    def of(cls, coord: np.ndarray, widest_gap: float, more: np.ndarray | None = None) -> Web:
+    def of(cls, coord: np.ndarray, neighbours: int, widest_gap: float, more: np.ndarray | None = None) -> Web:
         """`more` holds 2 x L further links."""
-        distance, near = KDTree(coord).neighbours(_NEIGHBOURS + 1)
+        distance, near = KDTree(coord).neighbours(neighbours + 1)
         links = links_to(near, distance < widest_gap)
-        piece = connected_components(_matrix(links, len(coord)), directed=False)[1]
+        piece = pieces_of(links, len(coord))
         links = np.hstack([links, _bridges(coord, piece, widest_gap), *([] if more is None else [more])])
         matrix = _matrix(np.hstack([links, links[::-1]]), len(coord)).tocsr()
         return cls(coord, near, piece, matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64))
@@ -48,6 +48,11 @@ def links_to(near: np.ndarray, is_wanted: np.ndarray) -> np.ndarray:
     return np.stack([own, near[own, rank + 1]])
 
 
+def pieces_of(links: np.ndarray, count: int) -> np.ndarray:
+    """For each of `count` nodes, a number that it shares with all that it is linked to."""
+    return connected_components(_matrix(links, count), directed=False)[1]
+
+
 def _matrix(links: np.ndarray, count: int) -> coo_array:
     return coo_array((np.ones(links.shape[1], bool), tuple(links)), (count, count))
 
@@ -55,5 +60,5 @@ def _matrix(links: np.ndarray, count: int) -> coo_array:
 def _bridges(coord: np.ndarray, piece: np.ndarray, widest_gap: float) -> np.ndarray:
     """Links between pieces, such as to a leaf whose petiole the scanner missed, among a few nodes of each."""
     rows = np.unique(cells_of(coord, _BRIDGE_CELL) * (piece.max() + 1) + piece, return_index=True)[1]
-    distance, near = KDTree(coord[rows]).neighbours(3 * _NEIGHBOURS)
+    distance, near = KDTree(coord[rows]).neighbours(_BRIDGES)
     return rows[links_to(near, (distance < widest_gap) & (piece[rows][near] != piece[rows, None]))]
