@@ -10,7 +10,8 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml $(addsuffix pyproject.toml,$(PACKAGES))
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -e '.[dev,e57]' $(addprefix -e ./,$(PACKAGES))
+	$(BIN)/pip install hatchling editables  # once, and not in an environment of its own for each package
+	$(BIN)/pip install --no-build-isolation -e '.[dev,e57]' $(addprefix -e ./,$(PACKAGES))
 	touch $@
 
 demo: install
@@ -38,4 +39,4 @@ bench: install
 	$(BIN)/python benchmarks/measure_speed.py
 
 wheels: install
-	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist . $(addprefix ./,$(PACKAGES))
+	$(BIN)/pip wheel --quiet --no-build-isolation --no-deps --wheel-dir dist . $(addprefix ./,$(PACKAGES))

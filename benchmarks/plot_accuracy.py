@@ -3,7 +3,7 @@
     python benchmarks/plot_accuracy.py [--maize FOLDER] [--weights RUN]... [--seed N] [--plots N]
 
 FOLDER holds a folder for each real maize plant, with a file for each organ and the stem in 1.ply. No method is told
-the unit or the up axis. The geometric splitter's settings were chosen with seed 0, which is also what trains a model.
+the unit or the up axis. The geometric splitter's settings were chosen with seeds 0 and 2, and seed 0 trains a model.
 """
 
 import argparse

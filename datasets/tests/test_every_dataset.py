@@ -43,7 +43,7 @@ def test_reads_the_right_labels_and_split(each_miniature):
 def test_trains_and_evaluates_on_other_plants(each_miniature, tmp_path):
     where = {"data": each_miniature.root, "labels": each_miniature.labels}
     run = plantcept.train(each_miniature.name, **where, steps=1, batch=1, views=1, out=tmp_path / "run", device="cpu")
-    evaluation = plantcept.evaluate(each_miniature.name, **where, weights=run, device="cpu")
+    evaluation = plantcept.evaluate(each_miniature.name, **where, weights=run, device="cpu", clean=False)
     (tested,) = [truth for truth in each_miniature.truths if truth.split == "test"]
     assert len(evaluation.plants) == 1 and not evaluation.seen_plants
     assert evaluation.confusion.sum() == np.count_nonzero(tested.names)
