@@ -24,7 +24,7 @@ class Surfaces:
 
     def __init__(self, points: np.ndarray) -> None:
         self.points, self.tree = points, KDTree(points)
-        self._mean, self.reach = neighbour_distances(points, _CROWD + 1)
+        self._mean, self.reach = neighbour_distances(points, _CROWD + 1, self.tree)
         self.spacing = float(np.median(self._mean))
         size = 2 * np.quantile(lengths(points - np.median(points, axis=0)), 0.9)
         self.lonely = float(max(_LONELY * np.median(self.reach), _LEAST_GAP * size))

@@ -51,7 +51,7 @@ def trained_network(row: Row, source: Source, device: torch.device) -> Learnt:
     run.data = {"source": source.names, "weights": None} | {k: v for k, v in row.sources.items() if k != "groups"}
     trainer, spent = begin(setup, earlier, device)
     trainer.warm_up()
-    Segmenter(network.eval(), replace(run.plan, views=1), run.classes)(setup.training[0].cloud)
+    Segmenter(network.eval(), replace(run.plan, views=1), run.classes)(setup.training[0].cloud, clean=False)
 
     saved = read_json(row.folder / CHECKS)["checks"] if (row.folder / CHECKS).exists() else []
     checks = [check for check in map(Check._make, saved) if check.step <= trainer.step]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,7 +64,6 @@ class Segmenter:
         self.network, self.plan, self.classes = network, plan, tuple(classes)
         sampler = registry.load("samplers", plan.sampler)
         self._sampler = FarthestPoints() if sampler.uses_labels else sampler()
-        self._postprocessor_for = lru_cache(maxsize=8)(partial(build_postprocessor, plan))
         self._class_ids = np.array([each.id for each in classes])
         self._is_counted = np.array([each.counted for each in classes])
 
@@ -145,7 +143,7 @@ class Segmenter:
 
     def _organs(self, cloud: Cloud, predictions: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each point's organ, and each organ's class index and score. Organs are numbered from the base up."""
-        postprocessor = self._postprocessor_for(len(cloud))
+        postprocessor = build_postprocessor(self.plan, len(cloud))
         organ = np.full(len(cloud), NO_INSTANCE)
         if postprocessor is None or not self._is_counted.any():
             return organ, np.empty(0, int), np.empty(0)

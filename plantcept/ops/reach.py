@@ -21,8 +21,11 @@ _MOST_CANDIDATES = 4096
 _MARGIN = 1.7  # on the squared distance that sufficed for the last bucket
 
 
-def neighbour_distances(coord: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and the greatest distance from each of N x 3 finite points to its `count` nearest, itself included."""
+def neighbour_distances(coord: np.ndarray, count: int, tree: KDTree | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the greatest distance from each of N x 3 finite points to its `count` nearest, itself included.
+
+    Points whose neighbours are far away, mostly outliers, are looked up in a `tree` of `coord`. Give one that exists.
+    """
     coord, count = np.ascontiguousarray(coord, dtype=np.float64), min(count, len(coord))
     mean, greatest = np.full((2, len(coord)), np.nan)
     if len(coord) == 0:
@@ -33,11 +36,11 @@ def neighbour_distances(coord: np.ndarray, count: int) -> tuple[np.ndarray, np.n
         _measure(points, order, cuts, boxes, first, last, count, mean, greatest)
 
     def search(rows: np.ndarray) -> None:
-        distance = tree.result().nearest(coord[rows], count)[0]
+        distance = built.result().nearest(coord[rows], count)[0]
         mean[rows], greatest[rows] = distance.mean(axis=1), distance[:, -1]
 
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
-        tree = pool.submit(KDTree, coord)  # for the points whose neighbours are far away, which are mostly outliers
+        built = pool.submit(lambda: tree or KDTree(coord))
         order, cuts = bucketed(coord, _BUCKET_POINTS)
         points = np.ascontiguousarray(coord.take(order, axis=0).T)
         boxes = _box_tree(points, cuts)
