@@ -1,0 +1,1 @@
+"""From photos of a plant to a cloud on its surface."""

@@ -1,0 +1,47 @@
+"""Placed photos, as every dense method takes them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A pinhole in COLMAP's convention: x right, y down, z ahead, and the first pixel's centre at (0.5, 0.5)."""
+
+    width: int
+    height: int
+    focal: np.ndarray  # fx and fy, in pixels
+    principal: np.ndarray
+    rotation: np.ndarray  # from the scene to the camera
+    translation: np.ndarray
+
+    @property
+    def position(self) -> np.ndarray:
+        return -self.translation @ self.rotation
+
+    def project(self, coord: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each point's place in the image, and its depth."""
+        local = coord @ self.rotation.T + self.translation
+        return local[:, :2] / local[:, 2:] * self.focal + self.principal, local[:, 2]
+
+
+@dataclass(frozen=True)
+class Photo:
+    name: str
+    image: np.ndarray  # height x width x 3, uint8, free of lens distortion
+    camera: Camera
+    seen: np.ndarray  # the rows of `Scene.points` that were matched in it
+    moving: np.ndarray | None = None  # on a turntable, the pixels that are not still background
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The subject, with its pot and any reference, lies in the unit ball, and +z is roughly up."""
+
+    photos: Sequence[Photo]
+    points: np.ndarray  # the sparse matches, those of the room included
+    colors: np.ndarray  # in 0-1
