@@ -15,19 +15,22 @@ import math
 import re
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import plantcept
 from plantcept import Cloud, PlantceptError, registry
-from plantcept.console import progress
+from plantcept.data.prepare import neighbourhoods
 from plantcept.data.source import open_source
 from plantcept.interfaces import Scan
 from plantcept.io.atomic import atomic_write
 from plantcept.sampling.farthest import spread_evenly
 from plantcept.simulate.anyplant import AnyPlant
+from plantcept.simulate.anyplant.sensors import by_phone
 
 POINTS = 4096
 SETTINGS: dict = {"points": POINTS, "batch": 3, "inputs": ["position", "distance", "shape"], "smallest_organ": 0.0015}
@@ -51,13 +54,14 @@ class RealSet:
     labels: str
     up: str | None  # None: plants lean, and training stands each up by its labels
     share: float  # of the mixed scans
+    swollen: float = 0.2  # the share of its copies that are made to look like phone scans
     prefix: str = ""  # for plants that are only numbered
 
 
 REAL = (
-    RealSet("plantnet/train", "stem=2,leaf=3+", "+y", 0.14),
-    RealSet("soybean/train", "stem=0,leaf=1,column=5,instance_column=4", "+y", 0.06),
-    RealSet("maize-organs", "stem=1,leaf=2+", None, 0.08, prefix="seg4maize-"),
+    RealSet("plantnet/train", "stem=2,leaf=3+", "+y", 0.15),
+    RealSet("soybean/train", "stem=0,leaf=1,column=5,instance_column=4", "+y", 0.07, swollen=0),
+    RealSet("maize-organs", "stem=1,leaf=2+", None, 0.11, swollen=0.35, prefix="seg4maize-"),
     RealSet("series/sorghum", "stem=0,leaf=1+", "+y", 0.015),
     RealSet("series/tobacco", "stem=0,leaf=1+", "+y", 0.01),
     RealSet("series/tomato1", "stem=0,leaf=1+", "+y", 0.015),
@@ -66,7 +70,7 @@ REAL = (
 )
 # Strawberry is left out: its instance is a whole leaf of three leaflets.
 SIMULATED = {
-    "anyplant-sim": 0.55,
+    "anyplant-sim": 0.5,
     **dict.fromkeys(("maize-sim", "tomato-sim", "rapeseed-sim", "sesame-sim", "soybean-sim"), 0.02),
 }
 
@@ -89,7 +93,14 @@ def real_scans(data: Path, part: RealSet, count: int) -> Iterator[Cloud]:
     rng = np.random.default_rng(0)
     training = [cloud for cloud in clouds if cloud.plant not in VALIDATION_PLANTS]
     for index in np.resize(rng.permutation(len(training)), max(count - len(clouds), 0)):
-        yield thinned(training[index], rng)
+        cloud = training[index]
+        yield thinned(swollen(cloud, rng) if rng.random() < part.swollen else cloud, rng)
+
+
+def swollen(cloud: Cloud, rng: np.random.Generator) -> Cloud:
+    """A real plant, with its real labels, as a phone would have scanned it."""
+    spacing = neighbourhoods(cloud.coord[spread_evenly(cloud.coord, POINTS // 2)], 4)[1]
+    return by_phone(cloud, spacing, _SIMULATED_POINTS, rng)
 
 
 def simulated_scans(name: str, count: int) -> Iterator[Cloud]:
@@ -117,18 +128,19 @@ def thinned(cloud: Cloud, rng: np.random.Generator) -> Cloud:
     return cloud[:count] if rng.random() < _UNEVEN_SHARE else cloud[spread_evenly(cloud.coord, count)]
 
 
-def write_mixture(data: Path, folder: Path, total: int, *, soybean: bool) -> None:
-    """The table of plants is written last, and so marks a mixture as whole."""
-    parts = {each.folder: real_scans(data, each, round(each.share * total)) for each in REAL}
-    parts |= {name: simulated_scans(name, round(share * total)) for name, share in SIMULATED.items()}
+def write_part(name: str, data: Path, out: Path, total: int) -> None:
+    """The table of plants is written last, and so marks a part as whole."""
+    folder = out / ("soybean" if "soybean" in name else "others") / name.replace("/", "-")
+    if (folder / "scans.csv").exists():
+        return
+    real = next((each for each in REAL if each.folder == name), None)
+    count = round(total * (real.share if real else SIMULATED[name]))
     table = io.StringIO()
     rows = csv.writer(table)
     rows.writerow(["scan", "plant", "split"])
-    for name in progress([name for name in parts if soybean or "soybean" not in name], "mixing"):
-        for number, cloud in enumerate(parts[name]):
-            file = f"{name.replace('/', '-')}-n{number}.ply"
-            plantcept.write(cloud, folder / file)
-            rows.writerow([file, cloud.plant, "val" if cloud.plant in VALIDATION_PLANTS else "train"])
+    for number, cloud in enumerate(real_scans(data, real, count) if real else simulated_scans(name, count)):
+        plantcept.write(cloud, folder / f"n{number}.ply")
+        rows.writerow([f"n{number}.ply", cloud.plant, "val" if cloud.plant in VALIDATION_PLANTS else "train"])
     with atomic_write(folder / "scans.csv") as written:
         written.write(table.getvalue().encode())
 
@@ -137,17 +149,15 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--without-soybean", action="store_true", help="train the twin that has never seen soybean")
     parser.add_argument("--scans", type=int, default=10_000, help="about how many to mix (default: %(default)s)")
-    parser.add_argument("--steps", type=int, default=30_000, help="of training (default: %(default)s)")
+    parser.add_argument("--steps", type=int, default=12_000, help="of training (default: %(default)s)")
     given = parser.parse_args(arguments)
 
-    # The name keeps the twin from ever taking up a mixture with soybean in it.
-    mixture = given.out / f"scans-{given.scans}{'-without-soybean' * given.without_soybean}"
-    if not (mixture / "scans.csv").exists():
-        write_mixture(given.data, mixture, given.scans, soybean=not given.without_soybean)
-    run = given.out / ("twin" if given.without_soybean else "anyplant")
-    plantcept.train(mixture, leaflets=True, out=run, resume=True, steps=given.steps, **SETTINGS)
+    mixture = given.out / f"scans-{given.scans}"
+    with ProcessPoolExecutor() as pool:
+        names = [*SIMULATED, *(each.folder for each in REAL)]
+        list(pool.map(partial(write_part, data=given.data, out=mixture, total=given.scans), names))
+    plantcept.train(mixture / "others", leaflets=True, out=given.out / "twin", resume=True, steps=given.steps, **SETTINGS)
 
 
 if __name__ == "__main__":

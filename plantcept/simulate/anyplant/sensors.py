@@ -39,35 +39,38 @@ def photogrammetry(plant: Plant, points: int, rng: np.random.Generator) -> Cloud
 
 def phone(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
     """One smooth, closed skin: leaves are thick, with round margins, stems are swollen, and what touches is fused."""
-    grain, lost = _grain(plant), rng.uniform(0, 0.25) ** 2
-    cloud = _skin(plant, math.ceil(points / (1 - lost)), grain * scaled(rng, 0.35, 2), rng)
-    return _crumpled(_holed(cloud, points, 40 * grain, rng), grain, rng)
-
-
-def _skin(plant: Plant, points: int, typical_depth: float, rng: np.random.Generator) -> Cloud:
-    """Points at a slowly varying distance from the whole plant, each with the label of what is nearest."""
     mesh, labels = labelled_mesh(plant, CLASSES)
     surface = Surface(mesh, 0)
     side, weights = surface.draw(_CORE_POINTS, rng)
-    core, normal = surface.coord(side, weights), surface.normal[side]
-    depth = typical_depth * np.exp(rng.uniform(0.1, 0.5) * ripples(core, 25 * _grain(plant), rng))
-    tree = KDTree(core, balanced_tree=False, compact_nodes=False)
+    segment, instance = labels[surface.face[side]].T
+    core = Cloud(surface.coord(side, weights), segment=segment, instance=instance, classes=CLASSES, unit="mm", up="+z")
+    return by_phone(core, _grain(plant), points, rng)
 
+
+def by_phone(core: Cloud, grain: float, points: int, rng: np.random.Generator) -> Cloud:
+    """What a phone makes of a sharp scan, real or not, whose finest detail is `grain`."""
+    lost = rng.uniform(0, 0.25) ** 2
+    depth = grain * scaled(rng, 0.35, 2) * np.exp(rng.uniform(0.1, 0.5) * ripples(core.coord, 25 * grain, rng))
+    cloud = _skin(core, depth, math.ceil(points / (1 - lost)), rng)
+    return _crumpled(_holed(cloud, points, 40 * grain, rng), grain, rng)
+
+
+def _skin(core: Cloud, depth: np.ndarray, points: int, rng: np.random.Generator) -> Cloud:
+    """Points at a slowly varying distance from the whole plant, each with the label of what is nearest."""
+    tree = KDTree(core.coord, balanced_tree=False, compact_nodes=False)
     skins, sources, found = [], [], 0
     while found < points:
         # A probe sets out beyond the skin and falls back onto it, towards the middle of what is near.
         start = np.sort(rng.integers(len(core), size=int(1.9 * (points - found)) + 50))
-        away = _unit(rng.normal(size=(len(start), 3)))
-        probe = core[start] + 2.3 * depth[start] * away * np.sign((away * normal[start]).sum(axis=1, keepdims=True))
+        probe = core.coord[start] + 2.3 * depth[start] * _unit(rng.normal(size=(len(start), 3)))
         distance, near = tree.query(probe, 4)
         outside = distance[:, 0] > depth[near[:, 0], 0]
-        middle, source = core[near[outside]].mean(axis=1), near[outside, 0]
+        middle, source = core.coord[near[outside]].mean(axis=1), near[outside, 0]
         skins.append(middle + depth[source] * _unit(probe[outside] - middle))
         sources.append(source)
         found += len(source)
     kept = rng.permutation(found)[:points]
-    segment, instance = labels[surface.face[side[np.concatenate(sources)[kept]]]].T
-    return Cloud(np.concatenate(skins)[kept], segment=segment, instance=instance, classes=CLASSES, unit="mm", up="+z")
+    return replace(core[np.concatenate(sources)[kept]], coord=np.concatenate(skins)[kept])
 
 
 def _grain(plant: Plant) -> float:
