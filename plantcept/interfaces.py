@@ -219,6 +219,21 @@ class Command(ABC):
         """Do the work, or raise `PlantceptError`."""
 
 
+class Family(ABC):
+    """`plantcept.KIND.families`: plugins that are found at run time. Register an instance.
+
+    The family registered as `zoo` serves the names `zoo:MEMBER`. It is imported only when one of them is asked for.
+    """
+
+    @abstractmethod
+    def names(self) -> Mapping[str, str]:
+        """Each member, with "" or the reason why it is unavailable. `PlantceptError` says why there are none."""
+
+    @abstractmethod
+    def load(self, name: str) -> type:
+        """The member's class, or `PlantceptError` saying why it is unknown or unavailable."""
+
+
 KINDS: dict[str, type] = {
     "crops": Crop,
     "datasets": Dataset,

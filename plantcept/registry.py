@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
-from plantcept.errors import PluginError
-from plantcept.interfaces import KINDS
+from plantcept.errors import PlantceptError, PluginError
+from plantcept.interfaces import KINDS, Family
 
 
 def installed(kind: str) -> list[EntryPoint]:
@@ -23,8 +25,25 @@ def _entries(kind: str, changed: object) -> list[EntryPoint]:
     return sorted(entry_points(group=f"plantcept.{kind}"), key=lambda entry: (entry.name, package_of(entry)))
 
 
+def families(kind: str) -> list[EntryPoint]:
+    return installed(f"{kind}.families")
+
+
 def names(kind: str) -> list[str]:
+    """The installed names, without the members of families, which only `members` looks for."""
     return sorted({entry.name for entry in installed(kind)})
+
+
+def members(kind: str, family: str) -> Mapping[str, str]:
+    """A family's members by their full names, each with "" or the reason why it is unavailable."""
+    entry = find(kind, f"{family}:")
+    with _running(entry, family):
+        return {f"{family}:{name}": reason for name, reason in _imported(entry, Family).names().items()}
+
+
+def provides(kind: str, name: str) -> bool:
+    """Whether `name`, or the family that would serve it, is installed."""
+    return bool(_claims(kind, name))
 
 
 def package_of(entry: EntryPoint) -> str:
@@ -32,9 +51,10 @@ def package_of(entry: EntryPoint) -> str:
 
 
 def find(kind: str, name: str) -> EntryPoint:
-    claims = [entry for entry in installed(kind) if entry.name == name]
+    """The entry point of a plugin, or of its family."""
+    claims = _claims(kind, name)
     if not claims:
-        choices = ", ".join(names(kind)) or "none"
+        choices = ", ".join(names(kind) + [f"{entry.name}:NAME" for entry in families(kind)]) or "none"
         raise PluginError(f"{name!r} is not among the installed {kind}: {choices}")
     if len(claims) > 1:
         packages = " and ".join(map(package_of, claims))
@@ -45,14 +65,11 @@ def find(kind: str, name: str) -> EntryPoint:
 def load(kind: str, name: str) -> Any:
     """The class (or, for crops and weights, the object) that a package registered under `name`."""
     entry = find(kind, name)
-    broken = f"the plugin {name!r} from {package_of(entry)} is broken"
-    try:
-        plugin = entry.load()
-    except (Exception, SystemExit) as error:  # importing runs a stranger's code, which may fail in any way
-        raise PluginError(f"{broken}: {type(error).__name__}: {error}") from error
-    if not issubclass(plugin if isinstance(plugin, type) else type(plugin), KINDS[kind]):
-        raise PluginError(f"{broken}: {entry.value} is not a plantcept.interfaces.{KINDS[kind].__name__}")
-    return plugin
+    _, colon, member = name.partition(":")
+    with _running(entry, name):
+        if colon:
+            return _checked(_imported(entry, Family).load(member), KINDS[kind], member)
+        return _imported(entry, KINDS[kind])
 
 
 def describe(kind: str, name: str) -> dict[str, str]:
@@ -60,3 +77,30 @@ def describe(kind: str, name: str) -> dict[str, str]:
     entry = find(kind, name)
     version = entry.dist.version if entry.dist else ""
     return {"kind": kind, "name": name, "package": package_of(entry), "version": version}
+
+
+def _claims(kind: str, name: str) -> list[EntryPoint]:
+    first, colon, _ = name.partition(":")
+    return [entry for entry in (families(kind) if colon else installed(kind)) if entry.name == first]
+
+
+def _imported(entry: EntryPoint, interface: type) -> Any:
+    return _checked(entry.load(), interface, entry.value)
+
+
+def _checked(plugin: Any, interface: type, source: str) -> Any:
+    if not issubclass(plugin if isinstance(plugin, type) else type(plugin), interface):
+        raise PlantceptError(f"{source} is not a plantcept.interfaces.{interface.__name__}")
+    return plugin
+
+
+@contextmanager
+def _running(entry: EntryPoint, name: str) -> Iterator[None]:
+    """A stranger's code may fail in any way."""
+    try:
+        yield
+    except PlantceptError as error:
+        raise PluginError(f"{name!r} from {package_of(entry)} cannot be used: {error}") from error
+    except (Exception, SystemExit) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise PluginError(f"the plugin {name!r} from {package_of(entry)} is broken: {cause}") from error

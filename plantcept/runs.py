@@ -81,7 +81,7 @@ class Run:
 
     def require_plugins(self) -> None:
         for plugin in self.plugins:
-            if plugin["kind"] != "losses" and plugin["name"] not in registry.names(plugin["kind"]):
+            if plugin["kind"] != "losses" and not registry.provides(plugin["kind"], plugin["name"]):
                 raise PlantceptError(f"{self.folder} uses {plugin['name']}; install {plugin['package']}")
 
     def read_tensors(self, name: str = WEIGHTS) -> dict[str, Tensor]:

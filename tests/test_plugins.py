@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -40,6 +41,23 @@ class Hello(Command):
 
     def run(self, arguments):
         print("hello", arguments.name)
+"""
+
+ZOO = """
+from plantcept import PlantceptError
+from plantcept.interfaces import Family
+from plantcept.models.sprout import Sprout
+
+class Zoo(Family):
+    def names(self):
+        return {"Sprout-v1": "", "Rare": "it needs CUDA"}
+
+    def load(self, name):
+        if reason := self.names().get(name, "there is no such model"):
+            raise PlantceptError(reason)
+        return Sprout
+
+ZOO = Zoo()
 """
 
 
@@ -109,3 +127,21 @@ def test_installed_weights_are_found_by_name(install, trained):
     source = f"import pathlib, plantcept.interfaces as i\nW = i.Weights(pathlib.Path({str(trained.folder)!r}))"
     install("plantcept-shipped", source, {"weights": {"shipped": "W"}})
     assert plantcept.Segmenter.load("shipped").classes == trained.classes
+
+
+def test_a_family_is_imported_only_when_asked_for(install, capsys):
+    install("plantcept-zoo", ZOO, {"backbones.families": {"zoo": "ZOO"}})
+    assert not [name for name in registry.names("backbones") if "zoo" in name]
+    assert registry.describe("backbones", "zoo:Sprout-v1")["package"] == "plantcept-zoo"
+    assert "plantcept_zoo" not in sys.modules
+    with pytest.raises(PlantceptError, match="'zoo:Rare' from plantcept-zoo cannot be used: it needs CUDA"):
+        registry.load("backbones", "zoo:Rare")
+    assert main(["plugins", "--json"]) == 0
+    errors = {row["name"]: row.get("error") for row in json.loads(capsys.readouterr().out)["backbones"]}
+    assert errors["zoo:Rare"] == "it needs CUDA" and errors["zoo:Sprout-v1"] is None
+
+
+def test_a_run_of_a_family_s_member_opens_again(install, quick, unlabelled):
+    install("plantcept-zoo", ZOO, {"backbones.families": {"zoo": "ZOO"}})
+    run = quick(model="zoo:Sprout-v1")
+    assert len(plantcept.Segmenter.load(run.folder)(unlabelled).cloud) == len(unlabelled)

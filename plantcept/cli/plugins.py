@@ -19,17 +19,30 @@ class Plugins(Command):
         parser.add_argument("--load", action="store_true", help="import each plugin, to find the broken ones")
 
     def run(self, arguments: Namespace) -> None:
-        listing = {kind: [_row(kind, entry, arguments.load) for entry in registry.installed(kind)] for kind in KINDS}
+        listing = {kind: _rows(kind, arguments.load) for kind in KINDS}
         print(json.dumps(listing, indent=1) if arguments.json else _table(listing))
 
 
-def _row(kind: str, entry: EntryPoint, load: bool) -> dict[str, str]:
-    row = {"name": entry.name, "package": registry.package_of(entry)}
+def _rows(kind: str, load: bool) -> list[dict[str, str]]:
+    found = [(entry.name, entry, "") for entry in registry.installed(kind)]
+    for entry in registry.families(kind):
+        try:
+            found += [(name, entry, reason) for name, reason in registry.members(kind, entry.name).items()]
+        except PluginError as error:
+            found.append((f"{entry.name}:NAME", entry, str(error)))
+    return [_row(name, entry, reason or _fault(kind, name, load)) for name, entry, reason in found]
+
+
+def _row(name: str, entry: EntryPoint, error: str) -> dict[str, str]:
+    return {"name": name, "package": registry.package_of(entry)} | ({"error": error} if error else {})
+
+
+def _fault(kind: str, name: str, load: bool) -> str:
     try:
-        (registry.load if load else registry.find)(kind, entry.name)
+        (registry.load if load else registry.find)(kind, name)
     except PluginError as error:
-        row["error"] = str(error)
-    return row
+        return str(error)
+    return ""
 
 
 def _table(listing: dict[str, list[dict[str, str]]]) -> str:
