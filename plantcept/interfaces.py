@@ -114,8 +114,8 @@ class Backbone(ABC):
     min_points: int = 1  # smaller clouds are filled up by repeating points
     fixed_points: int | None = None  # every cloud is brought to exactly this count
     voxel: float = 2.0  # the edge of the voxels of `Point.grid_coord` that suits it
-    optimizer: Literal["adamw", "muon"] = "adamw"
-    learning_rate: float = 3e-3
+    optimizer: Literal["adamw", "muon"] = "muon"
+    learning_rate: float = 8e-3
     head: str = "affinity"
     loss: str = "cross-entropy+soft-iou"
 

@@ -20,8 +20,6 @@ class Sprout(nn.Module, Backbone):
     """
 
     voxel = 2.6
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,

@@ -42,8 +42,6 @@ class CurveNet(nn.Module, Backbone):
         "head_depth": 1,
         "dropout": 0.0,
     }
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,

@@ -109,8 +109,6 @@ class JSNet(nn.Module, Backbone):
         "radius": 2.4,
         "dropout": 0.0,
     }
-    optimizer = "muon"
-    learning_rate = 8e-3
     head = "jsnet"
 
     def __init__(

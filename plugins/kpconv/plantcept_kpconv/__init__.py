@@ -70,8 +70,6 @@ class KPFCNN(nn.Module, Backbone):
 
     small: ClassVar[Mapping[str, Any]] = {"widths": (64, 96, 128, 192), "blocks": 1, "members": 32}
     voxel = 1.0
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self, in_channels: int, widths: Sequence[int] = (128, 256, 512, 1024, 2048), blocks: int = 2, members: int = 48

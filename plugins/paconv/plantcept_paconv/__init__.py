@@ -66,8 +66,6 @@ class PAConvNet(nn.Module, Backbone):
         "head_widths": (96, 64),
         "dropout": 0.0,
     }
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,

@@ -68,8 +68,6 @@ class PointTransformerV1(nn.Module, Backbone):
     """Each level keeps a quarter of the points. Sequences run from fine to coarse."""
 
     small: ClassVar[Mapping[str, Any]] = {"widths": (32, 48, 64, 96), "depths": (1, 1, 1, 1), "neighbours": (8,) * 4}
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,

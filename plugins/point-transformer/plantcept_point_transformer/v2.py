@@ -90,8 +90,6 @@ class PointTransformerV2(nn.Module, Backbone):
         "drop_path": 0.0,
     }
     voxel = 2.5
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,

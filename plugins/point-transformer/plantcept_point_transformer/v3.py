@@ -121,8 +121,6 @@ class PointTransformerV3(nn.Module, Backbone):
         "drop_path": 0.0,
     }
     voxel = 1.0
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,

@@ -39,8 +39,6 @@ class PointCNN(nn.Module, Backbone):
         "multiplier": 2,
         "dropout": 0.0,
     }
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,

@@ -76,8 +76,6 @@ class PointMetaBase(nn.Module, Backbone):
         "radius": 2.2,
         "dropout": 0.0,
     }
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,

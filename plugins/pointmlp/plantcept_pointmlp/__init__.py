@@ -78,8 +78,6 @@ class PointMLP(nn.Module, Backbone):
         "context": 16,
         "dropout": 0.0,
     }
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,

@@ -40,8 +40,6 @@ class PointNet(nn.Module, Backbone):
     """
 
     small: ClassVar[Mapping[str, Any]] = {"encoder": (32, 64, 256), "hidden": (128, 64), "decoder": (128, 128, 64)}
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,

@@ -61,8 +61,6 @@ class PointNet2(nn.Module, Backbone):
     """
 
     small: ClassVar[Mapping[str, Any]] = {"width": 0.5, "members": 16, "radius": 2.4, "dropout": 0.0}
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,

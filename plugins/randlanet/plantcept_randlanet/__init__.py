@@ -75,8 +75,6 @@ class RandLANet(nn.Module, Backbone):
         "neighbours": 12,
         "dropout": 0.0,
     }
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,

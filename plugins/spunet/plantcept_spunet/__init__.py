@@ -27,8 +27,6 @@ class SpUNet(nn.Module, Backbone):
         "decoder_depths": (1, 1, 1, 1),
     }
     voxel = 1.0
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,

@@ -46,8 +46,6 @@ class SqueezeNet(nn.Module, Backbone):
     """
 
     small: ClassVar[Mapping[str, Any]] = {"width": 0.5, "dropout": 0.0}
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,

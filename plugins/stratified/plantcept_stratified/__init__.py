@@ -51,8 +51,6 @@ class StratifiedTransformer(nn.Module, Backbone):
         "mlp_ratio": 2,
         "drop_path": 0.0,
     }
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,

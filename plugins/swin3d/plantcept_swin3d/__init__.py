@@ -81,8 +81,6 @@ class Swin3D(nn.Module, Backbone):
         "drop_path": 0.0,
     }
     voxel = 1.0
-    optimizer = "muon"
-    learning_rate = 8e-3
 
     def __init__(
         self,
