@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from plantcept.workflows.evaluate import evaluate
     from plantcept.workflows.inspect import inspect
     from plantcept.workflows.measure import measure
+    from plantcept.workflows.rank import rank
     from plantcept.workflows.segment import segment
     from plantcept.workflows.split import split
     from plantcept.workflows.train import train
@@ -33,6 +34,7 @@ __all__ = [
     "evaluate",
     "inspect",
     "measure",
+    "rank",
     "read",
     "segment",
     "split",
@@ -55,6 +57,7 @@ _HOMES = {
     "evaluate": "workflows.evaluate",
     "inspect": "workflows.inspect",
     "measure": "workflows.measure",
+    "rank": "workflows.rank",
     "read": "io",
     "segment": "workflows.segment",
     "split": "workflows.split",

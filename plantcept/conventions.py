@@ -14,3 +14,5 @@ AXES = {
     "+z": (0.0, 0.0, 1.0),
     "-z": (0.0, 0.0, -1.0),
 }
+
+CONFIDENCE = "confidence"  # the field in which `segment` says how sure it is of each point

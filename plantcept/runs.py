@@ -20,6 +20,7 @@ from plantcept.io.atomic import atomic_write
 from plantcept.planning.plan import SETTINGS, Plan, checked
 
 FORMAT_VERSION = 1
+DEFAULT_WEIGHTS = "anyplant"
 RECORD, PLAN, FINGERPRINT = "run.json", "plan.json", "fingerprint.json"
 WEIGHTS, CHECKPOINT, CURVES = "weights.safetensors", "checkpoint.safetensors", "curves"
 REPORT = "report.html"
@@ -31,8 +32,11 @@ class Run:
     """A run folder's records.
 
     data            The arguments that named the training data, for resuming.
-    trained_plants  The plants that these weights, or those that they started from, were trained on.
+    trained_plants  The plants that this run trained on.
     trained_scans   The digests of those plants' scans, which know a scan under any name.
+    barred_plants   The plants that no score may count: those that the starting weights were trained on. Shipped
+                    weights are where runs start, so they list their own here. `barred_scans` holds the digests.
+    caveat          What every measurement made with these weights must say.
     scans           The digest of every scan that this run read, by name.
     scores          On the validation plants, once training has finished.
     """
@@ -45,6 +49,9 @@ class Run:
     trained_plants: list[str]
     trained_scans: list[str]
     scans: dict[str, str]
+    barred_plants: list[str] = field(default_factory=list)
+    barred_scans: list[str] = field(default_factory=list)
+    caveat: str = ""
     simulated: bool = False
     leaf_instance: str = "leaf"
     finished: bool = False
@@ -53,11 +60,13 @@ class Run:
     scores: dict[str, Any] | None = None
 
     @classmethod
-    def open(cls, weights: str | Path | Run | None) -> Run:
-        """Open a run folder, or installed weights by their name."""
+    def open(cls, weights: str | Path | Run | None = None, crop: str | None = None) -> Run:
+        """Open a run folder, or installed weights by their name; else the crop's own, or else the default ones."""
+        if crop is not None:
+            registry.find("crops", crop)
         if isinstance(weights, Run):
             return weights
-        folder = _locate(weights)
+        folder = _locate(weights) if weights is not None else _installed_for(crop)
         with _reading(folder / RECORD):
             record = json.loads((folder / RECORD).read_bytes())
             version = record.pop("format_version")
@@ -78,6 +87,9 @@ class Run:
 
     def has_seen(self, plant: str, digest: str) -> bool:
         return plant in self.trained_plants or digest in self.trained_scans
+
+    def bars(self, plant: str, digest: str | None = None) -> bool:
+        return plant in self.barred_plants or digest in self.barred_scans
 
     def require_plugins(self) -> None:
         for plugin in self.plugins:
@@ -105,15 +117,19 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
         file.write(json.dumps(content, indent=1).encode() + b"\n")
 
 
-def _locate(weights: str | Path | None) -> Path:
-    if weights is not None and (Path(weights) / RECORD).is_file():
+def _installed_for(crop: str | None) -> Path:
+    return registry.load("weights", crop if crop and crop in registry.names("weights") else DEFAULT_WEIGHTS).folder
+
+
+def _locate(weights: str | Path) -> Path:
+    if (Path(weights) / RECORD).is_file():
         return Path(weights)
-    installed = registry.names("weights")
-    if isinstance(weights, str) and weights in installed:
+    if isinstance(weights, str) and weights in registry.names("weights"):
         return registry.load("weights", weights).folder
-    problem = "--weights is needed" if weights is None else f"{weights} is not a run: it has no {RECORD}"
-    others = f", or installed weights: {', '.join(installed)}" if installed else ""
-    raise PlantceptError(f"{problem}. Name a folder that `plantcept train` wrote{others}")
+    raise PlantceptError(
+        f"{weights} is not a run: it has no {RECORD}. Name a folder that `plantcept train` wrote, "
+        f"or installed weights: {', '.join(registry.names('weights'))}"
+    )
 
 
 @contextmanager

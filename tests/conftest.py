@@ -61,7 +61,8 @@ def scans(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def trained(scans, tmp_path_factory):
-    return plantcept.train(scans, labels=LABELS, steps=300, batch=3, out=tmp_path_factory.mktemp("trained") / "run")
+    out = tmp_path_factory.mktemp("trained") / "run"
+    return plantcept.train(scans, labels=LABELS, from_scratch=True, steps=300, batch=3, out=out)
 
 
 @pytest.fixture(scope="session")

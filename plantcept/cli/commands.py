@@ -14,6 +14,7 @@ import plantcept
 from plantcept.cli.options import (
     add_cleaning_option,
     add_copy_options,
+    add_crop_option,
     add_data_option,
     add_model_options,
     add_plot_option,
@@ -35,7 +36,8 @@ class Train(Command):
         add_scan_options(parser)
         add_sowing_option(parser)
         parser.add_argument("--leaflets", action="store_true", help="a folder's leaf ids tell leaflets apart")
-        add_model_options(parser, "weights to start from")
+        add_model_options(parser, "weights to start from (default: anyplant, if the backbone is the same)")
+        parser.add_argument("--from-scratch", action="store_true", help="start from no weights")
         parser.add_argument("--out", metavar="RUN", help="the run folder (default: run, run-2, ...)")
         existing = parser.add_mutually_exclusive_group()
         existing.add_argument("--overwrite", action="store_true", help="replace the run in --out")
@@ -57,6 +59,7 @@ class Evaluate(Command):
         add_scan_options(parser)
         add_sowing_option(parser)
         add_model_options(parser)
+        add_crop_option(parser)
         add_cleaning_option(parser)
         parser.add_argument("--out", metavar="DIR", help="also write a page with the worst scans, and the JSON")
         parser.add_argument("--json", action="store_true", help="print JSON, with scores in 0-1")
@@ -73,11 +76,28 @@ class Segment(Command):
         add_scan_options(parser)
         add_sowing_option(parser)
         add_model_options(parser)
+        add_crop_option(parser)
         add_cleaning_option(parser)
         add_plot_option(parser)
 
     def run(self, arguments: Namespace) -> None:
         plantcept.segment(**keywords(arguments))
+
+
+class Rank(Command):
+    """List unlabelled scans by how much the model would learn from their correction."""
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of them")
+        add_scan_options(parser)
+        add_sowing_option(parser)
+        add_model_options(parser)
+        add_crop_option(parser)
+        add_cleaning_option(parser)
+        parser.add_argument("--json", action="store_true", help="print JSON")
+
+    def run(self, arguments: Namespace) -> None:
+        _print(lambda: plantcept.rank(**keywords(arguments, "json")), arguments.json)
 
 
 class Inspect(Command):

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 import plantcept
 from plantcept.cli.options import (
     add_cleaning_option,
+    add_crop_option,
     add_model_options,
     add_plot_option,
     add_scale_option,
@@ -24,13 +25,13 @@ class Measure(Command):
         parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of them")
         parser.add_argument("--out", required=True, metavar="DIR", help="where to write traits.csv and report.html")
         add_scan_options(parser)
-        add_model_options(parser, "the model, for scans without labels")
+        add_model_options(parser, "the model (default: anyplant, for scans without labels)")
         add_sowing_option(parser)
         add_cleaning_option(parser)
         add_scale_option(parser)
         add_plot_option(parser)
         parser.add_argument("--plot-weights", metavar="W", help="a model that splits plots (default: geometry)")
-        parser.add_argument("--crop", metavar="C", help="an installed crop, whose own traits are added")
+        add_crop_option(parser, ", and whose own traits are added")
         parser.add_argument("--leaflets", action="store_true", help="each id is a leaflet, not a whole leaf")
         parser.add_argument(
             "--diameter-height",

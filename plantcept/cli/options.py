@@ -23,9 +23,15 @@ def add_sowing_option(parser: ArgumentParser) -> None:
     parser.add_argument("--sown", metavar="DATE", help="when the plants were sown, such as 2024-03-01 or D00")
 
 
-def add_model_options(parser: ArgumentParser, purpose: str = "the trained model") -> None:
-    parser.add_argument("--weights", metavar="W", help=f"{purpose}: a run folder, or installed weights by name")
+def add_model_options(parser: ArgumentParser, purpose: str = "the trained model (default: anyplant)") -> None:
+    parser.add_argument("--weights", metavar="W", help=f"a run folder or installed weights: {purpose}")
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
+
+
+def add_crop_option(parser: ArgumentParser, also: str = "") -> None:
+    parser.add_argument(
+        "--crop", metavar="C", help=f"an installed crop, whose own weights are used if it has any{also}"
+    )
 
 
 def add_copy_options(parser: ArgumentParser) -> None:

@@ -48,7 +48,7 @@ def trained_network(row: Row, source: Source, device: torch.device) -> Learnt:
     given = {name: (value, "as in the benchmark") for name, value in row.settings.items()}
     setup = set_up(row.folder, source, resumed_settings(earlier, {}) if earlier else given, None, device)
     run, network = setup.run, setup.network
-    run.data = {"source": source.names, "weights": None} | {k: v for k, v in row.sources.items() if k != "groups"}
+    run.data = {"source": source.names} | {k: v for k, v in row.sources.items() if k != "groups"}
     trainer, spent = begin(setup, earlier, device)
     trainer.warm_up()
     Segmenter(network.eval(), replace(run.plan, views=1), run.classes)(setup.training[0].cloud, clean=False)

@@ -9,12 +9,15 @@ import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.console import listed, log, progress
+from plantcept.conventions import CONFIDENCE, REMOVED
 from plantcept.data.prepare import thin, transformed
 from plantcept.data.source import Source, digest
 from plantcept.data.subject import subject_of
 from plantcept.errors import PlantceptError, UnreadableError
 from plantcept.failures import Failures
 from plantcept.interfaces import Sampler, Scan
+from plantcept.io import was_written_here
+from plantcept.io.class_fields import classes_in
 
 _SAMPLES = 3  # of a dense scan, so that the network cannot learn one choice of points by heart
 _MOST_REFUSED = 3
@@ -46,15 +49,18 @@ def load_examples(
     A damaged file is noted in `unreadable` and left out. Labels that make no sense stop everything, since the
     cause is likely to spoil the other scans too.
     """
-    examples, unlabelled, partly, refused = [], [], [], Failures(len(scans))
+    examples, unlabelled, partly, untouched, refused = [], [], [], [], Failures(len(scans))
     for scan in progress(scans, "reading"):
         with refused.caught(scan.name), unreadable.caught(scan.name, UnreadableError):
-            cloud = source.read(scan)
+            whole = source.read(scan)
+            cloud = _without_removed(whole)
+            if CONFIDENCE in whole.fields and scan.path and was_written_here(scan.path):
+                untouched.append(scan.name)
             samples = _samples(subject_of(cloud)[1], count, sampler, np.random.default_rng(seed))
             if np.isin(np.asarray(samples[0].segment), [each.id for each in cloud.classes]).any():
                 if missing := int(np.count_nonzero(np.asarray(cloud.segment) < 0)):
                     partly.append(f"{scan.name} ({missing:,})")
-                examples.append(Example(scan, samples, len(cloud), digest(cloud), cloud.unit, cloud.up))
+                examples.append(Example(scan, samples, len(cloud), digest(whole), cloud.unit, cloud.up))
             else:
                 unlabelled.append(cloud.name)
         if len(refused.messages) == _MOST_REFUSED:
@@ -65,9 +71,17 @@ def load_examples(
         raise PlantceptError(f"{source.name}: no point has a label")
     if unlabelled:
         log.warning(f"left out, since none of their points has a label: {listed(unlabelled)}")
+    if untouched:
+        log.warning(f"still as `segment` wrote them, so any mistakes in them are learnt: {listed(untouched)}")
     if partly and source.dataset.takes_labels:
         log.warning(f"points that are ignored or labelled -1, -2 or NaN are not trained on: {listed(partly)}")
     return examples
+
+
+def _without_removed(cloud: Cloud) -> Cloud:
+    """In a file that plantcept wrote, -1 marks a pot or such, which a model is never shown."""
+    is_kept = np.asarray(cloud.segment) != REMOVED
+    return cloud[is_kept] if classes_in(cloud.fields) and 0 < is_kept.sum() < len(cloud) else cloud
 
 
 def _samples(cloud: Cloud, count: int, sampler: Sampler, rng: np.random.Generator) -> list[Cloud]:

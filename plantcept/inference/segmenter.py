@@ -14,17 +14,19 @@ from plantcept.cleaning.cleaner import Cleaning, find_plant
 from plantcept.cleaning.parts import Part
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.console import log
-from plantcept.conventions import AXES, NO_INSTANCE, REMOVED
+from plantcept.conventions import AXES, CONFIDENCE, NO_INSTANCE, REMOVED
 from plantcept.data.classes import relabelled, united
 from plantcept.data.frames import snapped, upright_frame
 from plantcept.data.prepare import thin
 from plantcept.data.view import View
 from plantcept.devices import choose_device
 from plantcept.errors import PlantceptError
+from plantcept.inference.confidence import UNSURE, point_confidence, scan_doubt
 from plantcept.inference.spread import SampleLabels
 from plantcept.inference.surroundings import class_of_parts, shown_to_model
 from plantcept.inference.voting import estimate_up, predict
-from plantcept.io import class_field
+from plantcept.io.class_fields import class_field, classes_in
+from plantcept.io.table import free_name
 from plantcept.metrics import Scorer
 from plantcept.models.network import Network, build_postprocessor
 from plantcept.ops.sparse_conv import best_precision
@@ -35,15 +37,19 @@ from plantcept.sampling.farthest import FarthestPoints
 if TYPE_CHECKING:
     from plantcept.report import WorstScans
 
-_SPARSE = 8  # times fewer points than planned, beyond anything that training showed the network
-
 
 @dataclass(frozen=True)
 class Segmentation:
-    cloud: Cloud  # the input with predicted `segment` and `instance`, and a field for each class's probability
+    cloud: Cloud  # the input with predicted `segment` and `instance`, and fields of probabilities and confidence
     scores: np.ndarray  # the confidence in each organ, by its id
     up: np.ndarray  # as given, or else as estimated: an axis, if one is near
     cleaning: Cleaning
+    confidence: float  # the mean over the plant
+    doubt: str  # why the labels should not be trusted, if there is a reason
+
+    @property
+    def is_meaningless(self) -> bool:
+        return self.doubt not in ("", UNSURE)
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,7 @@ class Prediction:
 
 
 class Segmenter:
-    """A trained model. `Segmenter.load("run")(cloud).cloud` is the labelled scan."""
+    """A trained model. `Segmenter.load("run")(cloud).cloud` is the labelled scan. By default it is `anyplant`."""
 
     def __init__(self, network: Network, plan: Plan, classes: Sequence[OrganClass]) -> None:
         self.network, self.plan, self.classes = network, plan, tuple(classes)
@@ -68,7 +74,7 @@ class Segmenter:
         self._is_counted = np.array([each.counted for each in classes])
 
     @classmethod
-    def load(cls, weights: str | Path | Run | None, device: str | None = None) -> Segmenter:
+    def load(cls, weights: str | Path | Run | None = None, device: str | None = None) -> Segmenter:
         run, chosen = Run.open(weights), choose_device(device)
         run.require_plugins()
         if not run.finished:
@@ -92,11 +98,6 @@ class Segmenter:
         """Without `clean`, the network sees the scan as training does. No label reaches the sampler."""
         cleaning = find_plant(cloud, clean)
         sample = thin(shown_to_model(cleaning, self.classes), self.plan.points, self._sampler, np.random.default_rng(0))
-        if len(sample) * _SPARSE < self.plan.points:
-            log.warning(
-                f"{cloud.name} has only {len(sample):,} distinct points and the model was trained on about "
-                f"{self.plan.points:,}, so its labels may be poor"
-            )
         view, up = self._upright(sample, np.array(AXES[cloud.up]) if cloud.up else cleaning.up)
         predictions = predict(self.network, self.plan, view)
         if not np.isfinite(predictions["probability"]).all():
@@ -106,20 +107,29 @@ class Segmenter:
     def label(self, cloud: Cloud, predicted: Prediction) -> Segmentation:
         """Form the organs, and carry the labels to every row. One prediction serves any post-processor."""
         organ, organ_class, scores = self._organs(predicted.view.cloud, predicted.outputs)
-        labels = SampleLabels(predicted.sample, predicted.outputs["probability"], organ, organ_class, self._is_counted)
+        probability = predicted.outputs["probability"]
+        sureness = point_confidence(predicted.outputs, organ, scores)
+        labels = SampleLabels(predicted.sample, probability, sureness, organ, organ_class, self._is_counted)
         cleaning = predicted.cleaning
-        index, instance, beliefs = labels.spread(cloud.coord, np.flatnonzero(cleaning.part == Part.PLANT))
-        for part, class_id in enumerate(class_of_parts(self.classes)):
+        index, instance, beliefs, confidence = labels.spread(cloud.coord, np.flatnonzero(cleaning.part == Part.PLANT))
+        for kind, class_id in enumerate(class_of_parts(self.classes)):
             for own in np.flatnonzero(self._class_ids == class_id):
-                index[cleaning.part == part], beliefs[own, cleaning.part == part] = own, 1
+                rows = cleaning.part == kind
+                index[rows], beliefs[own, rows], confidence[rows] = own, 1, 1
         labelled = replace(
             cloud,
             segment=np.append(self._class_ids, REMOVED)[index],
             instance=None if self.plan.postprocessor == "none" else instance,
             classes=self.classes,
-            fields=_with_input_labels(cloud) | dict(zip(map(class_field, self.classes), beliefs, strict=True)),
+            fields=carried_fields(cloud)
+            | dict(zip(map(class_field, self.classes), beliefs, strict=True))
+            | {CONFIDENCE: confidence},
         )
-        return Segmentation(labelled, scores, snapped(predicted.up) if cleaning.up is None else predicted.up, cleaning)
+        up, mean = snapped(predicted.up) if cleaning.up is None else predicted.up, float(sureness.mean())
+        part = np.where(organ >= 0, organ, -1 - probability.argmax(axis=1))
+        return Segmentation(
+            labelled, scores, up, cleaning, mean, scan_doubt(self.plan, predicted.view.cloud.coord, part, mean)
+        )
 
     def score(self, truth: Cloud, scorer: Scorer, worst: WorstScans | None = None, *, clean: bool = False) -> None:
         """Segment a labelled scan, and add it to the scorer's counts, and to the worst scans if it is one."""
@@ -160,9 +170,10 @@ class Segmenter:
         return organ, np.where(self._is_counted, belief, -1).argmax(axis=1)[order], found.scores[used][order]
 
 
-def _with_input_labels(cloud: Cloud) -> dict[str, np.ndarray]:
+def carried_fields(cloud: Cloud) -> dict[str, np.ndarray]:
     """A scan's fields, with any labels that exist only as `segment` and `instance`."""
-    if cloud.fields:
-        return dict(cloud.fields)  # labels read from a file are among them
+    fields = dict(cloud.fields)  # labels read from a file are among them
+    if CONFIDENCE in fields and not classes_in(fields):  # the scanner's own
+        fields[free_name(CONFIDENCE, fields)] = fields[CONFIDENCE]
     own = {"input_segment": cloud.segment, "input_instance": cloud.instance}
-    return {name: values for name, values in own.items() if values is not None}
+    return fields or {name: values for name, values in own.items() if values is not None}

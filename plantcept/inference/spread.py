@@ -21,25 +21,28 @@ class SampleLabels:
 
     coord: np.ndarray
     probability: np.ndarray
+    confidence: np.ndarray
     organ: np.ndarray  # of each point, or -1
     organ_class: np.ndarray  # of each organ
     is_counted: np.ndarray  # of each class
 
-    def spread(self, coord: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Class, organ and probabilities (classes x N) for some rows of `coord`; the other rows get -1, -1 and 0."""
+    def spread(self, coord: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Class, organ, probabilities (classes x N) and confidence for some rows of `coord`; others get -1 or 0."""
         classes, organs = np.full(len(coord), REMOVED, np.int32), np.full(len(coord), NO_INSTANCE, np.int32)
         beliefs = np.zeros((len(self.is_counted), len(coord)), np.float32)
-        tree = KDTree(self.coord)
+        confidence, tree = np.zeros(len(coord), np.float32), KDTree(self.coord)
 
         def fill(start: int) -> None:
             chunk = rows[start : start + _ROWS_AT_ONCE]
-            classes[chunk], organs[chunk], beliefs[:, chunk] = self._blend(*tree.nearest(coord[chunk], _NEAREST))
+            distance, near = tree.nearest(coord[chunk], _NEAREST)
+            classes[chunk], organs[chunk], beliefs[:, chunk] = self._blend(distance, near)
+            confidence[chunk] = self.confidence[near[:, 0]]
 
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
             list(pool.map(fill, range(0, len(rows), _ROWS_AT_ONCE)))
-        return classes, organs, beliefs
+        return classes, organs, beliefs, confidence
 
-    def _blend(self, distance: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _blend(self, distance: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, ...]:
         # By inverse square distance, so a sampled point keeps its own label.
         weight = np.divide(distance[:, :1], distance, out=np.ones_like(distance), where=distance > 0) ** 2
         belief = np.einsum("nk,nkc->nc", weight / weight.sum(axis=1, keepdims=True), self.probability[near])

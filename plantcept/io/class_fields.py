@@ -7,7 +7,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from urllib.parse import unquote
 
+import numpy as np
+
 from plantcept.cloud import Cloud, OrganClass
+from plantcept.conventions import NO_INSTANCE
 from plantcept.errors import PlantceptError
 from plantcept.labels import IdRange, Labels
 
@@ -36,6 +39,15 @@ def restore_labels(cloud: Cloud) -> Cloud:
         return cloud  # edited since: its ids stop only a command that needs them
     if labelled.instance is None:
         return labelled
-    with_organs = cloud.fields["segment"][labelled.instance >= 0]
-    counted = tuple(replace(each, counted=bool((with_organs == each.id).any())) for each in labelled.classes)
-    return replace(labelled, classes=counted)
+    segment, has_organ = np.asarray(labelled.segment), labelled.instance >= 0
+    counted = tuple(replace(each, counted=_is_counted(each, cloud, segment, has_organ)) for each in labelled.classes)
+    # Whoever turns a leaf's points into stem seldom clears their organ too.
+    is_kept = np.isin(segment, [each.id for each in counted if each.counted])
+    return replace(labelled, classes=counted, instance=np.where(is_kept, labelled.instance, NO_INSTANCE))
+
+
+def _is_counted(organ_class: OrganClass, cloud: Cloud, segment: np.ndarray, has_organ: np.ndarray) -> bool:
+    """Judged by the points that were written as this class, if any are left, and not by those corrected to it."""
+    is_member = segment == organ_class.id
+    was_member = is_member & (cloud.fields.get(class_field(organ_class), 0) > 0.5)
+    return bool(has_organ[was_member if was_member.any() else is_member].any())

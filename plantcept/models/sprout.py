@@ -20,6 +20,7 @@ class Sprout(nn.Module, Backbone):
     """
 
     voxel = 2.6
+    input_weight = "embed.0.weight"
 
     def __init__(
         self,

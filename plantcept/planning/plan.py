@@ -13,6 +13,8 @@ from typing import Any
 from plantcept.conventions import AXES
 from plantcept.errors import PlantceptError
 
+NO_WEIGHTS = "none"
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -62,6 +64,7 @@ def _table(meaning: str) -> Any:
 class Plan:
     """With the same scans, processor and thread count, a plan gives the same weights."""
 
+    weights: str = _name("the weights to start from, or none", default=NO_WEIGHTS)
     model: str = _name("the backbone")
     size: str = _name("the backbone's published size, or its small one", "published", "small")
     model_options: dict[str, Any] = _table("the backbone's arguments")
@@ -106,8 +109,9 @@ class Plan:
 
     def explained(self) -> list[tuple[str, str, str]]:
         """The flag, value and reason of each setting that is worth showing."""
+        values = vars(self) | {"weights": Path(self.weights).name}  # a shared page should not show the folders above
         shown = [name for name in SETTINGS if self.reasons.get(name)]
-        return [(name.replace("_", "-"), _show(getattr(self, name)), self.reasons[name]) for name in shown]
+        return [(name.replace("_", "-"), _show(values[name]), self.reasons[name]) for name in shown]
 
     def __str__(self) -> str:
         return "\n".join(f"  {name:<18} {value:<24}{_break(value)} {why}" for name, value, why in self.explained())

@@ -16,12 +16,13 @@ from plantcept.errors import PlantceptError
 from plantcept.interfaces import Backbone, Scan
 from plantcept.ops.sparse_conv import best_precision
 from plantcept.planning.fingerprint import Fingerprint
-from plantcept.planning.plan import SETTINGS, Plan
+from plantcept.planning.plan import NO_WEIGHTS, SETTINGS, Plan
 from plantcept.planning.validation import validation_plants
 
 DEFAULT_MODEL = "sprout"
 DEFAULT_MINUTES = 10.0
 _ORGAN_POINTS = 300  # for the median organ
+_TUNING_RATE = 0.2  # of the backbone's learning rate
 _AGREEMENT = 0.7  # of the plants, for one axis to count as up for all
 
 Choice = tuple[Any, str]  # a value and its reason; with no reason it is not worth printing
@@ -31,17 +32,16 @@ class Planner:
     """Each setting has a rule of the same name, which runs when the value is first asked for.
 
     `given` holds the values that are already settled, each with its reason. Rules that need the scans
-    themselves wait for `finish`.
+    themselves wait for `finish`. `barred` are the plants that the starting weights were trained on.
     """
 
     fingerprint: Fingerprint
     classes: Sequence[OrganClass]
+    barred: Collection[str] = ()
 
-    def __init__(
-        self, given: Mapping[str, Choice], scans: Sequence[Scan], seen: Collection[str], device: torch.device
-    ) -> None:
+    def __init__(self, given: Mapping[str, Choice], scans: Sequence[Scan], device: torch.device) -> None:
         self.choices = dict(given)
-        self.scans, self.seen, self.device = scans, seen, device
+        self.scans, self.device = scans, device
 
     def __getitem__(self, name: str) -> Any:
         if name not in self.choices:
@@ -74,6 +74,9 @@ class Planner:
         if self.device.type == "cuda":
             return 16384
         return 4096 if (self["minutes"] or DEFAULT_MINUTES) < DEFAULT_MINUTES else 8192
+
+    def _weights(self) -> Choice:
+        return NO_WEIGHTS, ""
 
     def _model(self) -> Choice:
         return DEFAULT_MODEL, "the default: small enough to train on a laptop"
@@ -117,7 +120,7 @@ class Planner:
         return weights, "rare classes count more; shares are " + ", ".join(f"{s:.0%}" for s in shares.values())
 
     def _validation_plants(self) -> Choice:
-        return validation_plants(self.scans, self.seen)
+        return validation_plants(self.scans, self.barred)
 
     def _up(self) -> Choice:
         votes = self.fingerprint.up_votes
@@ -179,7 +182,9 @@ class Planner:
         return self.backbone.optimizer, "the backbone's own"
 
     def _learning_rate(self) -> Choice:
-        return self.backbone.learning_rate, "the backbone's own"
+        if self["weights"] == NO_WEIGHTS:
+            return self.backbone.learning_rate, "the backbone's own"
+        return _TUNING_RATE * self.backbone.learning_rate, "lower than from scratch, to keep what the weights know"
 
     def _weight_decay(self) -> Choice:
         return (Plan.weight_decay if self["optimizer"] in ("adamw", "muon") else 1e-4), ""

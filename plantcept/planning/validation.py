@@ -13,12 +13,12 @@ VALIDATION_SHARE = 0.1
 _FEWEST_PLANTS = 5  # to spare one for validation; with fewer, it would cost the model too much
 
 
-def validation_plants(scans: Sequence[Scan], seen: Collection[str]) -> tuple[list[str], str]:
-    """With the reason. `seen` are the plants that the starting weights were trained on."""
+def validation_plants(scans: Sequence[Scan], barred: Collection[str]) -> tuple[list[str], str]:
+    """With the reason. `barred` are the plants that the starting weights were trained on."""
     if own := {scan.plant for scan in scans if scan.split == "val"}:
         return sorted(own), "the data's own split"
     plants = sorted({scan.plant for scan in scans})
-    unseen = [plant for plant in plants if plant not in seen]
+    unseen = [plant for plant in plants if plant not in barred]
     if len(plants) < _FEWEST_PLANTS or not unseen:
         cause = f"only {counted(len(plants), 'plant')}" if unseen else "the starting weights saw every plant"
         return [], f"{cause}, so the scores shown are on training scans"

@@ -16,7 +16,7 @@ from plantcept.report.wording import trait_title, unit_symbol
 from plantcept.results.records import Results, Row
 from plantcept.traits.kinds import kind_of
 
-_LACKING_CLASS = re.compile(r"no \w+ class")
+_OF_THE_MODEL = re.compile(r"no \w+ class|the model has seen no real [^;]*")
 
 
 @dataclass(frozen=True)
@@ -77,5 +77,5 @@ def write_traits_report(path: str | Path, results: Results, previews: Mapping[st
 
 
 def _needs_a_look(row: Row) -> bool:
-    """That a model of stems and leaves finds no fruit in any scan is no news, and would bury the other flags."""
-    return bool(row.flag) and not _LACKING_CLASS.fullmatch(row.flag)
+    """What holds for every scan, such as that the model knows no fruit, would bury the other flags."""
+    return bool(row.flag) and not _OF_THE_MODEL.fullmatch(row.flag)

@@ -34,5 +34,3 @@ def take_over(run: Run, earlier: Run) -> None:
             f"{earlier.folder} cannot go on, since its data has changed: {listed(changed) or 'the classes'}. "
             f"To train on the new data from its weights, give --weights {earlier.folder} and a new --out"
         )
-    run.trained_plants, run.trained_scans = earlier.trained_plants, earlier.trained_scans
-    run.data["weights"] = earlier.data["weights"]

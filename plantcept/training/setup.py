@@ -6,28 +6,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from plantcept import registry
-from plantcept.cloud import Cloud
 from plantcept.console import listed, log
-from plantcept.conventions import AXES
 from plantcept.data.classes import relabelled, united
 from plantcept.data.examples import Example, load_examples
-from plantcept.data.frames import upright_frame
-from plantcept.data.prepare import transformed
 from plantcept.data.source import Source
 from plantcept.failures import Failures
 from plantcept.models.network import Network
 from plantcept.planning.clustering import with_planned_scales
-from plantcept.planning.fingerprint import Fingerprint, plant_ups, take_fingerprint
-from plantcept.planning.plan import Plan
+from plantcept.planning.fingerprint import Fingerprint, take_fingerprint
 from plantcept.planning.planner import Choice, Planner
-from plantcept.planning.upright import standing_axis
 from plantcept.runs import Run
 from plantcept.training.split import check_validation, show_split, training_part, usable_scans
-from plantcept.training.transfer import inherited_settings, transfer
+from plantcept.training.standing import upright, with_estimated_axes
+from plantcept.training.transfer import barred_by, inherited_settings, transfer
 
 _PLUGIN_KINDS = {"model": "backbones", "head": "heads", "postprocessor": "postprocessors", "sampler": "samplers"}
 
@@ -46,14 +40,20 @@ class Setup:
         return "validation" if self.validation else "training"
 
 
-def set_up(folder: Path, source: Source, given: Mapping[str, Choice], start: Run | None, device: torch.device) -> Setup:
+def set_up(
+    folder: Path,
+    source: Source,
+    given: Mapping[str, Choice],
+    start: Run | None,
+    device: torch.device,
+    earlier: Run | None = None,
+) -> Setup:
+    """`earlier` is this same run, if it is being resumed."""
     scans = usable_scans(source)
-    seen_plants, seen_scans = (start.trained_plants, start.trained_scans) if start else ([], [])
-    planner = Planner((inherited_settings(start) if start else {}) | dict(given), scans, seen_plants, device)
+    planner = Planner((inherited_settings(start) if start else {}) | dict(given), scans, device)
     plugins_of({name: value for name, (value, _) in given.items()})  # a misspelt name should not wait for the data
-    held_out = set(planner["validation_plants"])
-    check_validation(held_out, scans)
-    show_split(source, scans, held_out)
+    if "validation_plants" in given:
+        check_validation(set(planner["validation_plants"]), scans)
 
     sampler, seed = registry.load("samplers", planner["sampler"])(), planner["seed"]
     most_points = planner.most_points
@@ -61,50 +61,52 @@ def set_up(folder: Path, source: Source, given: Mapping[str, Choice], start: Run
     examples = load_examples(source, scans, most_points, sampler, seed, unreadable)
     for message in unreadable.messages:
         log.warning(f"left out: {message}")
+    barred_plants, barred_scans = (
+        (set(earlier.barred_plants), set(earlier.barred_scans)) if earlier else barred_by(start)
+    )
+    planner.barred = barred = {
+        each.scan.plant for each in examples if each.scan.plant in barred_plants or each.digest in barred_scans
+    }
+    held_out = set(planner["validation_plants"])
+    check_validation(held_out, scans)
+    show_split(source, scans, held_out)
     classes = united(each for example in examples for each in example.cloud.classes)
-    examples = [example.mapped(relabelled, classes) for example in examples]
+    examples = with_estimated_axes([example.mapped(relabelled, classes) for example in examples])
     fingerprint = take_fingerprint(training_part(examples, held_out), classes)
     plan = planner.finish(fingerprint, classes)
     if plan.points < most_points and (dense := [each.scan for each in examples if each.points > plan.points]):
         # From the files again, since a replay, which knows the count from the start, must get the same samples.
         thinner = {each.scan: each for each in load_examples(source, dense, plan.points, sampler, seed, unreadable)}
         examples = [
-            thinner[each.scan].mapped(relabelled, classes) if each.scan in thinner else each for each in examples
+            replace(thinner[each.scan].mapped(relabelled, classes), up=each.up) if each.scan in thinner else each
+            for each in examples
         ]
-    training = _upright(training_part(examples, held_out), plan)
-    validation = _upright([each for each in examples if each.scan.plant in held_out], plan)
+    training = upright(training_part(examples, held_out), plan)
+    validation = upright([each for each in examples if each.scan.plant in held_out - barred], plan)
     plan = with_planned_scales(plan, [each.cloud for each in training])
 
     torch.manual_seed(seed)
     network = Network(plan, classes)
     if start:
-        transfer(start, network, classes)
+        transfer(start, network, plan.inputs, classes)
     run = Run(
         folder,
         plan,
         classes,
         plugins_of(plan.to_dict()),
         data={},
-        trained_plants=sorted({each.scan.plant for each in training} | set(seen_plants)),
-        trained_scans=sorted({each.digest for each in training} | set(seen_scans)),
+        trained_plants=sorted({each.scan.plant for each in training}),
+        trained_scans=sorted({each.digest for each in training}),
+        barred_plants=sorted(barred_plants),
+        barred_scans=sorted(barred_scans),
         scans={each.cloud.name: each.digest for each in examples},
         simulated=source.dataset.simulated,
         leaf_instance=source.dataset.leaf_instance,
     )
     _warn_of_flaws(run, fingerprint, validation)
+    if unscored := sorted(held_out & barred):
+        log.warning(f"the starting weights know these validation plants, so they are not scored: {listed(unscored)}")
     return Setup(run, network, fingerprint, training, validation, unreadable)
-
-
-def _upright(examples: Sequence[Example], plan: Plan) -> list[Example]:
-    own = plant_ups(examples)
-    return [
-        each.mapped(_stood_on, np.array(AXES[each.up]) if each.up else standing_axis(own.get(each.scan.plant), plan.up))
-        for each in examples
-    ]
-
-
-def _stood_on(cloud: Cloud, up: np.ndarray) -> Cloud:
-    return replace(transformed(cloud, upright_frame(cloud.coord, up)), up="+z")
 
 
 def plugins_of(settings: Mapping[str, object]) -> list[dict[str, str]]:

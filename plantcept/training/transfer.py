@@ -2,26 +2,66 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
+import torch
+from torch import Tensor
+
+from plantcept import registry
 from plantcept.cloud import OrganClass
+from plantcept.data.features import CHANNELS
 from plantcept.errors import PlantceptError
 from plantcept.models.network import Network
-from plantcept.runs import Run
+from plantcept.planning.plan import NO_WEIGHTS
+from plantcept.planning.planner import Choice
+from plantcept.runs import DEFAULT_WEIGHTS, Run
+from plantcept.traits.kinds import kind_of
 
-_INHERITED = "model", "size", "model_options", "inputs", "voxel", "neighbours"
+_SHAPING = "model", "size", "model_options"
+_INHERITED = *_SHAPING, "voxel", "neighbours"
 
 
-def inherited_settings(start: Run) -> dict[str, tuple[Any, str]]:
+def named_start(weights: str | Path | Run | None, from_scratch: bool) -> str | None:
+    """What the user asked to start from, as the plan records it: the same from any working folder."""
+    if from_scratch and weights not in (None, NO_WEIGHTS):
+        raise PlantceptError("give --weights or --from-scratch, not both")
+    if from_scratch or weights is None:
+        return NO_WEIGHTS if from_scratch else None
+    if weights == NO_WEIGHTS or (weights in registry.names("weights") and not Path(weights).exists()):
+        return str(weights)
+    return str(Path(weights).resolve())
+
+
+def default_start(given: Mapping[str, Choice]) -> Choice:
+    """The default weights, unless a given setting makes another network."""
+    plan = Run.open(DEFAULT_WEIGHTS).plan
+    other = [name for name in _SHAPING if name in given and given[name][0] != getattr(plan, name)]
+    other += ["inputs"] * ("inputs" in given and not set(plan.inputs) <= set(given["inputs"][0]))
+    if other:
+        return NO_WEIGHTS, f"from scratch, since {DEFAULT_WEIGHTS} has other {other[0].replace('_', ' ')} settings"
+    return DEFAULT_WEIGHTS, "it knows stems and leaves already; --from-scratch starts without"
+
+
+def inherited_settings(start: Run) -> dict[str, Choice]:
     """The settings that give the backbone's weights their meaning."""
-    values = {name: getattr(start.plan, name) for name in _INHERITED}
+    takes_other_inputs = registry.load("backbones", start.plan.model).input_weight
+    values = {name: getattr(start.plan, name) for name in (*_INHERITED, *["inputs"] * (not takes_other_inputs))}
     return {name: (value, "as in the starting weights" if value else "") for name, value in values.items()}
 
 
-def transfer(start: Run, network: Network, classes: Sequence[OrganClass]) -> None:
-    """Take the backbone, the head if it is the same, and the classifier's rows for classes of the same name."""
+def barred_by(start: Run | None) -> tuple[set[str], set[str]]:
+    """The plants, and the digests of the scans, that the starting weights or theirs were trained on."""
+    if start is None:
+        return set(), set()
+    return {*start.trained_plants, *start.barred_plants}, {*start.trained_scans, *start.barred_scans}
+
+
+def transfer(start: Run, network: Network, inputs: Sequence[str], classes: Sequence[OrganClass]) -> None:
+    """Take the backbone, the head if it is the same, and the classifier's rows for classes of the same name or kind."""
     saved, own = start.read_tensors(), network.state_dict()
+    if (first := f"backbone.{network.backbone.input_weight}") in own and first in saved:
+        saved[first] = _for_inputs(saved[first], start.plan.inputs, inputs)
     fitting = {name: saved[name] for name in own if name in saved and saved[name].shape == own[name].shape}
     if any(name.startswith("backbone.") and name not in fitting for name in own):
         raise PlantceptError(
@@ -29,9 +69,18 @@ def transfer(start: Run, network: Network, classes: Sequence[OrganClass]) -> Non
             "not fit this plan; leave out --weights, or the options that change the backbone"
         )
     rows = {each.name.casefold(): row for row, each in enumerate(start.classes)}
+    kinds = {kind_of(each.name): row for row, each in reversed(list(enumerate(start.classes)))}
     for name in ("classifier.weight", "classifier.bias"):
         fitting[name] = own[name].clone()
         for row, each in enumerate(classes):
-            if each.name.casefold() in rows:
-                fitting[name][row] = saved[name][rows[each.name.casefold()]]
+            if (known := rows.get(each.name.casefold(), kinds.get(kind_of(each.name)))) is not None:
+                fitting[name][row] = saved[name][known]
     network.load_state_dict(own | fitting)
+
+
+def _for_inputs(weight: Tensor, before: Sequence[str], after: Sequence[str]) -> Tensor:
+    """The columns in the new order. Those of a new input are zero, so at first it changes nothing."""
+    widths = [CHANNELS[name] for name in before]
+    *parts, rest = weight.split([*widths, weight.shape[1] - sum(widths)], dim=1)
+    columns = dict(zip(before, parts, strict=True))
+    return torch.cat([*(columns.get(name, torch.zeros(len(weight), CHANNELS[name])) for name in after), rest], dim=1)

@@ -55,6 +55,8 @@ def benchmark(
     for name, value, least in (("seeds", seeds, 1), ("folds", 2 if folds is None else folds, 2), ("jobs", jobs, 1)):
         if not isinstance(value, int) or value < least:
             raise PlantceptError(f"--{name} must be a whole number from {least}, not {value!r}")
+    if {"weights", "from_scratch"} & set(settings):
+        raise PlantceptError("a benchmark trains every model from scratch, and takes no weights")
     protocol = Recipe() if recipe is None else Recipe.read(recipe)
     variants = protocol.rows([model] if isinstance(model, str) else model or [], settings | {"up": up})
     groups = [_parts(name) for name in as_list(source) or protocol.datasets] or [[]]

@@ -19,22 +19,34 @@ from plantcept.report import WorstScans, write_scores_report
 from plantcept.runs import Run, write_json
 from plantcept.traits.kinds import kind_of
 
+_BARRED = "the shipped or starting weights were trained on plants of these names or coordinates"
+
 
 class Evaluation(Scores):
     """Scores, with what a reader must know to judge them."""
 
-    def __init__(self, scores: Scores, plants: Iterable[str], seen_plants: Iterable[str], simulated: bool) -> None:
+    def __init__(
+        self,
+        scores: Scores,
+        plants: Iterable[str],
+        seen_plants: Iterable[str],
+        left_out: Iterable[str],
+        simulated: bool,
+    ) -> None:
         super().__init__(scores.per_scan, scores.classes, scores.confusion)
-        self.plants, self.seen_plants, self.simulated = sorted(plants), sorted(seen_plants), simulated
+        self.plants, self.seen_plants, self.left_out = sorted(plants), sorted(seen_plants), sorted(left_out)
+        self.simulated = simulated
 
     def to_dict(self) -> dict[str, Any]:
-        return {"plants": self.plants, "seen_plants": self.seen_plants, "simulated": self.simulated} | super().to_dict()
+        own = {name: getattr(self, name) for name in ("plants", "seen_plants", "left_out", "simulated")}
+        return own | super().to_dict()
 
     def cautions(self) -> list[str]:
-        seen = "plants of these names or coordinates were trained on, so the scores are too good: "
-        return [seen + listed(self.seen_plants)] * bool(self.seen_plants) + [
-            "the plants are simulated"
-        ] * self.simulated
+        about = {
+            "plants of these names or coordinates were trained on, so the scores are too good": self.seen_plants,
+            f"not scored, since {_BARRED}": self.left_out,
+        }
+        return [f"{caution}: {listed(plants)}" for caution, plants in about.items() if plants]
 
     def __str__(self) -> str:
         plants = counted(len(self.plants), "simulated plant" if self.simulated else "plant")
@@ -46,6 +58,7 @@ def evaluate(
     source: Inputs,
     *,
     weights: str | Path | Run | None = None,
+    crop: str | None = None,
     out: str | Path | None = None,
     data: Inputs | None = None,
     labels: str | None = None,
@@ -58,11 +71,11 @@ def evaluate(
     """Score every point of a dataset's or folder's test scans; without any, of its val scans, or else of all.
 
     Classes are matched by name, and what cleaning takes for pot or ground is scored as that.
-    Plants that the model was trained on are counted, but announced.
+    Plants that the shipped or starting weights were trained on are left out. A run's own are counted, but announced.
     With `out`, that folder gets evaluation.html and evaluation.json.
     A scan that cannot be used does not stop the others: the scores are then the `result` of a `ScansFailedError`.
     """
-    run = Run.open(weights)
+    run = Run.open(weights, crop)
     opened = open_source(source, data, labels, unit, up, sown)
     segmenter = Segmenter.load(run, device)
     classes = united([*run.classes, *opened.dataset.classes])
@@ -70,25 +83,33 @@ def evaluate(
         _check_classes(opened.dataset.classes, run.classes, clean)
     test, val = ([scan for scan in opened.scans if scan.split == split] for split in ("test", "val"))
     scans = test or val or opened.scans
-    if not opened.dataset.takes_labels and opened.dataset.leaf_instance != run.leaf_instance:
+    if not opened.dataset.takes_labels and run.leaf_instance not in (opened.dataset.leaf_instance, "mixed"):
         log.warning(f"a leaf organ means {run.leaf_instance!r} to the model, but {opened.dataset.leaf_instance!r} here")
-    scorer, failures, scored, seen = Scorer(classes), Failures(len(scans)), set(), set()
-    worst = None if out is None else WorstScans()
-    for scan in progress(scans, "scoring"):
-        with failures.caught(scan.name):
-            cloud = opened.read(scan)
-            segmenter.score(cloud, scorer, worst, clean=clean)
-            scored.add(scan.plant)
-            if run.has_seen(scan.plant, digest(cloud)):
-                seen.add(scan.plant)
+    barred = {scan.plant for scan in scans if run.bars(scan.plant)}
+    while True:
+        scorer, failures, scored, seen = Scorer(classes), Failures(len(scans)), set(), set()
+        worst = None if out is None else WorstScans()
+        for scan in progress([scan for scan in scans if scan.plant not in barred], "scoring"):
+            with failures.caught(scan.name):
+                cloud = opened.read(scan)
+                if run.bars(scan.plant, own := digest(cloud)):
+                    barred.add(scan.plant)
+                    continue
+                segmenter.score(cloud, scorer, worst, clean=clean)
+                scored.add(scan.plant)
+                seen |= {scan.plant} if run.has_seen(scan.plant, own) else set()
+        if not scored & barred:  # else a later scan gave away a plant that had been counted
+            break
     if not scored:
         failures.raise_any()
-    evaluation = Evaluation(scorer.result(), scored, seen, opened.dataset.simulated)
-    if seen:
-        log.warning(evaluation.cautions()[0])
+        raise PlantceptError(f"no plant is left to score, since {_BARRED}: {listed(sorted(barred))}")
+    evaluation = Evaluation(scorer.result(), scored, seen, barred, opened.dataset.simulated)
+    for caution in evaluation.cautions():
+        log.warning(caution)
     if out is not None and worst is not None:
         write_json(Path(out, "evaluation.json"), evaluation.to_dict())
-        title, notes = f"{run.folder.resolve().name} on {opened.title}", evaluation.cautions() + failures.messages
+        title = f"{run.folder.resolve().name} on {opened.title}"
+        notes = [*evaluation.cautions(), *["the plants are simulated"] * evaluation.simulated, *failures.messages]
         write_scores_report(Path(out, "evaluation.html"), title=title, scores=evaluation, worst=worst, notes=notes)
     failures.raise_any(evaluation)
     return evaluation

@@ -6,7 +6,6 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import plantcept
 from plantcept import registry
 from plantcept.cleaning.known_size import KnownSize
 from plantcept.console import counted, listed, log
@@ -21,6 +20,7 @@ from plantcept.plots.splitter import Splitter
 from plantcept.results.records import Results
 from plantcept.results.reference import Reference
 from plantcept.workflows.measure_batch import Batch
+from plantcept.workflows.measure_model import Model
 from plantcept.workflows.measure_outputs import check_outputs, write_outputs
 from plantcept.workflows.measure_plots import PlotMeasurer
 from plantcept.workflows.measure_scan import Measurer
@@ -51,7 +51,8 @@ def measure(
 ) -> Results:
     """Measure the plants in some files or folders, and write traits.csv and report.html under `out`.
 
-    With `labels`, or without `weights`, the scans' own organs are measured and no model is used.
+    With `labels`, the scans' own organs are measured. So are those of a file that names them, unless `weights` are
+    given. Any other scan is segmented, by default with the weights of the `crop` if it has any, and else `anyplant`.
     A scan that shows several plants is split first. `plot` says that every scan does, or that none does.
     A bad scan does not stop the others: one `ScansFailedError` at the end names all that failed, and holds the results.
     """
@@ -68,27 +69,18 @@ def measure(
     ruler = None if reference is None else Reference(reference, None if plot else scans)
     notes += ruler.notes if ruler else []
 
-    segmenter = None
+    model = Model(weights, crop, device) if labels is None else None
     if weights is not None and labels is not None:
         notes.append("--weights is not used, since --labels says to measure the scans' own organs")
-    elif weights is not None:
-        from plantcept.runs import Run  # it imports torch
-
-        run = Run.open(weights)
-        segmenter, leaf_instance = plantcept.Segmenter.load(run, device), run.leaf_instance
-        if leaf_instance == "mixed":
-            leaf_instance = "leaf"
-            notes.append("the model learnt from both leaves and leaflets, so a leaf may be either")
-        if run.simulated:
-            notes.append("the model was trained only on simulated plants; check its organs in the report")
+    elif model and weights is not None:
+        model.load()  # so that wrong weights stop the command, and not each scan
     log.info(f"{counted(len(scans), 'scan')} of {counted(len({scan.plant for scan in scans}), 'plant')}")
     show_grouping(scans)
     for note in notes:
         log.warning(note)
 
-    leaf_instance = "leaflet" if leaflets else leaf_instance
     measurer = Measurer(
-        len(scans), segmenter, labels, unit, up, crop, leaf_instance, diameter_height, clean, known_size
+        len(scans), model, labels, unit, up, crop, leaf_instance, leaflets, diameter_height, clean, known_size
     )
     plots = PlotMeasurer(measurer, Splitter.load(plot_weights, device), plot, Path(out))
     batch = Batch(plots, Failures(len(scans)))
@@ -104,8 +96,9 @@ def measure(
         notes.append("each plant of a plot counts as a replicate of its group, though those of one plot are more alike")
     if plots.census.positions and ruler:
         ruler.tie(batch.scans)
-    curves = growth_curves(batch.rows)
-    comparisons = compare_groups(factors, batch.rows, curves) if factors else []
+    trusted = [row for row in batch.rows if row.scan not in batch.meaningless]
+    curves = growth_curves(trusted)
+    comparisons = compare_groups(factors, trusted, curves) if factors else []
     agreements, unmatched = ruler.compare(batch.rows) if ruler else ([], [])
     failed, positions = batch.failures.messages, plots.census.positions
     results = Results(batch.rows, curves, comparisons, agreements, unmatched, failed, notes, positions)

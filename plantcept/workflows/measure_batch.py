@@ -30,6 +30,7 @@ class Batch:
     failures: Failures
     scans: list[Scan] = field(default_factory=list)  # those that were measured, with one for each plant of a plot
     rows: list[Row] = field(default_factory=list)
+    meaningless: set[str] = field(default_factory=set)  # the scans whose values enter no curve or comparison
     previews: dict[str, Preview] = field(default_factory=dict)
     remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
@@ -89,6 +90,7 @@ class Batch:
                 where = scan.name, scan.plant, scan.date or "", m.organ, m.organ_id, track
                 self.rows.append(Row(*where, m.trait, m.value, m.unit, m.trait_id, m.flag))
             self.scans.append(scan)
+            self.meaningless |= {scan.name} if each.is_meaningless else set()
             self.previews[scan.name] = each.preview
             for remark in each.remarks:
                 self.remarks[remark].append(scan.name)

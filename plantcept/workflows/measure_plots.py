@@ -13,7 +13,6 @@ from plantcept.data.inputs import read_input
 from plantcept.data.subject import as_surface
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
-from plantcept.labels.plots import PLANT
 from plantcept.plots.disk import is_large, open_field
 from plantcept.plots.field import Field, FieldInMemory
 from plantcept.plots.plan import PlotPlan, notice_plot
@@ -57,22 +56,17 @@ class PlotMeasurer:
     def _plants(
         self, scan: Scan, whole: Field, plan: PlotPlan | None, tracked: bool
     ) -> tuple[list[Measured], list[str]]:
-        has_organs, places = bool(self.measurer.segmenter or whole.like.classes), []
+        places = []
         results: list[Measured | PlantceptError] = []
         for plant in self.splitter.plants(whole, plan):
             places.append(plant.place)
             footing = Footing(whole.up, np.tile(plant.place.foot, (_SOIL_POINTS, 1)))
             measurer = replace(self.measurer, scans=self.measurer.scans * len(places))
             try:
-                results.append(
-                    measurer(
-                        scan, plant.cloud if has_organs else _as_one_organ(plant.cloud), tracked, whole.axis, footing
-                    )
-                )
+                results.append(measurer(scan, plant.cloud, tracked, whole.axis, footing))
             except PlantceptError as error:
                 results.append(error)
         remarks = [] if self.plot else ["split from a scan of several plants, which --no-plot would measure as one"]
-        remarks += [] if has_organs else ["without --weights or --labels, only whole plants are measured"]
         named = sorted(zip(self.census.add(scan, whole, places), results, strict=True), key=lambda pair: pair[0].name)
         measured = [
             replace(each, scan=own, estimated_up=None, remarks=[*remarks, *each.remarks])
@@ -80,7 +74,3 @@ class PlotMeasurer:
             if isinstance(each, Measured)
         ]
         return measured, [f"{own.name}: {each}" for own, each in named if isinstance(each, PlantceptError)]
-
-
-def _as_one_organ(cloud: Cloud) -> Cloud:
-    return replace(cloud, segment=np.full(len(cloud), PLANT.id), instance=np.zeros(len(cloud), int), classes=(PLANT,))

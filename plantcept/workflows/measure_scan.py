@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,15 +16,13 @@ from plantcept.cloud import Cloud
 from plantcept.conventions import AXES
 from plantcept.data.frames import describe_direction
 from plantcept.data.subject import as_surface
-from plantcept.errors import PlantceptError
 from plantcept.growth.shoot import Shoot, describe_shoot
 from plantcept.interfaces import Scan
+from plantcept.labels import suggest_labels
 from plantcept.report import Preview, preview
 from plantcept.traits import Footing, Measurement, Specimen, measure_plant
 from plantcept.traits.records import flags
-
-if TYPE_CHECKING:
-    from plantcept.inference.segmenter import Segmenter
+from plantcept.workflows.measure_model import Model, has_organs
 
 _FEWEST_UNLABELLED = 50  # rows that may be a pot or the ground
 
@@ -38,19 +35,21 @@ class Measured:
     preview: Preview
     estimated_up: np.ndarray | None
     remarks: Sequence[str]  # each is completed by the names of the scans that it applies to
+    is_meaningless: bool  # as when it shows no plant
 
 
 @dataclass(frozen=True)
 class Measurer:
-    """Without a `segmenter`, scans must have labels of their own. `scans` is how many share the report."""
+    """Without a `model`, scans have labels of their own. `scans` is how many share the report."""
 
     scans: int
-    segmenter: Segmenter | None
+    model: Model | None
     labels: str | None
     unit: str | None
     up: str | None
     crop: str | None
-    leaf_instance: str
+    leaf_instance: str  # in this crop
+    leaflets: bool
     diameter_height: float
     clean: bool = True
     known_size: KnownSize | None = None
@@ -62,41 +61,39 @@ class Measurer:
         is_estimated, remarks = cloud.up is None, []
         cloud = replace(cloud, up=cloud.up or likely_up)
         cleaning: Cleaning | None
-        if self.segmenter:
-            remarks += ["the model's labels were measured, not those in the file"] if cloud.classes else []
-            cloud, cleaning = self._segmented(self.segmenter, cloud)
+        leaf_instance, doubt, caveat, is_meaningless = self.leaf_instance, "", "", False
+        if self.model and self.model.labels(cloud):
+            remarks += self.model.remarks() + _unused_labels(cloud)
+            found = self.model.load()(cloud, clean=self.clean)
+            axis, cleaning, doubt = describe_direction(found.up), found.cleaning, found.doubt
+            cloud = replace(found.cloud, up=axis if axis in AXES else None)
+            leaf_instance, caveat = self.model.leaf_instance(leaf_instance), self.model.run.caveat
             remarks += [f"cleaning removed {what}" for what in _removed(cleaning)]
-        elif cloud.segment is None or not cloud.classes:
-            raise PlantceptError(
-                f'{scan.name} has no named organs. Say what its ids mean, as in --labels "stem=1,leaf=2+", '
-                "or give --weights, a folder that `plantcept train` wrote"
-            )
+            is_meaningless = found.is_meaningless
+            remarks += [f"flagged{', and left out of growth and groups' * is_meaningless} ({doubt})"] * bool(doubt)
         else:
             # The labels say what is plant. What they leave out may still show where the soil is.
-            has_rest = self.clean and int(np.count_nonzero(cloud.segment < 0)) >= _FEWEST_UNLABELLED
+            has_rest = self.clean and int(np.count_nonzero(np.asarray(cloud.segment) < 0)) >= _FEWEST_UNLABELLED
             cleaning = find_plant(replace(cloud, classes=()), has_rest) if has_rest or self.known_size else None
         cloud, footing = self._in_known_size(as_surface(cloud), cleaning, ground)
         has_leaflets = any(each.name.casefold().startswith("leaflet") for each in cloud.classes)
-        leaf_instance = "leaflet" if has_leaflets else self.leaf_instance
+        leaf_instance = "leaflet" if has_leaflets or self.leaflets else leaf_instance
         traits = measure_plant(
             cloud, crop=self.crop, leaf_instance=leaf_instance, diameter_height=self.diameter_height, footing=footing
         )
 
-        measurements = traits.measurements
+        measurements = [_cautioned(each, doubt, caveat) for each in traits.measurements]
         if is_estimated:
             direction = describe_direction(traits.up)
             remarks.append(f"without --up, up was estimated as {direction if direction in AXES else 'a slanting axis'}")
             measurements = list(map(_flagged, measurements)) if cloud.up else measurements
         if cloud.unit is None:
             remarks.append("without --unit, sizes are in scan units")
-        shoot = describe_shoot(Specimen(cloud, footing=footing)) if tracked else None
+        shoot = describe_shoot(Specimen(cloud, footing=footing)) if tracked and not is_meaningless else None
         thinned = preview(cloud, traits).among(self.scans)
-        return Measured(scan, measurements, shoot, thinned, traits.up if is_estimated else None, remarks)
-
-    def _segmented(self, segmenter: Segmenter, cloud: Cloud) -> tuple[Cloud, Cleaning]:
-        found = segmenter(cloud, clean=self.clean)
-        axis = describe_direction(found.up)
-        return replace(found.cloud, up=axis if axis in AXES else None), found.cleaning
+        return Measured(
+            scan, measurements, shoot, thinned, traits.up if is_estimated else None, remarks, is_meaningless
+        )
 
     def _in_known_size(
         self, cloud: Cloud, cleaning: Cleaning | None, footing: Footing | None
@@ -111,6 +108,17 @@ class Measurer:
         return cloud, footing and replace(footing, soil=footing.soil * factor)
 
 
+def _unused_labels(cloud: Cloud) -> list[str]:
+    if has_organs(cloud):
+        return ["the model's labels were measured, not those in the file"]
+    may_be_labelled = not cloud.classes and suggest_labels(cloud.fields)
+    return ["the model's labels were measured; if a column holds your own, give --labels"] * bool(may_be_labelled)
+
+
+def _cautioned(measurement: Measurement, *cautions: str) -> Measurement:
+    return measurement if measurement.value is None else replace(measurement, flag=flags(measurement.flag, *cautions))
+
+
 def _removed(cleaning: Cleaning) -> list[str]:
     """What is worth a remark. Nearly every scan has a few floaters."""
     counts = tally(cleaning.part, (Part.POT, Part.GROUND, Part.FLOATERS, Part.NOISE))
@@ -122,9 +130,7 @@ def _removed(cleaning: Cleaning) -> list[str]:
 
 def _flagged(measurement: Measurement) -> Measurement:
     """For an axis that was estimated here, and so looked to `measure_plant` as if it were known."""
-    if measurement.value is None or not _needs_up(measurement.trait):
-        return measurement
-    return replace(measurement, flag=flags(measurement.flag, "up axis estimated"))
+    return _cautioned(measurement, "up axis estimated" * _needs_up(measurement.trait))
 
 
 @cache

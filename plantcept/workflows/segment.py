@@ -28,6 +28,7 @@ def segment(
     inputs: Inputs,
     *,
     weights: str | Path | Run | None = None,
+    crop: str | None = None,
     out: str | Path,
     format: str = "ply",
     labels: str | None = None,
@@ -42,13 +43,17 @@ def segment(
 ) -> list[Path]:
     """Label every point of some files or folders, and return what was written under `out`.
 
+    Without `weights`, it uses those of the `crop` if it has any, and else `anyplant`.
     A scan that shows several plants is split first. `plot` says that every scan does, or that none does.
     A scan that cannot be read does not stop the others: one `ScansFailedError` at the end names all that failed.
     Earlier outputs are replaced, but a file that another program saved only with `overwrite`.
     """
     scans = list_inputs(inputs, labels=labels, out=out, sown=sown)
     outputs = name_outputs(scans, Path(out), format, overwrite)
-    segmenter = Segmenter.load(weights, device)
+    run = Run.open(weights, crop)
+    segmenter = Segmenter.load(run, device)
+    if run.caveat:
+        log.warning(run.caveat)
     failures, written = Failures(len(scans)), []
     for scan, output in progress(list(zip(scans, outputs, strict=True)), "segmenting"):
         with failures.caught(scan.name):
@@ -74,18 +79,20 @@ def _segmented(cloud: Cloud, segmenter: Segmenter, clean: bool, plot: bool | Non
             return cloud, field.up, _summary(cloud, field.up, f"split into {counted(int(plants), 'plant')}")
         del field  # it may hold a copy of the points
     found = segmenter(cloud, clean=clean)
-    return found.cloud, found.up, _summary(found.cloud, found.up, describe_removed(found.cleaning.part))
+    if found.doubt:
+        log.warning(f"{cloud.name}: {found.doubt}")
+    remarks = f"confidence {found.confidence:.2f}", describe_removed(found.cleaning.part)
+    return found.cloud, found.up, _summary(found.cloud, found.up, *remarks)
 
 
-def _summary(cloud: Cloud, up: np.ndarray, remark: str) -> str:
+def _summary(cloud: Cloud, up: np.ndarray, *remarks: str) -> str:
     parts = [counted(len(cloud), "point")]
     if cloud.instance is not None:
         for each in cloud.classes:
             if each.counted:
                 organs = np.bincount(cloud.instance[cloud.segment == each.id] + 1)[1:]
                 parts.append(f"{each.name} count {np.count_nonzero(organs)}")
-    if remark:
-        parts.append(remark)
+    parts += filter(None, remarks)
     if cloud.up is None:
         parts.append(f"up estimated as {describe_direction(up)}")
     return "; ".join(parts)

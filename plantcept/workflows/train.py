@@ -15,6 +15,7 @@ from plantcept.devices import choose_device
 from plantcept.errors import PlantceptError
 from plantcept.ops.threads import share_threads
 from plantcept.planning.given import given_settings
+from plantcept.planning.plan import NO_WEIGHTS
 from plantcept.runs import Run
 from plantcept.training import folder as folders
 from plantcept.training.begin import begin
@@ -22,6 +23,7 @@ from plantcept.training.clock import Clock
 from plantcept.training.fit import fit
 from plantcept.training.resume import resumed_settings
 from plantcept.training.setup import set_up
+from plantcept.training.transfer import default_start, named_start
 
 
 def train(
@@ -34,6 +36,7 @@ def train(
     sown: str | None = None,
     leaflets: bool = False,
     weights: str | Path | Run | None = None,
+    from_scratch: bool = False,
     out: str | Path | None = None,
     overwrite: bool = False,
     resume: bool | str | Path = False,
@@ -44,6 +47,7 @@ def train(
 ) -> Run:
     """Train on datasets or folders of labelled scans, or else on the one installed crop.
 
+    It starts from `weights`, else from `anyplant` if the backbone is the same, unless `from_scratch` is set.
     `settings` override values of the plan, as in `minutes=5` or `model="spunet"`, and `plan` takes them from
     an earlier run or a JSON file. `resume` goes on with the run in `out`, or in the folder that it names.
     `started` is the `time.monotonic()` from which the minutes count; by default, now.
@@ -55,7 +59,7 @@ def train(
         source, data = data, None  # `--data DIR --labels ...` can only mean a folder of the user's own
     chosen = choose_device(device)
     share_threads()
-    given, pace = given_settings(plan, settings | {"up": up})
+    given, pace = given_settings(plan, settings | {"up": up, "weights": named_start(weights, from_scratch)})
     if not isinstance(resume, bool) and source is None and out is not None and not Path(resume, runs.RECORD).exists():
         source, resume = resume, True  # as in `train --resume FOLDER --out RUN`
     if not isinstance(resume, bool):
@@ -76,21 +80,24 @@ def train(
             given, pace = resumed_settings(earlier, given), earlier.plan.pace
             arguments = {name: value or earlier.data[name] for name, value in arguments.items()}
             source = source or earlier.data["source"]
-            # A checkpoint holds the weights; before the first, they are still the starting ones.
-            weights = None if (folder / runs.CHECKPOINT).exists() else weights or earlier.data["weights"]
         elif resume and source is None:
             raise PlantceptError(f"{folder} holds no run to resume")
         elif not overwrite:
             folders.refuse_if_used(folder)
-        start = None if weights is None else Run.open(weights)
+        given.setdefault("weights", default_start(given))
+        # A checkpoint holds the weights; before the first, they are still the starting ones.
+        has_begun = earlier is not None and (folder / runs.CHECKPOINT).exists()
+        start = None if has_begun or given["weights"][0] == NO_WEIGHTS else Run.open(given["weights"][0])
         if start and start.folder.resolve() == folder.resolve():
             raise PlantceptError(f"{folder} holds the starting weights; choose another --out")
+        if start:
+            log.info(f"starting from the weights {given['weights'][0]}")
 
         opened = open_source(source, **arguments)
-        setup = set_up(folder, opened, given, start, chosen)
+        setup = set_up(folder, opened, given, start, chosen, earlier)
         run = setup.run
         run.plan = replace(run.plan, pace=pace)
-        run.data = {"source": opened.names, "weights": str(start.folder.resolve()) if start else None, **arguments}
+        run.data = {"source": opened.names, **arguments}
         trainer, spent = begin(setup, earlier, chosen)
         fit(setup, trainer, opened, Clock(started, None if run.plan.steps else run.plan.minutes, spent))
     setup.unreadable.raise_any(run)

@@ -35,7 +35,8 @@ class AnyPlant(SimulatedDataset):
 
     def read(self, scan: Scan) -> Cloud:
         rng = self._rng(f"scan {scan.name}")
-        return replace(_drawn(SENSORS, rng)(self.plant(scan), self.points, rng), name=scan.name, plant=scan.plant)
+        cloud = _drawn(SENSORS, rng)(self.plant(scan), self.points, rng)
+        return replace(cloud, color=None, name=scan.name, plant=scan.plant)
 
 
 def _drawn(shares: Mapping[Maker, float], rng: np.random.Generator) -> Maker:

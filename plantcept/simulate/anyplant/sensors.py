@@ -25,7 +25,7 @@ def laser(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
     grain = _grain(plant)
     scanner = replace(_scanner(rng), noise=grain * scaled(rng, 0.02, 0.2), thickness=grain * scaled(rng, 0.03, 0.6))
     cloud = _ghosted(_fuzzy(scanner.scan(plant, CLASSES, rng, points), plant, rng), 0.3 * grain, rng)
-    return _crumpled(_fringed(cloud, rng.uniform(0, 0.02), 0.6 * grain, rng), grain, rng)
+    return crumpled(_fringed(cloud, rng.uniform(0, 0.02), 0.6 * grain, rng), grain, rng)
 
 
 def photogrammetry(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
@@ -34,7 +34,7 @@ def photogrammetry(plant: Plant, points: int, rng: np.random.Generator) -> Cloud
     scanner = replace(_scanner(rng), noise=grain * scaled(rng, 0.1, 0.45), thickness=grain * scaled(rng, 0.1, 1.4))
     cloud = replace(scanner, patchiness=rng.uniform(0.3, 1)).scan(plant, CLASSES, rng, math.ceil(points / (1 - lost)))
     cloud = _fuzzy(_holed(cloud, points, grain * scaled(rng, 6, 30), rng), plant, rng)
-    return _crumpled(_fringed(_ghosted(cloud, 0.5 * grain, rng), rng.uniform(0, 0.1), grain, rng), grain, rng)
+    return crumpled(_fringed(_ghosted(cloud, 0.5 * grain, rng), rng.uniform(0, 0.1), grain, rng), grain, rng)
 
 
 def phone(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
@@ -52,7 +52,7 @@ def by_phone(core: Cloud, grain: float, points: int, rng: np.random.Generator) -
     lost = rng.uniform(0, 0.25) ** 2
     depth = grain * scaled(rng, 0.35, 2) * np.exp(rng.uniform(0.1, 0.5) * ripples(core.coord, 25 * grain, rng))
     cloud = _skin(core, depth, math.ceil(points / (1 - lost)), rng)
-    return _crumpled(_holed(cloud, points, 40 * grain, rng), grain, rng)
+    return crumpled(_holed(cloud, points, 40 * grain, rng), grain, rng)
 
 
 def _skin(core: Cloud, depth: np.ndarray, points: int, rng: np.random.Generator) -> Cloud:
@@ -112,12 +112,12 @@ def _fringed(cloud: Cloud, share: float, reach: float, rng: np.random.Generator)
     return replace(cloud, coord=cloud.coord + shift[:, None] * _unit(rng.normal(size=(1, 3))))
 
 
-def _crumpled(cloud: Cloud, grain: float, rng: np.random.Generator) -> Cloud:
+def crumpled(cloud: Cloud, grain: float, rng: np.random.Generator) -> Cloud:
     """No real stalk is an arc, and no real blade is smooth."""
     coord = cloud.coord
     for wavelength in (45 * grain, 14 * grain):
         coord = coord + rng.uniform(0, 0.028) * wavelength * ripples(coord, wavelength, rng, 3)
-    return replace(cloud, coord=coord, color=None)
+    return replace(cloud, coord=coord)
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

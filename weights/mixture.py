@@ -1,39 +1,29 @@
-"""Trains the `anyplant` stem-and-leaf model on simulated plants and real training scans.
-
-    python weights/anyplant.py DATA --out FOLDER [--without-soybean]
-
-FOLDER gets the mixed scans, and the run `anyplant/` or `twin/`. The same command goes on after an interruption.
-See README.md beside this file for what DATA holds.
-"""
+"""The labelled scans that the shipped weights learn from. README.md beside this file describes them."""
 
 from __future__ import annotations
 
-import argparse
 import csv
 import io
 import math
 import re
-import sys
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import plantcept
-from plantcept import Cloud, PlantceptError, registry
+from plantcept import Cloud, registry
 from plantcept.data.prepare import neighbourhoods
-from plantcept.data.source import open_source
+from plantcept.data.source import digest, open_source
 from plantcept.interfaces import Scan
 from plantcept.io.atomic import atomic_write
 from plantcept.sampling.farthest import spread_evenly
+from plantcept.simulate import Scanner
 from plantcept.simulate.anyplant import AnyPlant
-from plantcept.simulate.anyplant.sensors import by_phone
+from plantcept.simulate.anyplant.sensors import by_phone, crumpled
 
 POINTS = 4096
-SETTINGS: dict = {"points": POINTS, "batch": 3, "inputs": ["position", "distance", "shape"], "smallest_organ": 0.0015}
 
 TEST_PLANTS = {
     *("benthi_control_B", "benthi_shade_B", "m82D_control2_B", "m82D_drought_B", "m82D_heat_B"),
@@ -44,7 +34,7 @@ VALIDATION_PLANTS = {"m82D_control2_A", "sorghum_highlight_B", "seg4maize-14", "
 
 _PLANTNET_CROPS = {"tobacco": "benthi", "tomato1": "m82D", "sorghum": "sorghum"}
 _FEWEST_POINTS, _LEAF_POINTS = 1000, 25  # of a thinned scan, in all and for each leaf
-_UNEVEN_SHARE = 0.2
+_UNEVEN_SHARE, _SWOLLEN_CROP_SHARE = 0.2, 0.35
 _SIMULATED_POINTS = 2 * POINTS  # enough to leave an even cover when thinned
 
 
@@ -83,12 +73,29 @@ def plant_name(name: str) -> str:
     return f"{_PLANTNET_CROPS[match[1]]}_{match[2]}_{chr(ord('A') + int(match[3]) - 1)}"
 
 
-def real_scans(data: Path, part: RealSet, count: int) -> Iterator[Cloud]:
-    """Every scan as it is, so that the run knows it again, and then thinned copies until there are `count`."""
+def series_name(name: str) -> str:
+    """What `series` calls a plant of `plantnet`."""
+    crops = {own: crop for crop, own in _PLANTNET_CROPS.items()}
+    match = re.fullmatch(r"(\w+?)_(\w+)_([A-Z])", name)
+    return f"{crops[match[1]]}_{match[2]}_plant{ord(match[3]) - ord('A') + 1}" if match and match[1] in crops else name
+
+
+def allowed_scans(data: Path, part: RealSet) -> list[Cloud]:
     source = open_source(data / part.folder, labels=part.labels, up=part.up)
     named = [replace(scan, plant=part.prefix + plant_name(scan.plant)) for scan in source.scans]
-    allowed = [scan for scan in named if scan.split != "test" and scan.plant not in TEST_PLANTS]
-    clouds = [stems_and_leaves(source.read(scan)) for scan in allowed]
+    return [source.read(scan) for scan in named if scan.split != "test" and scan.plant not in TEST_PLANTS]
+
+
+def trained_on(data: Path, parts: Iterable[RealSet]) -> tuple[list[str], list[str]]:
+    """The real training plants under each of their names, and the digests of their scans."""
+    clouds = [cloud for part in parts for cloud in allowed_scans(data, part) if cloud.plant not in VALIDATION_PLANTS]
+    plants = {str(cloud.plant) for cloud in clouds}
+    return sorted(plants | set(map(series_name, plants))), sorted(set(map(digest, clouds)))
+
+
+def real_scans(data: Path, part: RealSet, count: int) -> Iterator[Cloud]:
+    """Every scan as it is, and then thinned copies until there are `count`."""
+    clouds = [stems_and_leaves(cloud) for cloud in allowed_scans(data, part)]
     yield from clouds
     rng = np.random.default_rng(0)
     training = [cloud for cloud in clouds if cloud.plant not in VALIDATION_PLANTS]
@@ -98,9 +105,25 @@ def real_scans(data: Path, part: RealSet, count: int) -> Iterator[Cloud]:
 
 
 def swollen(cloud: Cloud, rng: np.random.Generator) -> Cloud:
-    """A real plant, with its real labels, as a phone would have scanned it."""
-    spacing = neighbourhoods(cloud.coord[spread_evenly(cloud.coord, POINTS // 2)], 4)[1]
-    return by_phone(cloud, spacing, _SIMULATED_POINTS, rng)
+    """A plant, with its labels, as a phone would have scanned it."""
+    return by_phone(cloud, _grain(cloud), _SIMULATED_POINTS, rng)
+
+
+def _grain(cloud: Cloud) -> float:
+    return neighbourhoods(cloud.coord[spread_evenly(cloud.coord, POINTS // 2)], 4)[1]
+
+
+def crop_scans(name: str, count: int) -> Iterator[Cloud]:
+    """A crop's simulated plants in colour, with all their classes but the ground, which cleaning removes."""
+    dataset, rng = registry.load("datasets", name)(), np.random.default_rng(0)
+    classes = [each for each in dataset.classes if each.name != "background"]
+    for plant in (f"{name}-{number}" for number in range(count)):
+        cloud = Scanner.random(rng, ground=False).scan(dataset.plant(Scan(plant, plant)), classes, rng, dataset.points)
+        # Half the grain, since a thicker skin would bury stalks and flowers.
+        grain = _grain(cloud) / 2
+        is_swollen = rng.random() < _SWOLLEN_CROP_SHARE
+        cloud = by_phone(cloud, grain, len(cloud), rng) if is_swollen else crumpled(cloud, grain, rng)
+        yield replace(cloud[spread_evenly(cloud.coord, POINTS)], plant=plant)
 
 
 def simulated_scans(name: str, count: int) -> Iterator[Cloud]:
@@ -129,39 +152,22 @@ def thinned(cloud: Cloud, rng: np.random.Generator) -> Cloud:
 
 
 def write_part(name: str, data: Path, out: Path, total: int) -> None:
-    """The table of plants is written last, and so marks a part as whole."""
-    folder = out / ("soybean" if "soybean" in name else "others") / name.replace("/", "-")
-    if (folder / "scans.csv").exists():
-        return
+    """One real set or simulated dataset, in its share of `total` scans. Soybean goes into a folder of its own."""
     real = next((each for each in REAL if each.folder == name), None)
     count = round(total * (real.share if real else SIMULATED[name]))
+    clouds = real_scans(data, real, count) if real else simulated_scans(name, count)
+    write_scans(clouds, out / ("soybean" if "soybean" in name else "others") / name.replace("/", "-"))
+
+
+def write_scans(clouds: Iterable[Cloud], folder: Path) -> None:
+    """The table of plants is written last, and so marks a folder as whole."""
+    if (folder / "scans.csv").exists():
+        return
     table = io.StringIO()
     rows = csv.writer(table)
     rows.writerow(["scan", "plant", "split"])
-    for number, cloud in enumerate(real_scans(data, real, count) if real else simulated_scans(name, count)):
+    for number, cloud in enumerate(clouds):
         plantcept.write(cloud, folder / f"n{number}.ply")
         rows.writerow([f"n{number}.ply", cloud.plant, "val" if cloud.plant in VALIDATION_PLANTS else "train"])
     with atomic_write(folder / "scans.csv") as written:
         written.write(table.getvalue().encode())
-
-
-def main(arguments: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--scans", type=int, default=10_000, help="about how many to mix (default: %(default)s)")
-    parser.add_argument("--steps", type=int, default=12_000, help="of training (default: %(default)s)")
-    given = parser.parse_args(arguments)
-
-    mixture = given.out / f"scans-{given.scans}"
-    with ProcessPoolExecutor() as pool:
-        names = [*SIMULATED, *(each.folder for each in REAL)]
-        list(pool.map(partial(write_part, data=given.data, out=mixture, total=given.scans), names))
-    plantcept.train(mixture / "others", leaflets=True, out=given.out / "twin", resume=True, steps=given.steps, **SETTINGS)
-
-
-if __name__ == "__main__":
-    try:
-        main()
-    except (PlantceptError, KeyboardInterrupt) as error:
-        sys.exit(str(error))

@@ -1,0 +1,45 @@
+"""Stands the training scans upright."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from plantcept.cloud import Cloud
+from plantcept.conventions import AXES
+from plantcept.data.examples import Example
+from plantcept.data.frames import nearest_axis, upright_frame
+from plantcept.data.prepare import transformed
+from plantcept.inference.segmenter import Segmenter
+from plantcept.planning.fingerprint import plant_ups
+from plantcept.planning.plan import Plan
+from plantcept.planning.upright import standing_axis
+
+_FEW_LABELS = 0.6  # of the points
+
+
+def with_estimated_axes(examples: Sequence[Example]) -> list[Example]:
+    """Labels on one leaf and a piece of stem do not show which way is up, so the default model judges such scans."""
+    unclear = [each.up is None and np.mean(np.asarray(each.cloud.segment) >= 0) < _FEW_LABELS for each in examples]
+    if not any(unclear):
+        return list(examples)
+    model = Segmenter.load(device="cpu")
+    hasty = Segmenter(model.network, replace(model.plan, views=1), model.classes)
+    return [
+        replace(each, up=nearest_axis(hasty.predict(each.cloud, clean=True).up)) if is_unclear else each
+        for each, is_unclear in zip(examples, unclear, strict=True)
+    ]
+
+
+def upright(examples: Sequence[Example], plan: Plan) -> list[Example]:
+    own = plant_ups(examples)
+    return [
+        each.mapped(_stood_on, np.array(AXES[each.up]) if each.up else standing_axis(own.get(each.scan.plant), plan.up))
+        for each in examples
+    ]
+
+
+def _stood_on(cloud: Cloud, up: np.ndarray) -> Cloud:
+    return replace(transformed(cloud, upright_frame(cloud.coord, up)), up="+z")

@@ -1,0 +1,59 @@
+"""The model behind `measure`. It is loaded only if a scan needs it, since torch takes seconds to import."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import plantcept
+from plantcept.cloud import Cloud
+from plantcept.traits.kinds import kind_of
+
+if TYPE_CHECKING:
+    from plantcept.runs import Run
+
+
+def has_organs(cloud: Cloud) -> bool:
+    """`clean` and `split` name only the plant and the ground."""
+    return any(kind_of(each.name) not in ("plant", "ground") for each in cloud.classes)
+
+
+@dataclass
+class Model:
+    """Named `weights` label every scan. Without them, the crop's or the default ones label those without organs."""
+
+    weights: str | Path | Run | None
+    crop: str | None
+    device: str | None
+    _segmenter: plantcept.Segmenter | None = None
+
+    def labels(self, cloud: Cloud) -> bool:
+        return self.weights is not None or not has_organs(cloud)
+
+    @cached_property
+    def run(self) -> Run:
+        from plantcept.runs import Run
+
+        return Run.open(self.weights, self.crop)
+
+    def load(self) -> plantcept.Segmenter:
+        self._segmenter = self._segmenter or plantcept.Segmenter.load(self.run, self.device)
+        return self._segmenter
+
+    def leaf_instance(self, of_crop: str) -> str:
+        """A model that learnt from both leaves and leaflets tells blades apart, whatever those are in this crop."""
+        return of_crop if self.run.leaf_instance == "mixed" else self.run.leaf_instance
+
+    def remarks(self) -> list[str]:
+        said = [f"organs were found by the model {self.name}"]
+        if self.run.leaf_instance == "mixed":
+            said[0] += ", which takes each blade for a leaf; --leaflets gathers those of compound leaves"
+        if self.run.caveat or self.run.simulated:
+            said.append(self.run.caveat or "the model was last trained on simulated plants; check its organs")
+        return said
+
+    @property
+    def name(self) -> str:
+        return self.run.folder.resolve().name

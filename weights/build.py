@@ -1,0 +1,82 @@
+"""Trains the weights that plantcept ships, and puts them into the packages of this checkout.
+
+    python weights/build.py DATA --out FOLDER
+
+FOLDER gets the scans and the runs. The same command goes on after an interruption.
+See README.md beside this file for what DATA holds.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import mixture
+
+import plantcept
+from plantcept import PlantceptError, runs
+from plantcept.runs import Run
+
+ROOT = Path(__file__).parents[1]
+SCANS, CROP_SCANS = 10_000, 800
+SETTINGS: dict[str, Any] = {"points": mixture.POINTS, "batch": 3, "smallest_organ": 0.0015, "resume": True}
+TWIN: dict[str, Any] = {"from_scratch": True, "steps": 12_000, "inputs": ["position", "distance", "shape"]}
+ANYPLANT: dict[str, Any] = {"steps": 10_000, "learning_rate": 5e-3, "seed": 1}
+CROP: dict[str, Any] = {"steps": 1_200, "batch": 2, "learning_rate": 3e-3, "validation_plants": []}
+CAVEAT = "the model has seen no real {} plant: check its organs, and train it on corrected scans (docs: labelling)"
+
+
+def train_twin(data: Path, out: Path) -> Run:
+    """It has seen no soybean, real or simulated."""
+    with ProcessPoolExecutor() as pool:
+        names = [*mixture.SIMULATED, *(each.folder for each in mixture.REAL)]
+        list(pool.map(partial(mixture.write_part, data=data, out=out / "scans", total=SCANS), names))
+    twin = plantcept.train(out / "scans" / "others", out=out / "twin-run", **SETTINGS | TWIN)
+    others = [each for each in mixture.REAL if "soybean" not in each.folder]
+    return ship(replace(twin, leaf_instance="mixed"), out / "twin", *mixture.trained_on(data, others))
+
+
+def train_anyplant(twin: Run, data: Path, out: Path) -> Run:
+    run = plantcept.train(out / "scans", weights=twin, out=out / "anyplant-run", **SETTINGS | ANYPLANT)
+    folder = ROOT / "plantcept" / "pretrained" / "anyplant"
+    return ship(replace(run, leaf_instance="mixed"), folder, *mixture.trained_on(data, mixture.REAL))
+
+
+def train_crop(crop: str, anyplant: Run, out: Path) -> Run:
+    mixture.write_scans(mixture.crop_scans(f"{crop}-sim", CROP_SCANS), out / f"{crop}-scans")
+    run = plantcept.train(out / f"{crop}-scans", weights=anyplant, out=out / f"{crop}-run", **SETTINGS | CROP)
+    folder = ROOT / "datasets" / crop / f"plantcept_{crop}" / "weights"
+    run = replace(run, simulated=True, caveat=CAVEAT.format(crop))
+    return ship(run, folder, anyplant.barred_plants, anyplant.barred_scans)
+
+
+def ship(run: Run, folder: Path, plants: list[str], digests: list[str]) -> Run:
+    """A copy with half-precision matrices, without paths of this machine, and naming only the real plants it knows."""
+    plan = replace(run.plan, weights=Path(run.plan.weights).name)
+    copy = replace(run, folder=folder, plan=plan, data={}, scans={}, scores=None, trained_plants=[], trained_scans=[])
+    copy.barred_plants, copy.barred_scans = plants, digests
+    copy.write_tensors(runs.WEIGHTS, {k: v.half() if v.ndim > 1 else v for k, v in run.read_tensors().items()})
+    copy.save()
+    return copy
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--out", type=Path, required=True)
+    given = parser.parse_args()
+    anyplant = train_anyplant(train_twin(given.data, given.out), given.data, given.out)
+    for crop in ("strawberry", "sesame"):
+        train_crop(crop, anyplant, given.out)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (PlantceptError, KeyboardInterrupt) as error:
+        sys.exit(str(error))
