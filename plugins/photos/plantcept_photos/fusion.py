@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
-import numba
 import numpy as np
 from numba import njit
 from PIL import Image
@@ -17,10 +15,12 @@ from plantcept.ops.planes import fit_planes
 from plantcept.plots.cells import cells_of
 from plantcept_photos.fringes import trimmed
 from plantcept_photos.scene import Photo
+from plantcept_photos.threaded import for_photos
 
 _TOLERANCE = 1.5  # in pixels of a depth map, as are the next two
 _CLEARANCE = 3.0  # how far past a point a photo must see to speak against it
 _SPACING = 0.8
+_COPIES = 8
 _NEIGHBOURS = 16
 
 
@@ -37,9 +37,10 @@ def fuse(photos: Sequence[Photo], depths: Sequence[np.ndarray]) -> Cloud:
     pixel_angles = np.linalg.norm(inverses[:, :3, 0], axis=1)
     views = sizes, starts, projections, inverses, pixel_angles
     fewest = int(np.clip(round(len(photos) / 12), 2, 4))
-    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
-        maps = [np.concatenate(each) for each in zip(*pool.map(_maps, photos, depths, pixel_angles), strict=True)]
-        agreed = np.vstack(list(pool.map(lambda view: _agreed(view, fewest, *views, *maps), range(len(photos)))))
+    numbers = range(len(photos))
+    trimming = for_photos(lambda view: _maps(photos[view], depths[view], pixel_angles[view]), numbers, "trimming")
+    maps = [np.concatenate(each) for each in zip(*trimming, strict=True)]
+    agreed = np.vstack(list(for_photos(lambda view: _agreed(view, fewest, *views, *maps), numbers, "fusing")))
     if not len(agreed):
         return Cloud(*np.hsplit(agreed, 3))
     spacing = _SPACING * np.median(pixel_angles * np.linalg.norm(inverses[:, :3, 3], axis=1))
@@ -117,9 +118,11 @@ def _agreed(
                 elif nearest[pixel] > depth + _CLEARANCE * footprint:
                     votes[point, 1] += 1
         for point in range(inside):
-            if votes[point, 0] >= fewest and votes[point, 1] <= votes[point, 0] / 2:
+            agreeing, against = votes[point, 0], votes[point, 1]
+            # Each view that agrees finds this point too, so a few picked by a hash are enough.
+            if agreeing >= max(fewest, 2 * against) and (pixels[point] * 2654435761 >> 16) % agreeing < _COPIES:
                 for column in range(9):
-                    found[count, column] = sums[point, column] / votes[point, 0]
+                    found[count, column] = sums[point, column] / agreeing
                 count += 1
     return found[:count].copy()
 

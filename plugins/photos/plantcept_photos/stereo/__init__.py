@@ -6,14 +6,12 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from plantcept import Cloud
-from plantcept.console import is_quiet
 from plantcept.io.atomic import atomic_write
 from plantcept_photos.fusion import fuse
 from plantcept_photos.scene import Scene
-from plantcept_photos.stereo.matcher import Matcher
+from plantcept_photos.stereo import cuda, matcher
 
 __all__ = ["surface"]
 
@@ -23,7 +21,9 @@ def surface(scene: Scene, folder: Path) -> Cloud:
     checksum = _checksum(scene)
     paths = [folder / f"depth-{checksum:08x}-{number:04}.npy" for number in range(len(scene.photos))]
     missing = [number for number, path in enumerate(paths) if not path.exists()]
-    maps = Matcher(scene).depth_maps(missing)
+    for stale in set(folder.glob("depth-????????-????.npy")) - set(paths):
+        stale.unlink()
+    maps = (cuda if cuda.has_gpu() else matcher).depth_maps(scene, missing)
     for number, depth in zip(missing, maps, strict=True):
         with atomic_write(paths[number]) as file:
             np.save(file, depth)

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy.ndimage import maximum_filter, minimum_filter
 
@@ -15,6 +13,7 @@ from plantcept_photos.scene import Scene
 from plantcept_photos.stereo.patch_match import STRIDE, sweep
 from plantcept_photos.stereo.sources import sources_of
 from plantcept_photos.stereo.views import View, stacked
+from plantcept_photos.threaded import for_photos
 
 _ROUGH_JITTERS, _FINE_JITTERS = (4.0, 2.0, 1.0), (1.5, 0.7)  # of each sweep
 _WORST_COST = 0.8
@@ -30,22 +29,22 @@ class _Rough(NamedTuple):
     matched: np.ndarray
 
 
-class Matcher:
+def depth_maps(scene: Scene, numbers: Sequence[int]) -> Iterator[np.ndarray]:
+    """That of each of these photos, with 0 where nothing matched."""
+    matcher = _Matcher(scene)
+    needed = sorted({each for number in numbers for each in (number, *sources_of(scene, number))})
+    roughs = dict(zip(needed, for_photos(matcher.rough, needed, "searching"), strict=True))
+    return for_photos(lambda number: matcher.fine(number, roughs), numbers, "matching")
+
+
+class _Matcher:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self._view = lru_cache(_CACHED_VIEWS)(
             lambda number, halved: View.of(scene.photos[number], scene, halved=halved)
         )
-        self._roughs: dict[int, _Rough] = {}
 
-    def depth_maps(self, numbers: Sequence[int]) -> Iterator[np.ndarray]:
-        """That of each of these photos, with 0 where nothing matched."""
-        needed = sorted({each for number in numbers for each in (number, *sources_of(self.scene, number))})
-        with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
-            self._roughs = dict(zip(needed, pool.map(self._rough, needed), strict=True))
-            yield from pool.map(self._fine, numbers)
-
-    def _rough(self, number: int) -> _Rough:
+    def rough(self, number: int) -> _Rough:
         """The search starts from planes that face the camera at the sparse matches."""
         view = self._view(number, True)
         planes = np.zeros((*view.cells, 3))
@@ -55,10 +54,10 @@ class Matcher:
         matched = self._search(number, True, view.spans(), planes, _ROUGH_JITTERS)
         return _Rough(view, planes.astype(np.float32), matched)
 
-    def _fine(self, number: int) -> np.ndarray:
-        rough, spans = self._roughs[number], self._view(number, False).spans()
+    def fine(self, number: int, roughs: dict[int, _Rough]) -> np.ndarray:
+        rough, spans = roughs[number], self._view(number, False).spans()
         inside = rough.planes[..., 0] > rough.view.spans()[..., 0]
-        confirmed = sum(_agrees(rough, self._roughs[each]) for each in sources_of(self.scene, number)) >= _CONFIRMING
+        confirmed = sum(_agrees(rough, roughs[each]) for each in sources_of(self.scene, number)) >= _CONFIRMING
         light = rough.view.image[..., 0]
         sharp = (maximum_filter(light, 3) - minimum_filter(light, 3))[::STRIDE, ::STRIDE] > _SHARP
         # What is too thin to match at half size still shows as an edge.
@@ -81,7 +80,7 @@ class Matcher:
         baseline = np.mean([np.linalg.norm(source.camera.position - view.camera.position) for source in sources])
         focal, costs = view.intrinsics[0, 0], np.full(view.cells, np.inf)
         for turn, jitter in enumerate(jitters):
-            sweep(view.image, images, warps, spans, planes, costs, focal, focal * baseline, (-1) ** turn, jitter, turn)
+            sweep(view.image, images, warps, spans, planes, costs, focal, focal * baseline, jitter, turn)
         return costs < _WORST_COST
 
 

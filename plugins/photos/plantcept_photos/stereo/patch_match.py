@@ -14,7 +14,7 @@ from numba import njit
 from plantcept_photos.stereo.lanes import COUNT, Lanes, greater, lesser, load, pixel_pairs, total, truncated
 
 STRIDE = 2  # pixels between cells
-UNMATCHED = 1.0  # the most that a source can cost, so that one in which the surface is hidden does little harm
+_UNMATCHED = 1.0  # the most that a source can cost, so that one in which the surface is hidden does little harm
 
 _RADIUS = 5.5
 _TURNS = np.arange(COUNT) * np.pi * (3 - np.sqrt(5))
@@ -25,72 +25,73 @@ _FLAT = 0.6  # the variance of a window that holds only noise
 _NOISE = 1.0
 _STEEPEST = 4.0  # the tangent of a plane's slant
 _GUESSES = 12
+_LEAP = 7  # in cells
+_SAME = 0.3  # in pixels: planes that differ by less are not worth a trial
+# A cell tries its own plane, those of the four cells just visited and of one nearby, a guess, a tilt and a shift.
+_OWN, _NEARBY, _GUESSED, _SHIFTED = 0, 5, 6, 8
 _EXCELLENT, _GOOD, _PLAIN = 0.15, 0.5, 2.0  # costs
 
-_kernel = njit(cache=True, nogil=True, fastmath={"contract", "arcp", "reassoc"}, error_model="numpy", _nrt=False)
-_helper = njit(fastmath={"contract", "arcp", "reassoc"}, error_model="numpy", _nrt=False, forceinline=True)
+# Without reference counting, handing an array to a helper costs nothing.
+_OPTIONS: dict = {"fastmath": {"contract", "arcp", "reassoc"}, "error_model": "numpy", "_nrt": False}
+_helper = njit(forceinline=True, **_OPTIONS)
 
 Plane = tuple[float, float, float]
 
 
-@_kernel
+@njit(cache=True, nogil=True, **_OPTIONS)
 def sweep(
     image: np.ndarray, sources: np.ndarray, warps: np.ndarray, spans: np.ndarray, planes: np.ndarray,
-    costs: np.ndarray, focal: float, parallax: float, step: int, jitter: float, seed: int,
+    costs: np.ndarray, focal: float, parallax: float, jitter: float, turn: int,
 ) -> None:  # fmt: skip
-    """Improve each cell in turn, forwards or with a `step` of -1 backwards. A cell that is new costs infinity.
+    """Improve each cell, forwards on even turns and backwards on odd ones. A cell that is new costs infinity.
 
     `spans` holds the inverse depths between which each cell's ray is in the subject's ball, and `parallax` is the
     shift in pixels for a unit of inverse depth. `jitter` is the largest such shift that refining tries.
     """
-    np.random.seed(seed)
-    rows, columns = costs.shape
-    for row in range((step < 0) * (rows - 1), rows if step > 0 else -1, step):
-        for column in range((step < 0) * (columns - 1), columns if step > 0 else -1, step):
-            far, near = spans[row, column, 0], spans[row, column, 1]
-            best, cost = (planes[row, column, 0], planes[row, column, 1], planes[row, column, 2]), costs[row, column]
-            if near <= far or cost == _PLAIN or _is_settled(best, cost, far):
-                continue
-            x, y = STRIDE * column, STRIDE * row
-            window = _window(image, x, y)
-            if window[-1] < _FLAT:
-                costs[row, column] = _PLAIN
-                continue
-            for trial in range(0 if cost == np.inf else 1, 9):
-                if trial == 0:
-                    plane = best
-                elif trial <= 5:
-                    down, right = (-step, step * (trial - 2)) if trial <= 3 else (0, -step)
-                    if trial == 5:
-                        down, right = int(7 * _spread()), int(7 * _spread())
-                    if not (0 <= row + down < rows and 0 <= column + right < columns):
-                        continue
-                    other = planes[row + down, column + right]
-                    plane = (other[0] - STRIDE * (other[1] * right + other[2] * down), other[1], other[2])
-                    change = abs(plane[0] - best[0]) + _RADIUS * (abs(plane[1] - best[1]) + abs(plane[2] - best[2]))
-                    if costs[row + down, column + right] >= min(cost + 0.1, UNMATCHED) or change * parallax < 0.3:
-                        continue
-                elif trial == 6:
-                    if cost < _GOOD:
-                        continue
-                    tilt = near / focal / 2
-                    plane = (_guess(image, sources, warps, x, y, far, near), tilt * _spread(), tilt * _spread())
-                else:
-                    shift = jitter / parallax * np.random.random() ** 2
-                    tilt = shift / _RADIUS * (trial == 7)
-                    plane = (
-                        best[0] + shift * _spread() * (1 if trial == 8 else 0.2),
-                        best[1] + tilt * _spread(),
-                        best[2] + tilt * _spread(),
-                    )
-                if plane[0] > 0 and (plane[1] ** 2 + plane[2] ** 2) * focal**2 < (_STEEPEST * plane[0]) ** 2:
-                    tried = _cost(window, sources, warps, x, y, plane, cost)
-                    if tried < cost:
-                        best, cost = plane, tried
-                if _is_settled(best, cost, far):
-                    break
-            planes[row, column, 0], planes[row, column, 1], planes[row, column, 2] = best
-            costs[row, column] = min(cost, UNMATCHED)
+    (rows, columns), step = costs.shape, -1 if turn % 2 else 1
+    for cell in range(0, costs.size) if step > 0 else range(costs.size - 1, -1, -1):
+        row, column = divmod(cell, columns)
+        far, near = spans[row, column, 0], spans[row, column, 1]
+        best, cost = _moved(planes[row, column], 0, 0), costs[row, column]
+        if near <= far or cost == _PLAIN or _is_settled(best, cost, far):
+            continue
+        x, y = STRIDE * column, STRIDE * row
+        window = _window(image, x, y)
+        if window[-1] < _FLAT:
+            costs[row, column] = _PLAIN
+            continue
+        for trial in range(_OWN if cost == np.inf else _OWN + 1, _SHIFTED + 1):
+            key, plane = ((turn * costs.size + cell) * 16 + trial) * 16, best
+            if _OWN < trial <= _NEARBY:
+                down, right = (-step, step * (trial - 2)) if trial <= 3 else (0, -step)
+                if trial == _NEARBY:
+                    down, right = int(_LEAP * _spread(key)), int(_LEAP * _spread(key + 1))
+                if not (0 <= row + down < rows and 0 <= column + right < columns):
+                    continue
+                plane = _moved(planes[row + down, column + right], -right, -down)
+                change = abs(plane[0] - best[0]) + _RADIUS * (abs(plane[1] - best[1]) + abs(plane[2] - best[2]))
+                if costs[row + down, column + right] >= min(cost + 0.1, _UNMATCHED) or change * parallax < _SAME:
+                    continue
+            elif trial == _GUESSED:
+                if cost < _GOOD:
+                    continue
+                inverse = _guess(image, sources, warps, x, y, far, near, key + 3)
+                plane = _shaken((inverse, 0.0, 0.0), 0.0, near / focal / 2, key)
+            elif trial != _OWN:
+                shift = jitter / parallax * _spread(key + 3) ** 2
+                plane = (
+                    _shaken(best, shift, 0.0, key)
+                    if trial == _SHIFTED
+                    else _shaken(best, shift / 5, shift / _RADIUS, key)
+                )
+            if math.sqrt(plane[1] ** 2 + plane[2] ** 2) * focal < _STEEPEST * plane[0]:
+                tried = _cost(window, sources, warps, x, y, plane, cost)
+                if tried < cost:
+                    best, cost = plane, tried
+            if _is_settled(best, cost, far):
+                break
+        planes[row, column, 0], planes[row, column, 1], planes[row, column, 2] = best
+        costs[row, column] = min(cost, _UNMATCHED)
 
 
 @_helper
@@ -99,8 +100,21 @@ def _is_settled(plane: Plane, cost: float, far: float) -> bool:
 
 
 @_helper
-def _spread() -> float:
-    return 2 * np.random.random() - 1
+def _moved(plane: np.ndarray, right: int, down: int) -> Plane:
+    """The same plane, as the cell so many steps away has it."""
+    return plane[0] + STRIDE * (plane[1] * right + plane[2] * down), plane[1], plane[2]
+
+
+@_helper
+def _shaken(plane: Plane, shift: float, tilt: float, key: int) -> Plane:
+    return plane[0] + shift * _spread(key), plane[1] + tilt * _spread(key + 1), plane[2] + tilt * _spread(key + 2)
+
+
+@_helper
+def _spread(key: int) -> float:
+    """A number from -1 to 1 that looks random."""
+    mixed = key * 0x2545F4914F6CDD1D
+    return ((mixed ^ mixed >> 29) * 0x5851F42D4C957F2D >> 32) / 2**31
 
 
 @_helper
@@ -148,19 +162,22 @@ def _cost(window: tuple, sources: np.ndarray, warps: np.ndarray, x: int, y: int,
         lighter = total(weighted)
         likeness = 2 * total(weighted * light) / (total(weighted * seen) - lighter**2 + variance + _NOISE)
         off_hue = math.sqrt(total(weights * (bluer * bluer + redder * redder)))
-        summed += min(0.8 * (1 - likeness) + 0.025 * off_hue + abs(lighter) / (mean + 30), UNMATCHED) / count
+        summed += min(0.8 * (1 - likeness) + 0.025 * off_hue + abs(lighter) / (mean + 30), _UNMATCHED) / count
         if summed >= limit:
             break
     return summed
 
 
 @_helper
-def _guess(image: np.ndarray, sources: np.ndarray, warps: np.ndarray, x: int, y: int, far: float, near: float) -> float:
+def _guess(
+    image: np.ndarray, sources: np.ndarray, warps: np.ndarray, x: int, y: int, far: float, near: float, key: int
+) -> float:
     """Of some random inverse depths, that at which the centre's colour alone fits best. This finds thin stems."""
     count, height, width = sources.shape[:3]
     best, least = 0.0, np.inf
     for guess in range(_GUESSES):
-        inverse = far * np.random.random() if guess == 0 else far + (near - far) * np.random.random()
+        share = abs(_spread(key + guess))
+        inverse = far + (near - far) * share if guess else far * share
         unlike = 0.0
         for source in range(min(count, 3)):
             warp = warps[source]

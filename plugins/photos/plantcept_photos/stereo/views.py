@@ -10,8 +10,8 @@ from PIL import Image
 from plantcept_photos.scene import Camera, Photo, Scene
 from plantcept_photos.stereo.patch_match import STRIDE
 
-MOST_PIXELS = 2_000_000
-_NEAREST = 0.2  # depth, for a camera inside the ball
+_MOST_PIXELS = 2_000_000
+NEAREST_DEPTH = 0.2  # for a camera inside the ball
 
 
 @dataclass(frozen=True)
@@ -22,16 +22,14 @@ class View:
 
     @classmethod
     def of(cls, photo: Photo, scene: Scene, *, halved: bool) -> View:
-        camera = photo.camera
-        whole = np.array([camera.width, camera.height])
-        cells = (whole * min(np.sqrt(MOST_PIXELS / whole.prod()), 1) / (2 * STRIDE)).round().astype(int)
-        size = cells * STRIDE * (1 if halved else 2)
+        camera, size = photo.camera, working_size(photo.camera) // (2 if halved else 1)
+        scale = size / (camera.width, camera.height)
         levels = (np.outer(_gains(photo, scene), np.arange(256)) + 0.5).clip(0, 255).astype(int)
         resized = Image.fromarray(photo.image).resize(tuple(size), Image.Resampling.BILINEAR)
         light, blue, red = resized.point(levels.ravel().tolist()).convert("YCbCr").split()
         image = np.array(Image.merge("RGBA", (light, light.crop((0, 1, size[0], size[1] + 1)), blue, red)))
-        intrinsics = np.diag([*camera.focal * size / whole, 1])
-        intrinsics[:2, 2] = camera.principal * size / whole - 0.5
+        intrinsics = np.diag([*camera.focal * scale, 1])
+        intrinsics[:2, 2] = camera.principal * scale - 0.5
         return cls(image, camera, intrinsics)
 
     @property
@@ -50,7 +48,13 @@ class View:
         x, y, centre = (STRIDE * columns - cx) / fx, (STRIDE * rows - cy) / fy, self.camera.translation
         squared, ahead = x**2 + y**2 + 1, x * centre[0] + y * centre[1] + centre[2]
         half = np.sqrt((ahead**2 - squared * (centre @ centre - 1)).clip(0))
-        return 1 / (np.dstack([ahead + half, ahead - half]) / squared[..., None]).clip(_NEAREST)
+        return 1 / (np.dstack([ahead + half, ahead - half]) / squared[..., None]).clip(NEAREST_DEPTH)
+
+
+def working_size(camera: Camera) -> np.ndarray:
+    """The width and height at which a photo is matched. Half of each is still a whole number of cells."""
+    size = np.array([camera.width, camera.height])
+    return (size * min(np.sqrt(_MOST_PIXELS / size.prod()), 1) / (2 * STRIDE)).round().astype(int) * 2 * STRIDE
 
 
 def stacked(views: list[View]) -> np.ndarray:
