@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := $(dir $(wildcard datasets/*/pyproject.toml plugins/*/pyproject.toml))
-SOURCES := plantcept weights $(wildcard datasets/*/plantcept_* plugins/*/plantcept_*)
+BRIDGE := bridges/pointcept
+SOURCES := plantcept weights $(wildcard datasets/*/plantcept_* plugins/*/plantcept_* bridges/*/plantcept_*)
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint bench wheels
+.PHONY: install demo test test-pointcept lint bench wheels
 
 install: $(INSTALLED)
 
@@ -25,6 +26,16 @@ demo: install
 test: install
 	$(BIN)/pytest
 
+# The bridge and what it needs lie apart from the other packages, where `make test` does not see them.
+BRIDGE_SITE := .venv/pointcept
+INTO_BRIDGE_SITE := $(BIN)/pip install --no-build-isolation --no-deps --upgrade --target $(BRIDGE_SITE)
+
+test-pointcept: install
+	@test -d "$(POINTCEPT)/pointcept" || { echo "Name your checkout: make test-pointcept POINTCEPT=DIR"; exit 1; }
+	test -d $(BRIDGE_SITE)/torch_scatter || FORCE_ONLY_CPU=1 $(INTO_BRIDGE_SITE) torch-scatter yapf
+	$(INTO_BRIDGE_SITE) ./$(BRIDGE)
+	PYTHONPATH=$(BRIDGE_SITE) PLANTCEPT_POINTCEPT="$(POINTCEPT)" $(BIN)/pytest $(BRIDGE)/tests
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -39,4 +50,4 @@ bench: install
 	$(BIN)/python benchmarks/measure_speed.py
 
 wheels: install
-	$(BIN)/pip wheel --quiet --no-build-isolation --no-deps --wheel-dir dist . $(addprefix ./,$(PACKAGES))
+	$(BIN)/pip wheel --quiet --no-build-isolation --no-deps --wheel-dir dist . $(addprefix ./,$(PACKAGES) $(BRIDGE))

@@ -39,6 +39,7 @@ class Run:
     caveat          What every measurement made with these weights must say.
     scans           The digest of every scan that this run read, by name.
     scores          On the validation plants, once training has finished.
+    imported        For weights from Pointcept: the `grid` that scans are put on, or the `refusal` to label any.
     """
 
     folder: Path
@@ -58,6 +59,7 @@ class Run:
     hardware: dict[str, Any] = field(default_factory=dict)
     seconds: float = 0.0
     scores: dict[str, Any] | None = None
+    imported: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def open(cls, weights: str | Path | Run | None = None, crop: str | None = None) -> Run:

@@ -9,7 +9,7 @@ import torch
 
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.data.classes import organ_numbers
-from plantcept.data.features import point_features
+from plantcept.data.features import point_features, unit_normals
 from plantcept.data.view import View
 from plantcept.point import IGNORE, Point
 
@@ -50,23 +50,13 @@ def add_labels(point: Point, views: Sequence[View], classes: Sequence[OrganClass
 
 
 def _color(cloud: Cloud) -> np.ndarray:
-    return _finite(cloud.color, len(cloud))
-
-
-def _normal(cloud: Cloud) -> np.ndarray:
-    normal = _finite(cloud.normal, len(cloud))
-    length = np.linalg.norm(normal, axis=1, keepdims=True)
-    return normal / np.where(length > 0, length, 1)
-
-
-_SIGNALS = {"color": _color, "normal": _normal}
-
-
-def _finite(values: np.ndarray | None, count: int) -> np.ndarray:
     """N x 3 float32, with zeros for what the scan lacks."""
-    if values is None:
-        return np.zeros((count, 3), np.float32)
-    return np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
+    if cloud.color is None:
+        return np.zeros((len(cloud), 3), np.float32)
+    return np.nan_to_num(cloud.color.astype(np.float32), posinf=0, neginf=0)
+
+
+_SIGNALS = {"color": _color, "normal": unit_normals}
 
 
 def _joined(parts: Sequence[np.ndarray]) -> torch.Tensor:

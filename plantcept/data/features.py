@@ -13,6 +13,7 @@ from plantcept.data.prepare import radius
 _SHAPE_CHANNELS = 18
 # The last channel of colour, normal and age says whether the scan has it, so that none is not mistaken for a value.
 CHANNELS = {"xyz": 3, "position": 4, "distance": 1, "shape": _SHAPE_CHANNELS, "color": 4, "normal": 7, "age": 3}
+CHANNELS["facing"] = 3  # the normal with its sign, as networks imported from Pointcept take it
 OPTIONAL = "color", "normal", "age"  # each is the attribute of that name, if a cloud has it
 
 
@@ -25,6 +26,7 @@ def point_features(cloud: Cloud, neighbour: np.ndarray, inputs: Sequence[str]) -
         "color": _color,
         "normal": _normal,
         "age": _age,
+        "facing": unit_normals,
     }
     columns = []
     for name in inputs:
@@ -58,6 +60,13 @@ def _normal(cloud: Cloud) -> np.ndarray:
     squared = np.square(normal).sum(axis=1, keepdims=True)
     outer = normal[:, [0, 1, 2, 0, 0, 1]] * normal[:, [0, 1, 2, 1, 2, 2]] / np.where(squared > 0, squared, 1)
     return np.column_stack([3 * outer - (squared > 0) * np.array([1, 1, 1, 0, 0, 0]), squared > 0])
+
+
+def unit_normals(cloud: Cloud) -> np.ndarray:
+    """N x 3 float32, with zeros for those that the scan lacks."""
+    normal = np.zeros((len(cloud), 3)) if cloud.normal is None else np.nan_to_num(cloud.normal, posinf=0, neginf=0)
+    length = np.linalg.norm(normal, axis=1, keepdims=True)
+    return (normal / np.where(length > 0, length, 1)).astype(np.float32)
 
 
 def _age(cloud: Cloud) -> np.ndarray:

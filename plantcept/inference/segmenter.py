@@ -89,6 +89,10 @@ class Segmenter:
             raise PlantceptError(
                 f"{run.folder / WEIGHTS} does not fit its plan; it was made with {versions}"
             ) from error
+        if run.imported:
+            from plantcept.inference.imported import ImportedSegmenter  # which builds on this class
+
+            return ImportedSegmenter(network.to(chosen).eval(), run)
         return cls(network.to(chosen).eval(), plan, run.classes)
 
     def __call__(self, cloud: Cloud, *, clean: bool = True) -> Segmentation:

@@ -7,7 +7,7 @@ from plantcept.nn.depthwise import DepthwiseConv
 from plantcept.nn.edges import EdgeBlock
 from plantcept.nn.kernel_points import KPConv
 from plantcept.nn.nearest import NearestPropagation
-from plantcept.nn.sparse import ConvNorm, ResidualBlock, SparseConv, set_precision
+from plantcept.nn.sparse import ConvNorm, ResidualBlock, SparseConv, from_spconv, set_precision
 from plantcept.nn.unet import SparseUNet, level_points
 from plantcept.nn.whole_cloud import GlobalContext, unit_coord
 from plantcept.ops.curves import CURVES, Patches, curve_codes, curve_patches
@@ -17,6 +17,7 @@ from plantcept.ops.levels import cloud_max, cloud_mean, grid_pool, interpolate, 
 from plantcept.ops.member_max import member_max
 from plantcept.ops.search import ball_query, farthest_points, is_padding, knn
 from plantcept.ops.segments import segment_max, segment_mean, segment_softmax, segment_sum
+from plantcept.ops.sparse_conv import sparse_conv
 from plantcept.ops.taps import taps_at, with_zero_row
 from plantcept.ops.voxels import Voxels
 from plantcept.ops.windows import Pairs, window_pairs, window_partition
@@ -48,6 +49,7 @@ __all__ = [
     "drop_rates",
     "farthest_points",
     "feature_knn",
+    "from_spconv",
     "grid_pool",
     "group",
     "interpolate",
@@ -65,6 +67,7 @@ __all__ = [
     "segment_softmax",
     "segment_sum",
     "set_precision",
+    "sparse_conv",
     "taps_at",
     "unit_coord",
     "window_pairs",

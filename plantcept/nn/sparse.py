@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from plantcept.errors import PlantceptError
 from plantcept.nn.dense import BatchNorm
 from plantcept.ops.sparse_conv import Epilogue, KernelMap, pack_weight, packed_conv, sparse_conv
 from plantcept.ops.voxels import Voxels
@@ -76,6 +77,16 @@ class ResidualBlock(nn.Module):
     def forward(self, feat: Tensor, voxels: Voxels) -> Tensor:
         residual = self.shortcut(feat, voxels.neighbours(1)) if self.shortcut else feat
         return self.second(self.first(feat, voxels.neighbours(3)), voxels.neighbours(3), residual)
+
+
+def from_spconv(weight: Tensor) -> Tensor:
+    """A weight of spconv 2.2 or later, (out, size, size, size, in), in the layout of `SparseConv`."""
+    out_channels, *sizes, in_channels = weight.shape
+    if len(set(sizes)) > 1:
+        raise PlantceptError(f"a weight of {tuple(weight.shape)} is no cubic kernel as spconv lays it out since 2.2")
+    if sizes[0] == 1:  # whatever its shape says, spconv reads this one's memory as in x out
+        return weight.reshape(1, in_channels, out_channels)
+    return weight.flatten(1, 3).permute(1, 2, 0)
 
 
 def set_precision(model: nn.Module, precision: torch.dtype) -> None:

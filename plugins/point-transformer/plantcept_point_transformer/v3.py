@@ -27,6 +27,7 @@ from plantcept.nn import (
     segment_max,
     segment_mean,
 )
+from plantcept_point_transformer.v3_pointcept import from_pointcept
 
 _EPS = 1e-3
 
@@ -121,6 +122,7 @@ class PointTransformerV3(nn.Module, Backbone):
         "drop_path": 0.0,
     }
     voxel = 1.0
+    from_pointcept = staticmethod(from_pointcept)
 
     def __init__(
         self,

@@ -10,6 +10,7 @@ from torch import nn
 from plantcept import Point
 from plantcept.interfaces import Backbone, Features
 from plantcept.nn import ConvNorm, SparseUNet, Voxels, level_points, segment_mean
+from plantcept_spunet.pointcept import from_pointcept
 
 _EPS = 1e-3
 
@@ -27,6 +28,7 @@ class SpUNet(nn.Module, Backbone):
         "decoder_depths": (1, 1, 1, 1),
     }
     voxel = 1.0
+    from_pointcept = staticmethod(from_pointcept)
 
     def __init__(
         self,

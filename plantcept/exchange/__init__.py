@@ -1,0 +1,1 @@
+"""Checkpoints and configs to and from Pointcept, which need not be installed."""
