@@ -1,0 +1,63 @@
+"""The Gaussians that training starts from."""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from scipy.spatial import KDTree
+from scipy.special import logit
+
+from plantcept_photos.scene import Scene
+from plantcept_photos.splatting.gaussians import Gaussians
+from plantcept_photos.splatting.subject import Bounds
+
+_MOST_MATCHES = 3000  # of the subject, and as many of the room
+_SCATTERED = 3000
+_BACKDROP = 2000
+_LARGEST = 0.02  # a match's size, as a share of its distance from the nearest camera
+
+
+def seeds(scene: Scene, bounds: Bounds) -> Gaussians:
+    """One on each match; faint ones all over the ball, for organs without any; and a far sphere for plain walls."""
+    rng = np.random.default_rng(0)
+    cameras = np.array([photo.camera.position for photo in scene.photos])
+    is_subject = bounds.hold(torch.tensor(scene.points)).numpy()
+    rows = np.concatenate([rng.permutation(np.flatnonzero(side))[:_MOST_MATCHES] for side in (is_subject, ~is_subject)])
+    matches = scene.points[rows]
+    spacing = KDTree(matches).query(matches, [2, 3, 4])[0].mean(axis=1)
+    size = np.minimum(spacing / 2, _LARGEST * KDTree(cameras).query(matches)[0]).clip(1e-3)
+    gaussians = _balls(matches, size, 0.3, scene.colors[rows])
+
+    scattered = _sphere(_SCATTERED) * rng.random((_SCATTERED, 1)) ** (1 / 3)
+    gaussians = gaussians.join(_coloured_balls(scene, scattered, 0.015, 0.05))
+    if all(photo.moving is None for photo in scene.photos):
+        radius = 3 * np.linalg.norm(cameras, axis=1).max()
+        gaussians = gaussians.join(
+            _coloured_balls(scene, radius * _sphere(_BACKDROP), 2 * radius / _BACKDROP**0.5, 0.7)
+        )
+    return gaussians
+
+
+def _sphere(count: int) -> np.ndarray:
+    z, angle = np.linspace(-1, 1, 2 * count + 1)[1::2], np.pi * (3 - np.sqrt(5)) * np.arange(count)
+    return np.column_stack([np.sqrt(1 - z * z) * np.cos(angle), np.sqrt(1 - z * z) * np.sin(angle), z])
+
+
+def _coloured_balls(scene: Scene, position: np.ndarray, size: float, opacity: float) -> Gaussians:
+    """Those that some photo shows, in their mean colour."""
+    total, count = np.zeros((len(position), 3)), np.zeros(len(position))
+    for photo in scene.photos:
+        place, depth = photo.camera.project(position)
+        shown = (depth > 0) & ((place > 0) & (place < photo.image.shape[1::-1])).all(axis=1)
+        column, line = place[shown].astype(int).T
+        total[shown] += photo.image[line, column] / 255
+        count += shown
+    shown = count > 0
+    return _balls(position[shown], np.full(shown.sum(), size), opacity, total[shown] / count[shown, None])
+
+
+def _balls(position: np.ndarray, size: np.ndarray, opacity: float, color: np.ndarray) -> Gaussians:
+    count = len(position)
+    log_scale, rotation = np.log(size)[:, None].repeat(3, axis=1), np.tile([1, 0, 0, 0], (count, 1))
+    columns = position, log_scale, rotation, np.full(count, logit(opacity)), color, np.zeros((count, 0, 3))
+    return Gaussians(*(torch.tensor(values, dtype=torch.float32) for values in columns))
