@@ -16,7 +16,7 @@ from plantcept_photos.stereo.views import View, stacked
 from plantcept_photos.threaded import for_photos
 
 _ROUGH_JITTERS, _FINE_JITTERS = (4.0, 2.0, 1.0), (1.5, 0.7)  # of each sweep
-_WORST_COST = 0.8
+_WORST_COST = 0.9
 _CONFIRMING = 2  # sources
 _TOLERANCE = 3.0  # along the ray, in widths of a pixel
 _SHARP = 25  # the contrast of an edge, in grey levels

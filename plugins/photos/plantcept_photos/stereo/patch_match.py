@@ -118,8 +118,8 @@ def _spread(key: int) -> float:
 
 
 @_helper
-def _window(image: np.ndarray, x: int, y: int) -> tuple[Lanes, Lanes, Lanes, Lanes, float, float]:
-    """The taps' weights, brightness about its mean, and hues; then that mean, and the variance.
+def _window(image: np.ndarray, x: int, y: int) -> tuple[Lanes, Lanes, Lanes, Lanes, float, float, float]:
+    """The taps' weights, brightness about its mean, and hues; then saturation, that mean, and the variance.
 
     Taps of another colour than the centre's are likely on another surface, and count for little.
     """
@@ -133,13 +133,14 @@ def _window(image: np.ndarray, x: int, y: int) -> tuple[Lanes, Lanes, Lanes, Lan
     weights = weights * (1 / total(weights))
     mean = total(weights * light)
     light = light - mean
-    return weights, light, blue, red, mean, total(weights * light * light)
+    saturation = abs(image[y, x, 2] - 128.0) + abs(image[y, x, 3] - 128.0)
+    return weights, light, blue, red, saturation, mean, total(weights * light * light)
 
 
 @_helper
 def _cost(window: tuple, sources: np.ndarray, warps: np.ndarray, x: int, y: int, plane: Plane, limit: float) -> float:
     """The mean over sources of how unlike pattern and colour are. It stops early once past `limit`."""
-    weights, light, blue, red, mean, variance = window
+    weights, light, blue, red, saturation, mean, variance = window
     count, height, width = sources.shape[:3]
     right, down = load(TAPS[0]), load(TAPS[1])
     inverse = right * plane[1] + down * plane[2] + plane[0]
@@ -162,7 +163,9 @@ def _cost(window: tuple, sources: np.ndarray, warps: np.ndarray, x: int, y: int,
         lighter = total(weighted)
         likeness = 2 * total(weighted * light) / (total(weighted * seen) - lighter**2 + variance + _NOISE)
         off_hue = math.sqrt(total(weights * (bluer * bluer + redder * redder)))
-        summed += min(0.8 * (1 - likeness) + 0.025 * off_hue + abs(lighter) / (mean + 30), _UNMATCHED) / count
+        summed += (
+            min(0.8 * (1 - likeness) + off_hue / (40 + saturation) + abs(lighter) / (mean + 30), _UNMATCHED) / count
+        )
         if summed >= limit:
             break
     return summed

@@ -7,7 +7,7 @@ import numpy as np
 from plantcept_photos.scene import Scene
 
 _SOURCES = 5
-_BEST_ANGLE = np.radians(14)  # wider is more exact, but leaves then hide each other and change their look
+_BEST_ANGLE = np.radians(10)  # wider is more exact, but leaves then hide each other and change their look
 
 
 def sources_of(scene: Scene, number: int) -> list[int]:
