@@ -1,9 +1,13 @@
 """Everything a plugin can be.
 
-Subclass one of these and name it in your package's entry points, under the group in its docstring:
+Subclass one of these and name it in your package's entry points, under the group in its docstring. Name also the
+`VERSION` that the package was built for. `plantcept new` writes both:
 
     [project.entry-points."plantcept.backbones"]
-    mine = "plantcept_mine:Mine"
+    mine = "plantcept_mine:MineBackbone"
+
+    [project.entry-points."plantcept.interface"]
+    1 = "plantcept_mine"
 
 Backbones, heads and post-processors see lengths in point spacings, so a radius of 4 suits any scan in any
 unit. This module does not import torch: a backbone or head also subclasses `torch.nn.Module`.
@@ -26,6 +30,8 @@ if TYPE_CHECKING:
     from plantcept.cloud import Cloud, OrganClass
     from plantcept.point import Point
     from plantcept.traits import Organ, Reading
+
+VERSION = 1  # rises whenever a plugin that was right would no longer work
 
 
 @dataclass(frozen=True)
@@ -116,6 +122,7 @@ class Backbone(ABC):
     voxel: float = 2.0  # the edge of the voxels of `Point.grid_coord` that suits it
     optimizer: Literal["adamw", "muon"] = "muon"
     learning_rate: float = 8e-3
+    input_weight: str = ""  # the matrix whose first columns take `Point.feat`; it lets trained weights take new inputs
     head: str = "affinity"
     loss: str = "cross-entropy+soft-iou"
 

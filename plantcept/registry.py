@@ -6,12 +6,13 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import Distribution, EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
+from plantcept import catalogue
 from plantcept.errors import PlantceptError, PluginError
-from plantcept.interfaces import KINDS, Family
+from plantcept.interfaces import KINDS, VERSION, Family
 
 
 def installed(kind: str) -> list[EntryPoint]:
@@ -47,19 +48,34 @@ def provides(kind: str, name: str) -> bool:
 
 
 def package_of(entry: EntryPoint) -> str:
-    return entry.dist.name if entry.dist else entry.module
+    return _name_of(entry.dist) if entry.dist else entry.module
+
+
+@lru_cache(maxsize=1024)
+def _name_of(package: Distribution) -> str:
+    """Asking for it parses the package's metadata each time."""
+    return package.name
 
 
 def find(kind: str, name: str) -> EntryPoint:
     """The entry point of a plugin, or of its family."""
     claims = _claims(kind, name)
     if not claims:
+        refuse_if_not_installed(name, kind)
         choices = ", ".join(names(kind) + [f"{entry.name}:NAME" for entry in families(kind)]) or "none"
         raise PluginError(f"{name!r} is not among the installed {kind}: {choices}")
     if len(claims) > 1:
         packages = " and ".join(map(package_of, claims))
         raise PluginError(f"{packages} both register {name!r} among the {kind}; uninstall one of them")
+    _check_version(claims[0])
     return claims[0]
+
+
+def refuse_if_not_installed(name: str, *kinds: str) -> None:
+    """If one of our own packages would provide the name as any of these kinds, say how to install it."""
+    for kind in kinds:
+        if (folder := catalogue.folder_of(kind, name)) and not provides(kind, name):
+            raise PluginError(f"{name!r} is not installed; {catalogue.how_to_install(folder)}")
 
 
 def load(kind: str, name: str) -> Any:
@@ -82,6 +98,18 @@ def describe(kind: str, name: str) -> dict[str, str]:
 def _claims(kind: str, name: str) -> list[EntryPoint]:
     first, colon, _ = name.partition(":")
     return [entry for entry in (families(kind) if colon else installed(kind)) if entry.name == first]
+
+
+def _check_version(entry: EntryPoint) -> None:
+    """From the metadata, since a plugin for another version may not even import. Stating none means the first."""
+    stated = [each.name for each in installed("interface") if package_of(each) == package_of(entry)] or ["1"]
+    if str(VERSION) not in stated:
+        package, is_newer = package_of(entry), any(each.isdecimal() and int(each) > VERSION for each in stated)
+        remedy = f"a later plantcept, or an earlier {package}" if is_newer else f"a later {package}"
+        raise PluginError(
+            f"{package} was built for version {' and '.join(stated)} of the plugin interface, "
+            f"and this plantcept has version {VERSION}; install {remedy}"
+        )
 
 
 def _imported(entry: EntryPoint, interface: type) -> Any:

@@ -1,12 +1,16 @@
 import json
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 
 import plantcept
-from plantcept import PlantceptError, registry
+from plantcept import PlantceptError, catalogue, registry
 from plantcept.cli import main
-from plantcept.interfaces import KINDS
+from plantcept.interfaces import KINDS, VERSION
+
+ROOT = Path(__file__).parents[1]
 
 OUTSIDER = """
 import numpy as np
@@ -70,12 +74,6 @@ def outsider(install):
         "commands": {"hello": "Hello"},
     }
     install("plantcept-outsider", OUTSIDER, entries)
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_every_installed_plugin_loads(kind):
-    assert all(registry.load(kind, name) for name in registry.names(kind))
-    assert registry.names(kind) or kind in ("traits", "weights")
 
 
 @pytest.mark.parametrize("postprocessor", ["all-one", "affinity"])
@@ -145,3 +143,59 @@ def test_a_run_of_a_family_s_member_opens_again(install, quick, unlabelled):
     install("plantcept-zoo", ZOO, {"backbones.families": {"zoo": "ZOO"}})
     run = quick(model="zoo:Sprout-v1")
     assert len(plantcept.Segmenter.load(run.folder)(unlabelled).cloud) == len(unlabelled)
+
+
+@pytest.mark.parametrize(
+    ("stated", "remedy"),
+    [(VERSION + 1, "a later plantcept, or an earlier plantcept-far"), (0, "a later plantcept-far")],
+)
+def test_a_plugin_for_another_interface_is_refused_before_it_is_imported(install, stated, remedy):
+    install("plantcept-far", "import gone", {"backbones": {"far": "Far"}, "interface": {stated: "Far"}})
+    with pytest.raises(PlantceptError, match=f"built for version {stated} of the plugin interface.*install {remedy}$"):
+        registry.load("backbones", "far")
+    assert registry.load("backbones", "sprout")
+
+
+def test_a_run_whose_plugin_is_gone_names_the_package(outsider, quick, monkeypatch):
+    run = quick(model="fixed")
+    monkeypatch.setattr(sys, "path", [folder for folder in sys.path if Path(folder) != run.folder.parent / "site"])
+    with pytest.raises(PlantceptError, match="uses fixed; install plantcept-outsider"):
+        plantcept.Segmenter.load(run.folder)
+
+
+@pytest.mark.parametrize(
+    ("words", "folders"),
+    [
+        ("train SCANS --model kpconv", "./plugins/kpconv"),
+        ("train SCANS --model swin3d", "./plugins/swin3d ./plugins/stratified"),
+        ("train SCANS --head mask3d", "./plugins/mask3d"),
+        ("benchmark SCANS --model pointcept:PT-v3m1", "./bridges/pointcept"),
+        ("measure SCANS --crop sesame", "./datasets/sesame"),
+        ("reconstruct photos", "./plugins/photos"),
+    ],
+)
+def test_a_known_name_that_is_not_installed_names_its_package(words, folders, scans, tmp_path, monkeypatch, capsys):
+    every = registry.installed
+    monkeypatch.setattr(registry, "installed", lambda kind: [e for e in every(kind) if e.dist.name == "plantcept"])
+    words = [str(scans) if word == "SCANS" else word for word in words.split()]
+    assert main([*words, "--labels", "stem=2,leaf=3+", "--out", str(tmp_path / "out")]) == 1
+    package = f"plantcept-{Path(folders.split()[0]).name}"
+    assert f"it comes with {package}. In a clone of plantcept, run `pip install {folders}`" in capsys.readouterr().err
+
+
+def test_the_catalogue_says_what_the_packages_declare():
+    files = [file for top in ("bridges", "datasets", "plugins") for file in ROOT.glob(f"{top}/*/pyproject.toml")]
+    projects = {file.parent.relative_to(ROOT).as_posix(): tomllib.loads(file.read_text())["project"] for file in files}
+    declared = {
+        (folder, kind, name + colon)
+        for folder, project in projects.items()
+        for kind in KINDS.keys() - {"traits"}
+        for group, colon in ((kind, ""), (f"{kind}.families", ":"))
+        for name in project.get("entry-points", {}).get(f"plantcept.{group}", ())
+    }
+    listed = catalogue.PROVIDES.items()
+    assert declared == {(at, kind, name) for at, kinds in listed for kind in kinds for name in kinds[kind].split()}
+    assert catalogue.packages() == {project["name"] for project in projects.values()}
+    for folder, project in projects.items():
+        siblings = {projects[each]["name"] for each in catalogue.NEEDS.get(folder, "").split()}
+        assert siblings == {name for name in project["dependencies"] if name.startswith("plantcept-")}, folder

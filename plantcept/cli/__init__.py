@@ -26,6 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             command.add_arguments(subparsers.add_parser(words[0], description=command.__doc__, allow_abbrev=False))
             command.run(parser.parse_args(words))
         else:
+            if words:
+                registry.refuse_if_not_installed(words[0], "commands")
             for name in names:
                 subparsers.add_parser(name, help=_summary(name).replace("%", "%%"))
             parser.parse_args(words or ["--help"])

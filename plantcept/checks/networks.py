@@ -1,0 +1,73 @@
+"""What the checks of backbones and heads have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from plantcept.checks import plant
+from plantcept.checks.case import Subject, expect
+from plantcept.console import listed
+from plantcept.data.batch import add_labels, collate
+from plantcept.data.features import CHANNELS
+from plantcept.interfaces import Backbone
+from plantcept.point import Point
+
+_INPUTS = "position", "distance", "shape", "color", "normal", "age"
+IN_CHANNELS = sum(CHANNELS[each] for each in _INPUTS)
+TINY_BATCHES = (15,), (1, 2, 15)
+UNEVEN = 300, 15, 520
+
+
+def batch(backbone: Backbone, sizes: Sequence[int], device: str) -> Point:
+    """Labelled seedlings of these sizes, or of the nearest that the backbone takes."""
+    fixed = backbone.fixed_points
+    views = [plant.view(min(size, fixed or size)).repeated_to(fixed or backbone.min_points) for size in sizes]
+    views = [replace(view, up=np.array([0.0, 0, 1])) for view in views]
+    return add_labels(collate(views, _INPUTS, backbone.voxel), views, (plant.STEM, plant.LEAF)).to(device)
+
+
+def seeded(build: Callable[[], nn.Module], subject: Subject, seed: int = 0) -> nn.Module:
+    """A new network, whose batch statistics follow the last batch, so that one step makes them fit."""
+    expect(issubclass(subject.plugin, nn.Module), f"{subject.plugin.__name__} is not a torch.nn.Module")
+    torch.manual_seed(seed)
+    network = build()
+    for layer in network.modules():
+        if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d | nn.BatchNorm3d):
+            layer.momentum = 1.0
+    return network.to(subject.device)
+
+
+def reloaded(network: nn.Module, twin: nn.Module) -> nn.Module:
+    """`twin` with the weights of `network`, by way of the format of a run."""
+    saved = {key: tensor.cpu().contiguous().clone() for key, tensor in network.state_dict().items()}
+    twin.load_state_dict(safetensors.torch.load(safetensors.torch.save(saved)))
+    return twin.eval()
+
+
+def expect_finite_gradients(network: nn.Module) -> None:
+    wrong = [name for name, each in _trained(network) if each.grad is not None and not each.grad.isfinite().all()]
+    expect(not wrong, f"the gradient of {listed(wrong)} is not finite")
+
+
+def expect_every_gradient(network: nn.Module) -> None:
+    expect_finite_gradients(network)
+    unreached = [name for name, each in _trained(network) if each.grad is None]
+    expect(not unreached, f"no gradient reaches {listed(unreached)}")
+
+
+def expect_same(one: Tensor, other: Tensor, what: str, tolerance: float = 0.0) -> None:
+    """To within a share of the largest value. A GPU sums in no fixed order, and is allowed more."""
+    expect(one.shape == other.shape, f"{what} differ in shape: {tuple(one.shape)} and {tuple(other.shape)}")
+    largest, gap = float(one.abs().max()), float((one.double() - other.double()).abs().max())
+    allowed = tolerance if one.device.type == "cpu" else 0.02
+    expect(gap <= allowed * largest, f"{what} differ by {gap:.3g}, in values of up to {largest:.3g}")
+
+
+def _trained(network: nn.Module) -> Iterator[tuple[str, nn.Parameter]]:
+    return ((name, each) for name, each in network.named_parameters() if each.requires_grad)
