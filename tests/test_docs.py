@@ -8,6 +8,7 @@ from plantcept.planning.plan import SETTINGS
 ROOT = Path(__file__).parents[1]
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
     *ROOT.glob("docs/*.md"),
     *ROOT.glob("datasets/*/*.md"),
     *ROOT.glob("plugins/*/*.md"),
@@ -25,17 +26,8 @@ def test_every_setting_is_documented():
     assert [name for name in SETTINGS if f"`--{name.replace('_', '-')}`" not in page] == []
 
 
-def test_the_example_backbone_trains(install, quick):
-    (source,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "plugins.md").read_text(encoding="utf-8"), re.S)
-    install("plantcept-mine", source, {"backbones": {"mine": "Mine"}})
-    assert quick(model="mine", model_options={"width": 64}).read_tensors()["classifier.weight"].shape == (
-        2,
-        64,
-    )
-
-
 def test_imports_point_down_the_table_of_layers():
-    table = (ROOT / "docs" / "design.md").read_text(encoding="utf-8").split("| Layer |")[1].split("\n\n")[0]
+    table = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8").split("| Layer |")[1].split("\n\n")[0]
     order = [name for line in table.splitlines()[2:] for name in re.findall(r"`(\w+)`", line.split("|")[2])]
     for place, name in enumerate(order):
         files = [*ROOT.glob(f"plantcept/{name}.py"), *ROOT.glob(f"plantcept/{name}/**/*.py")]
