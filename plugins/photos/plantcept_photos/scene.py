@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,3 +45,19 @@ class Scene:
     photos: Sequence[Photo]
     points: np.ndarray  # the sparse matches, those of the room included
     colors: np.ndarray  # in 0-1
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """A change of frame: turn, scale, then shift."""
+
+    rotation: np.ndarray
+    scale: float
+    translation: np.ndarray
+
+    def __call__(self, coord: np.ndarray) -> np.ndarray:
+        return self.scale * coord @ self.rotation.T + self.translation
+
+    def moved(self, camera: Camera) -> Camera:
+        rotation = camera.rotation @ self.rotation.T
+        return replace(camera, rotation=rotation, translation=-rotation @ self(camera.position))

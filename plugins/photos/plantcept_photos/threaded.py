@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -19,5 +19,8 @@ def for_photos(
 ) -> Iterator[Result]:
     """The results in order, with a bar on a terminal. Photos not yet begun are dropped on an interrupt."""
     with ThreadPoolExecutor(threads or numba.config.NUMBA_NUM_THREADS) as pool:
-        results = pool.map(work, numbers)
-        yield from tqdm(results, doing, len(numbers), unit="photo", leave=False, delay=1, disable=is_quiet() or None)
+        yield from bar(doing, len(numbers), "photo", pool.map(work, numbers))
+
+
+def bar(doing: str, total: int, unit: str, items: Iterable | None = None) -> tqdm:
+    return tqdm(items, doing, total, unit=unit, leave=False, delay=1, disable=is_quiet() or None)

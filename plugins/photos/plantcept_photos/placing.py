@@ -1,0 +1,111 @@
+"""From photos, a video or a COLMAP project to a `Scene`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from plantcept import PlantceptError
+from plantcept.console import log
+from plantcept.io.atomic import atomic_folder
+from plantcept_photos import advice
+from plantcept_photos.colmap import pycolmap
+from plantcept_photos.frames import Frame, evenly, read_frames, read_photo
+from plantcept_photos.framing import subject_frame, widest_gap
+from plantcept_photos.lenses import Lens
+from plantcept_photos.poses import find_poses
+from plantcept_photos.scene import Photo, Scene
+from plantcept_photos.sources import Source, find_sources
+from plantcept_photos.threaded import for_photos
+from plantcept_photos.work import work_folder
+
+_NOTABLE_GAP, _WIDEST_GAP = 75, 150  # degrees
+_FEWEST_POINTS = 50
+
+
+def place(photos: str | Path, work: str | Path) -> Scene:
+    """The scene of one plant's photos, video or COLMAP project. Poses are kept in `work`, and used again."""
+    source, *others = find_sources(Path(photos))
+    if others:
+        raise PlantceptError(f"{photos} holds {len(others) + 1} captures, not one")
+    return scene_of(source, work_folder(Path(work), source))
+
+
+def scene_of(source: Source, folder: Path) -> Scene:
+    """`folder` belongs to these very photos."""
+    if source.model:
+        model = _read_model(source.model)
+        scene = _scene(model, _frames_of(model, source), {}, source.name)
+    else:
+        frames, kept = read_frames(source), folder / "poses"
+        if not kept.exists():
+            model, masks = find_poses(frames, source.name)
+            with atomic_folder(kept) as partial:
+                model.write(partial)
+                np.savez_compressed(partial / "moving.npz", allow_pickle=False, **masks)
+        with np.load(kept / "moving.npz") as masks:
+            scene = _scene(_read_model(kept), frames, dict(masks), source.name)
+    if (gap := widest_gap([photo.camera for photo in scene.photos])) > _NOTABLE_GAP:
+        message = f"{source.name}: no photo was placed in {gap:.0f} degrees of the way round. {advice.ALL_ROUND}"
+        if gap > _WIDEST_GAP and not source.model:
+            raise PlantceptError(message)
+        log.warning(message)
+    return scene
+
+
+def _read_model(folder: Path) -> pycolmap.Reconstruction:
+    try:
+        model = pycolmap.Reconstruction(folder)
+    except (ValueError, IndexError, RuntimeError, MemoryError):
+        raise PlantceptError(f"{folder}: this COLMAP model is damaged; remove it to place the photos anew") from None
+    if model.num_points3D() < _FEWEST_POINTS:
+        raise PlantceptError(f"{folder}: this COLMAP model has too few points; triangulate it, or remove it")
+    return model
+
+
+def _frames_of(model: pycolmap.Reconstruction, source: Source) -> list[Frame]:
+    """COLMAP takes pixels as they are stored, whatever EXIF says. The photos may have been shrunk since."""
+    images = sorted(map(model.image, model.reg_image_ids()), key=lambda image: image.name)
+
+    def read(number: int) -> Frame:
+        name, camera = images[number].name, images[number].camera
+        frame = read_photo(source.path / name.replace("\\", "/"), upright=False)
+        if not np.isclose(frame.size[0] / frame.size[1], camera.width / camera.height, rtol=0.01):
+            raise PlantceptError(f"{source.path / name}: its shape is not the model's {camera.width} x {camera.height}")
+        return replace(frame, name=name)
+
+    return list(for_photos(read, evenly(len(images), source.name), "reading"))
+
+
+def _scene(
+    model: pycolmap.Reconstruction, frames: Sequence[Frame], masks: Mapping[str, np.ndarray], name: str
+) -> Scene:
+    images = {image.name: image for image in map(model.image, model.reg_image_ids())}
+    frames = [frame for frame in frames if frame.name in images]
+    ids = np.array(sorted(model.point3D_ids()))
+    points = np.array([model.point3D(each).xyz for each in ids])
+
+    def corrected(number: int) -> Photo:
+        frame, image = frames[number], images[frames[number].name]
+        lens = Lens(image.camera, frame.size)
+        pixels, moving = lens.corrected(frame.image, masks.get(frame.name))
+        seen = np.unique(np.searchsorted(ids, [point.point3D_id for point in image.get_observation_points2D()]))
+        return Photo(frame.name, pixels, lens.camera(image.cam_from_world()), seen, moving)
+
+    photos = list(for_photos(corrected, range(len(frames)), "correcting lenses"))
+    to_scene = subject_frame([photo.camera for photo in photos], points, name)
+    moved = [replace(photo, camera=to_scene.moved(photo.camera)) for photo in photos]
+    return Scene(moved, to_scene(points), _colors(photos, points))
+
+
+def _colors(photos: Sequence[Photo], points: np.ndarray) -> np.ndarray:
+    sums, counts = np.zeros_like(points), np.zeros((len(points), 1))
+    for photo in photos:
+        pixels = photo.camera.project(points[photo.seen])[0]
+        column, row = pixels.clip(0, (photo.camera.width - 1, photo.camera.height - 1)).astype(int).T
+        sums[photo.seen] += photo.image[row, column]
+        counts[photo.seen] += 1
+    return sums / counts.clip(1) / 255

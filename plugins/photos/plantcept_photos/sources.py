@@ -1,0 +1,87 @@
+"""Finds the captures, one for each plant, in what the user named."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from plantcept import PlantceptError
+
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".heic", ".heif", ".webp", ".bmp")
+VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts")
+FEWEST_PHOTOS = 12
+
+_MODEL_FOLDERS = ("sparse/0", "sparse", "colmap/sparse/0", ".")
+_MODEL_FILES = ("cameras", "images", "points3D")
+
+
+@dataclass(frozen=True)
+class Source:
+    """`path` is a video, or the folder of `photos`. `model` is the folder of a COLMAP model of them."""
+
+    name: str
+    path: Path
+    photos: tuple[Path, ...] = ()
+    model: Path | None = None
+
+    def fingerprint(self) -> str:
+        """It changes with the name or the content of any file that is read."""
+        model = [path for name in _MODEL_FILES for path in sorted(self.model.glob(f"{name}.*"))] if self.model else []
+        digest = hashlib.sha256()
+        for path in [*self.photos, *model] or [self.path]:
+            with path.open("rb") as file:
+                digest.update(bytes(Path(path.name)) + hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()
+
+
+def find_sources(path: Path) -> list[Source]:
+    """A video, a folder of photos, a COLMAP project, or each of these in a folder of them, at any depth."""
+    if not path.exists():
+        raise PlantceptError(f"{path}: no such file or folder")
+    sources = list(_sources(path, Path(), set()))
+    if not sources:
+        raise PlantceptError(
+            f"{path}: is neither a folder of photos ({' '.join(PHOTO_SUFFIXES)}) "
+            f"nor a video ({' '.join(VIDEO_SUFFIXES)})"
+        )
+    return sources
+
+
+def _sources(path: Path, relative: Path, visited: set[Path]) -> Iterator[Source]:
+    named = relative if relative.name else Path(path.resolve().name)
+    if not path.is_dir():
+        if path.suffix.lower() in VIDEO_SUFFIXES:
+            yield Source(named.with_suffix("").as_posix(), path)
+        return
+    if path.resolve() in visited:  # by a link
+        return
+    visited.add(path.resolve())
+    if model := _model_in(path):
+        images = path / "images" if (path / "images").is_dir() else path
+        yield Source(named.as_posix(), images, _photos(sorted(images.rglob("*"))), model)
+        return
+    entries = sorted((entry for entry in path.iterdir() if not entry.name.startswith(".")), key=_in_counting_order)
+    # A phone may save a photo in two formats, and a clip with it.
+    photos = tuple({photo.stem: photo for photo in _photos(entries)}.values())
+    stems = {photo.stem for photo in photos}
+    others = [entry for entry in entries if len(photos) < FEWEST_PHOTOS and entry.stem not in stems]
+    inner = [source for entry in others for source in _sources(entry, relative / entry.name, visited)]
+    yield from inner or [Source(named.as_posix(), path, photos)] * bool(photos)
+
+
+def _model_in(folder: Path) -> Path | None:
+    for model in (folder / name for name in _MODEL_FOLDERS):
+        if any(all((model / f"{name}.{kind}").is_file() for name in _MODEL_FILES) for kind in ("bin", "txt")):
+            return model
+    return None
+
+
+def _photos(paths: list[Path]) -> tuple[Path, ...]:
+    return tuple(path for path in paths if path.suffix.lower() in PHOTO_SUFFIXES and path.is_file())
+
+
+def _in_counting_order(path: Path) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), path.name)
