@@ -71,7 +71,7 @@ def test_train_evaluate_and_segment(scans, tmp_path, monkeypatch, capsys):
         ("train --resume", "holds no run"),
         ("train last-straw", "--data DIR"),
         ("train --data nowhere", "last-straw is not in"),
-        ("evaluate strawberry-sim", "--weights is needed"),
+        ("evaluate strawberry-sim --crop turnip", "turnip"),
         ("evaluate strawberry-sim --weights .", "is not a run"),
         ("segment nowhere.ply --out out", "no such file"),
     ],

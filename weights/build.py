@@ -36,8 +36,8 @@ def train_twin(data: Path, out: Path) -> Run:
     with ProcessPoolExecutor() as pool:
         names = [*mixture.SIMULATED, *(each.folder for each in mixture.REAL)]
         list(pool.map(partial(mixture.write_part, data=data, out=out / "scans", total=SCANS), names))
-    twin = plantcept.train(out / "scans" / "others", out=out / "twin-run", **SETTINGS | TWIN)
-    others = [each for each in mixture.REAL if "soybean" not in each.folder]
+    twin = plantcept.train(out / "scans" / "first", out=out / "twin-run", **SETTINGS | TWIN)
+    others = [each for each in mixture.REAL if each.folder not in mixture.SECOND]
     return ship(replace(twin, leaf_instance="mixed"), out / "twin", *mixture.trained_on(data, others))
 
 

@@ -61,8 +61,10 @@ REAL = (
 # Strawberry is left out: its instance is a whole leaf of three leaflets.
 SIMULATED = {
     "anyplant-sim": 0.5,
+    "cereals-sim": 0.05,
     **dict.fromkeys(("maize-sim", "tomato-sim", "rapeseed-sim", "sesame-sim", "soybean-sim"), 0.02),
 }
+SECOND = "soybean/train", "soybean-sim", "cereals-sim"  # these join in the second stage, so the twin never sees them
 
 
 def plant_name(name: str) -> str:
@@ -152,11 +154,11 @@ def thinned(cloud: Cloud, rng: np.random.Generator) -> Cloud:
 
 
 def write_part(name: str, data: Path, out: Path, total: int) -> None:
-    """One real set or simulated dataset, in its share of `total` scans. Soybean goes into a folder of its own."""
+    """One real set or simulated dataset, in its share of `total` scans."""
     real = next((each for each in REAL if each.folder == name), None)
     count = round(total * (real.share if real else SIMULATED[name]))
     clouds = real_scans(data, real, count) if real else simulated_scans(name, count)
-    write_scans(clouds, out / ("soybean" if "soybean" in name else "others") / name.replace("/", "-"))
+    write_scans(clouds, out / ("second" if name in SECOND else "first") / name.replace("/", "-"))
 
 
 def write_scans(clouds: Iterable[Cloud], folder: Path) -> None:

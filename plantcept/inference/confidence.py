@@ -8,22 +8,35 @@ import numpy as np
 
 from plantcept.planning.plan import Plan
 
+TOO_SPARSE = "too few points for the model"
+NO_PLANT = "does not look like a plant"
+NO_STEM = "the model found no stem"
 UNSURE = "the model is unsure of this scan"
 
 _SPARSE = 8  # times fewer points than planned, beyond anything that training showed the network
-_LOW = 0.7
-_ONE_PIECE = 0.9
+_ONE_PIECE = 0.9  # of the points
+_LEAST_STEM = 0.01  # of the points
+_LOW_CONFIDENCE = 0.8
 
 
-def point_confidence(predictions: Mapping[str, np.ndarray], organ: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The belief in each point's class, times that in its organ."""
-    return predictions["probability"].max(axis=1) * np.append(scores, 1.0)[organ]
+def point_confidence(predictions: Mapping[str, np.ndarray], organ: np.ndarray) -> np.ndarray:
+    """The belief in each point's class, times how well its links to organs agree with how those were divided."""
+    belief = predictions["probability"].max(axis=1)
+    if "affinity" not in predictions:
+        return belief
+    linked, affinity = organ[predictions["link"] % len(organ)], predictions["affinity"]
+    counts = (linked >= 0) & (organ[:, None] >= 0)
+    agreement = np.where(linked == organ[:, None], affinity, 1 - affinity)
+    return belief * ((agreement * counts).sum(axis=1) + 1) / (counts.sum(axis=1) + 1)
 
 
-def scan_doubt(plan: Plan, coord: np.ndarray, part: np.ndarray, confidence: float) -> str:
-    """`part` tells the organs, and the classes without organs, apart among the points that the network saw."""
-    if len(coord) * _SPARSE < plan.points:
-        return "too few points for the model"
-    if np.unique(part, return_counts=True)[1].max() > _ONE_PIECE * len(part):
-        return "does not look like a plant"
-    return UNSURE * (confidence < _LOW)
+def scan_doubt(plan: Plan, organ: np.ndarray, is_stem: np.ndarray | None, confidence: float) -> str:
+    """From the points that the network saw. `is_stem` is None for a model without such a class."""
+    if len(organ) * _SPARSE < plan.points:
+        return TOO_SPARSE
+    sizes = np.bincount(organ + 1)[1:]
+    lacks_stem = is_stem is not None and is_stem.mean() < _LEAST_STEM
+    # A model of plants takes a box, a ball or a wall for one or two great leaves.
+    if sizes.max(initial=0) > _ONE_PIECE * len(organ) or (lacks_stem and 0 < len(sizes) <= 2):
+        return NO_PLANT
+    return NO_STEM if lacks_stem else UNSURE * (confidence < _LOW_CONFIDENCE)

@@ -21,7 +21,7 @@ from plantcept.data.prepare import thin
 from plantcept.data.view import View
 from plantcept.devices import choose_device
 from plantcept.errors import PlantceptError
-from plantcept.inference.confidence import UNSURE, point_confidence, scan_doubt
+from plantcept.inference.confidence import NO_PLANT, TOO_SPARSE, point_confidence, scan_doubt
 from plantcept.inference.spread import SampleLabels
 from plantcept.inference.surroundings import class_of_parts, shown_to_model
 from plantcept.inference.voting import estimate_up, predict
@@ -33,6 +33,7 @@ from plantcept.ops.sparse_conv import best_precision
 from plantcept.planning.plan import Plan
 from plantcept.runs import WEIGHTS, Run
 from plantcept.sampling.farthest import FarthestPoints
+from plantcept.traits.kinds import STALKS, kind_of
 
 if TYPE_CHECKING:
     from plantcept.report import WorstScans
@@ -49,7 +50,7 @@ class Segmentation:
 
     @property
     def is_meaningless(self) -> bool:
-        return self.doubt not in ("", UNSURE)
+        return self.doubt in (TOO_SPARSE, NO_PLANT)
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class Segmenter:
         self._sampler = FarthestPoints() if sampler.uses_labels else sampler()
         self._class_ids = np.array([each.id for each in classes])
         self._is_counted = np.array([each.counted for each in classes])
+        self._is_stem = np.array([kind_of(each.name) in STALKS for each in classes])
 
     @classmethod
     def load(cls, weights: str | Path | Run | None = None, device: str | None = None) -> Segmenter:
@@ -96,7 +98,10 @@ class Segmenter:
         return cls(network.to(chosen).eval(), plan, run.classes)
 
     def __call__(self, cloud: Cloud, *, clean: bool = True) -> Segmentation:
-        return self.label(cloud, self.predict(cloud, clean=clean))
+        found = self.label(cloud, self.predict(cloud, clean=clean))
+        if found.doubt:
+            log.warning(f"{cloud.name}: {found.doubt}, so its labels may be poor")
+        return found
 
     def predict(self, cloud: Cloud, *, clean: bool = False) -> Prediction:
         """Without `clean`, the network sees the scan as training does. No label reaches the sampler."""
@@ -112,7 +117,7 @@ class Segmenter:
         """Form the organs, and carry the labels to every row. One prediction serves any post-processor."""
         organ, organ_class, scores = self._organs(predicted.view.cloud, predicted.outputs)
         probability = predicted.outputs["probability"]
-        sureness = point_confidence(predicted.outputs, organ, scores)
+        sureness = point_confidence(predicted.outputs, organ)
         labels = SampleLabels(predicted.sample, probability, sureness, organ, organ_class, self._is_counted)
         cleaning = predicted.cleaning
         index, instance, beliefs, confidence = labels.spread(cloud.coord, np.flatnonzero(cleaning.part == Part.PLANT))
@@ -130,10 +135,8 @@ class Segmenter:
             | {CONFIDENCE: confidence},
         )
         up, mean = snapped(predicted.up) if cleaning.up is None else predicted.up, float(sureness.mean())
-        part = np.where(organ >= 0, organ, -1 - probability.argmax(axis=1))
-        return Segmentation(
-            labelled, scores, up, cleaning, mean, scan_doubt(self.plan, predicted.view.cloud.coord, part, mean)
-        )
+        is_stem = self._is_stem[probability.argmax(axis=1)] if self._is_stem.any() else None
+        return Segmentation(labelled, scores, up, cleaning, mean, scan_doubt(self.plan, organ, is_stem, mean))
 
     def score(self, truth: Cloud, scorer: Scorer, worst: WorstScans | None = None, *, clean: bool = False) -> None:
         """Segment a labelled scan, and add it to the scorer's counts, and to the worst scans if it is one."""
@@ -142,7 +145,7 @@ class Segmenter:
                 f"{truth.name} has the class {unknown[0].name}, which the model lacks; say with --labels which of "
                 f"its ids are {', '.join(each.name for each in self.classes)}"
             )
-        found = self(truth, clean=clean)
+        found = self.label(truth, self.predict(truth, clean=clean))
         segment = np.asarray(found.cloud.segment)
         segment = np.where(segment == REMOVED, class_of_parts(scorer.classes)[found.cleaning.part], segment)
         predicted = replace(found.cloud, segment=segment, classes=scorer.classes)

@@ -42,7 +42,7 @@ class LearntSplitter(Splitter):
         rows = spread_evenly(coord, round(self._segmenter.plan.points * float(np.clip(share, _SMALLEST_SHARE, 1))))
         color = window.cloud.color
         sample = Cloud(coord[rows], None if color is None else color[rows], up="+z", name=window.cloud.name)
-        found = self._segmenter(sample, clean=False)
+        found = self._segmenter.label(sample, self._segmenter.predict(sample))
         plant = own_plant_ids(replace(found.cloud, fields={}))
         if plant is None:
             raise PlantceptError("the model does not tell plants apart; train it with a head")

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from plantcept import registry
+from plantcept import Cloud, registry
 from plantcept.simulate import Plant, blade, heading, stem
 from plantcept.simulate.anyplant import HABITS, SENSORS, AnyPlant, sensors
+from plantcept.simulate.anyplant.cereals import cereal
 from plantcept.simulate.anyplant.dicots import bush, seedling
 from plantcept.simulate.anyplant.grasses import grass
 
@@ -32,7 +33,7 @@ def discs(*heights):
 
 @pytest.fixture
 def uncrumpled(monkeypatch):
-    monkeypatch.setattr(sensors, "_crumpled", lambda cloud, grain, rng: cloud)
+    monkeypatch.setattr(sensors, "crumpled", lambda cloud, grain, rng: cloud)
 
 
 def test_it_is_a_dataset_but_no_crop():
@@ -48,15 +49,16 @@ def test_a_scan_depends_only_on_its_name_and_the_seed():
     assert not np.allclose(cloud.coord, dataset.read(second).coord)
     assert not np.allclose(cloud.coord, AnyPlant(points=300, seed=1).read(first).coord)
     np.testing.assert_array_equal(cloud.coord, dataset.read(first).coord)
+    assert cloud.color is None
 
 
 @pytest.mark.parametrize("sensor", SENSORS, ids=named)
-@pytest.mark.parametrize("habit", HABITS, ids=named)
+@pytest.mark.parametrize("habit", [*HABITS, cereal], ids=named)
 def test_points_lie_on_the_organ_that_they_are_labelled_with(habit, sensor):
     rng = np.random.default_rng(0)
     plant = habit(rng)
     cloud = sensor(plant, 3_000, rng)
-    assert len(cloud) == 3_000 and cloud.color is None and np.isfinite(cloud.coord).all()
+    assert len(cloud) == 3_000 and np.isfinite(cloud.coord).all()
     assert set(cloud.segment) == {0, 1}
     np.testing.assert_array_equal(cloud.segment == 1, cloud.instance >= 0)
     assert set(cloud.instance) <= {-1, *(organ.id for organ in blades(plant))}
@@ -116,3 +118,11 @@ def test_a_phone_swells_a_stem(uncrumpled):
     cloud = sensors.phone(plant, 8_000, np.random.default_rng(0))
     x, y, _ = cloud.coord[cloud.segment == 0].T
     assert np.quantile(np.hypot(x, y), 0.1) > 3.2
+
+
+def test_a_scan_that_is_swollen_afterwards_gets_no_skin_inside_its_stem(uncrumpled):
+    rng = np.random.default_rng(0)
+    turn = rng.uniform(0, 2 * np.pi, 1500)
+    coord = np.c_[3 * np.cos(turn), 3 * np.sin(turn), rng.uniform(0, 80, 1500)]
+    tube = Cloud(coord, segment=np.zeros(1500, int), classes=AnyPlant.classes)
+    assert np.quantile(np.hypot(*sensors.by_phone(tube, 1.0, 2000, rng).coord[:, :2].T), 0.05) > 3

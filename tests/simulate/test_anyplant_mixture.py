@@ -53,7 +53,7 @@ def rows_in(folder):
 
 
 def test_the_twin_gets_no_test_plant_under_any_name_and_no_soybean(mixed):
-    rows = rows_in(mixed / "others")
+    rows = rows_in(mixed / "first")
     assert {row["plant"] for row in rows if "-sim-" not in row["plant"]} == {
         *("benthi_control_A", "m82D_control1_A", "m82D_control2_A", "sorghum_heat_B"),
         *("maize_control_plant2", "tomato2_control_plant2", "seg4maize-1"),
@@ -71,9 +71,9 @@ def test_mixed_scans_share_their_classes_and_keep_their_coordinates_and_up_axis(
         assert [(each.name, each.id) for each in cloud.classes] == [("stem", 0), ("leaf", 1)]
         np.testing.assert_array_equal(cloud.segment == 1, cloud.instance >= 0)
         assert len(cloud) <= mixture.POINTS
-    soybean = clouds["soybean/soybean-train/n0.ply"]
+    soybean = clouds["second/soybean-train/n0.ply"]
     assert digest(soybean) == digest(plantcept.read(data / "soybean/train/20180612_DN251.txt"))
-    assert (soybean.up, clouds["others/series-maize/n0.ply"].up) == ("+y", "+z")
+    assert (soybean.up, clouds["first/series-maize/n0.ply"].up) == ("+y", "+z")
     np.testing.assert_array_equal(soybean.segment, np.arange(60) % 3 > 0)
 
 

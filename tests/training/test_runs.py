@@ -160,10 +160,10 @@ def test_curves_hold_losses_and_scores(trained):
 def test_training_from_weights_keeps_what_they_know_and_whom_they_saw(trained, seedling, save, quick, tmp_path):
     scan = save(seedling(50), tmp_path / "new.txt")
     run = quick(scan, weights=trained.folder, labels="fruit=1,Stem=2,leaf=3+", learning_rate=0.0, steps=1)
-    assert run.trained_plants == ["new", *trained.trained_plants]
+    assert (run.trained_plants, run.barred_plants) == (["new"], trained.trained_plants)
     assert torch.equal(run.read_tensors()["classifier.weight"][1:], trained.read_tensors()["classifier.weight"])
     with pytest.raises(PlantceptError, match="does not fit"):
-        quick(scan, weights=trained.folder, inputs=["shape"], overwrite=True)
+        quick(scan, weights=trained.folder, model_options={"out_channels": 32}, overwrite=True)
 
 
 @pytest.mark.parametrize("name", ["run.json", "plan.json", "weights.safetensors"])

@@ -65,11 +65,11 @@ def test_a_bad_scan_stops_no_other(series, tmp_path, capsys):
     assert "scan units" in table
 
 
-def test_without_labels_or_weights_it_says_what_to_give_and_keeps_earlier_results(series, tmp_path):
+def test_if_every_scan_fails_earlier_results_stay(series, tmp_path):
     plantcept.measure(series / "a_D02.txt", out=tmp_path / "out", **OPTIONS)
     before = (tmp_path / "out" / "traits.csv").read_bytes()
-    with pytest.raises(ScansFailedError, match=r"--labels.*--weights"):
-        plantcept.measure(series / "a_D02.txt", out=tmp_path / "out")
+    with pytest.raises(ScansFailedError, match="--labels does not name"):
+        plantcept.measure(series / "a_D02.txt", labels="stem=0,leaf=1", out=tmp_path / "out")
     assert (tmp_path / "out" / "traits.csv").read_bytes() == before
 
 
@@ -127,4 +127,4 @@ def test_a_model_measures_what_segment_writes(trained, series, tmp_path):
     files = plantcept.segment(scan, weights=run, unit="mm", up="+y", out=tmp_path / "labelled")
     assert plantcept.measure(files, leaflets=True, out=tmp_path / "two").rows == direct.rows
     assert len(values(direct, "leaf_area")) == 3
-    assert "simulated" in direct.notes[0]
+    assert "simulated" in direct.notes[1]

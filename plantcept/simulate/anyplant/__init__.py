@@ -10,6 +10,7 @@ import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.interfaces import Scan
+from plantcept.simulate.anyplant.cereals import cereal
 from plantcept.simulate.anyplant.dicots import bush, herb, rosette, seedling, vine
 from plantcept.simulate.anyplant.grasses import grass
 from plantcept.simulate.anyplant.sensors import CLASSES, laser, phone, photogrammetry
@@ -37,6 +38,13 @@ class AnyPlant(SimulatedDataset):
         rng = self._rng(f"scan {scan.name}")
         cloud = _drawn(SENSORS, rng)(self.plant(scan), self.points, rng)
         return replace(cloud, color=None, name=scan.name, plant=scan.plant)
+
+
+class Cereals(AnyPlant):
+    """Grown grasses with tassels, spikes and ears."""
+
+    def grow(self, rng: np.random.Generator) -> Plant:
+        return cereal(rng)
 
 
 def _drawn(shares: Mapping[Maker, float], rng: np.random.Generator) -> Maker:

@@ -37,8 +37,24 @@ class _Kind:
 def grass(rng: np.random.Generator) -> Plant:
     leaves, length = round(scaled(rng, 2.1, 14)), scaled(rng, 100, 300)
     slender = scaled(rng, 5, 13) if rng.random() < 0.7 else scaled(rng, 12, 40)
-    tillers = rng.integers(1, 5) if 3 < leaves < 10 and rng.random() < 0.18 else 0
-    kind = _Kind(
+    tillers = int(rng.integers(1, 5)) if 3 < leaves < 10 and rng.random() < 0.18 else 0
+    kind = _drawn_kind(slender, leaves, tillers, rng)
+    plant = Plant()
+    culm = _add_culm(plant, kind, leaves, length, rng)
+    for _ in range(tillers):
+        share = rng.uniform(0.4, 1)
+        _add_culm(plant, kind, max(2, round(share * min(leaves, 6))), share * length, rng, culm.node(0.01 * length))
+    return plant
+
+
+def grown_culm(plant: Plant, rng: np.random.Generator) -> Shoot:
+    """A single culm that has stretched to its full height."""
+    leaves, length = int(rng.integers(6, 17)), scaled(rng, 100, 300)
+    return _add_culm(plant, _drawn_kind(scaled(rng, 6, 22), leaves, 0, rng), leaves, length, rng, is_grown=True)
+
+
+def _drawn_kind(slender: float, leaves: int, tillers: int, rng: np.random.Generator) -> _Kind:
+    return _Kind(
         slender,
         stature=rng.uniform(0.3, 1) if tillers else 1,
         lean=rng.uniform(12, 55),
@@ -49,19 +65,19 @@ def grass(rng: np.random.Generator) -> Plant:
         twist=rng.uniform(10, 80),
         disorder=scaled(rng, 6, 45),
     )
-    plant = Plant()
-    culm = _add_culm(plant, kind, leaves, length, rng)
-    for _ in range(tillers):
-        share = rng.uniform(0.4, 1)
-        _add_culm(plant, kind, max(2, round(share * min(leaves, 6))), share * length, rng, culm.node(0.01 * length))
-    return plant
 
 
 def _add_culm(
-    plant: Plant, kind: _Kind, leaves: int, length: float, rng: np.random.Generator, parent: Node | None = None
+    plant: Plant,
+    kind: _Kind,
+    leaves: int,
+    length: float,
+    rng: np.random.Generator,
+    parent: Node | None = None,
+    is_grown: bool = False,
 ) -> Shoot:
     """A culm whose longest blade has this `length`. Its youngest leaves are still rolled in each other: the whorl."""
-    is_adult = leaves > 7 and rng.random() < 0.5
+    is_adult = is_grown or (leaves > 7 and rng.random() < 0.5)
     rolled = int(rng.integers(0, 2)) if is_adult else int(np.clip(round(leaves * rng.uniform(0.2, 0.5)), 1, 4))
     collared = leaves - rolled
     height = length * (rng.uniform(0.1, 0.22) * leaves if is_adult else scaled(rng, 0.17, 0.7) * max(1, leaves / 6))

@@ -18,6 +18,7 @@ from plantcept.simulate.surface import Surface
 CLASSES = OrganClass("stem", 0), OrganClass("leaf", 1, counted=True)
 
 _CORE_POINTS = 16_000  # that a phone's skin is stretched over
+_SHELL_NEIGHBOURS = 32
 
 
 def laser(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
@@ -44,25 +45,36 @@ def phone(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
     side, weights = surface.draw(_CORE_POINTS, rng)
     segment, instance = labels[surface.face[side]].T
     core = Cloud(surface.coord(side, weights), segment=segment, instance=instance, classes=CLASSES, unit="mm", up="+z")
-    return by_phone(core, _grain(plant), points, rng)
+    return _scanned_by_phone(core, surface.normal[side], _grain(plant), points, rng)
 
 
 def by_phone(core: Cloud, grain: float, points: int, rng: np.random.Generator) -> Cloud:
     """What a phone makes of a sharp scan, real or not, whose finest detail is `grain`."""
+    # Stalks and fruits are hollow shells, which must get no skin inside. A blade gets one on either face.
+    is_shell = ~np.isin(np.asarray(core.segment), [each.id for each in core.classes if each.name == "leaf"])
+    shells, outward = core.coord[is_shell], np.zeros_like(core.coord)
+    if len(shells) >= _SHELL_NEIGHBOURS:
+        outward[is_shell] = shells - shells[KDTree(shells).query(shells, _SHELL_NEIGHBOURS)[1]].mean(axis=1)
+    return _scanned_by_phone(core, outward, grain, points, rng)
+
+
+def _scanned_by_phone(core: Cloud, outward: np.ndarray, grain: float, points: int, rng: np.random.Generator) -> Cloud:
     lost = rng.uniform(0, 0.25) ** 2
     depth = grain * scaled(rng, 0.35, 2) * np.exp(rng.uniform(0.1, 0.5) * ripples(core.coord, 25 * grain, rng))
-    cloud = _skin(core, depth, math.ceil(points / (1 - lost)), rng)
+    cloud = _skin(core, outward, depth, math.ceil(points / (1 - lost)), rng)
     return crumpled(_holed(cloud, points, 40 * grain, rng), grain, rng)
 
 
-def _skin(core: Cloud, depth: np.ndarray, points: int, rng: np.random.Generator) -> Cloud:
+def _skin(core: Cloud, outward: np.ndarray, depth: np.ndarray, points: int, rng: np.random.Generator) -> Cloud:
     """Points at a slowly varying distance from the whole plant, each with the label of what is nearest."""
     tree = KDTree(core.coord, balanced_tree=False, compact_nodes=False)
     skins, sources, found = [], [], 0
     while found < points:
         # A probe sets out beyond the skin and falls back onto it, towards the middle of what is near.
         start = np.sort(rng.integers(len(core), size=int(1.9 * (points - found)) + 50))
-        probe = core.coord[start] + 2.3 * depth[start] * _unit(rng.normal(size=(len(start), 3)))
+        away = _unit(rng.normal(size=(len(start), 3)))
+        away[(away * outward[start]).sum(axis=1) < 0] *= -1
+        probe = core.coord[start] + 2.3 * depth[start] * away
         distance, near = tree.query(probe, 4)
         outside = distance[:, 0] > depth[near[:, 0], 0]
         middle, source = core.coord[near[outside]].mean(axis=1), near[outside, 0]
