@@ -49,5 +49,10 @@ bench: install
 	$(BIN)/python benchmarks/mean_shift_speed.py
 	$(BIN)/python benchmarks/measure_speed.py
 
+# Each wheel is built from its sdist, which shows that the sdist is whole.
 wheels: install
-	$(BIN)/pip wheel --quiet --no-build-isolation --no-deps --wheel-dir dist . $(addprefix ./,$(PACKAGES) $(BRIDGE))
+	rm -rf dist
+	for package in . $(PACKAGES) $(BRIDGE); do \
+		(cd $$package && "$(CURDIR)/$(BIN)/hatchling" build --target sdist --directory "$(CURDIR)/dist") || exit; \
+	done
+	$(BIN)/pip wheel --quiet --no-build-isolation --no-deps --wheel-dir dist dist/*.tar.gz

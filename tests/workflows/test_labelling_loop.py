@@ -89,10 +89,10 @@ def test_the_scan_that_confuses_the_model_ranks_first_and_a_useless_one_last(see
         ("clear", False),
         ("bare", True),
     ]
-    assert str(ranking).splitlines()[1].split()[::3] == ["1", "crowded"]
+    assert str(ranking).splitlines()[1].split()[::2] == ["1", "crowded"]
 
 
 def test_the_ranking_turns_to_another_plant_before_it_repeats_one():
     doubts = {"a1": 0.4, "a2": 0.38, "a3": 0.36, "b1": 0.25, "c1": 0.1}
-    ordered = _ordered([Candidate(name, name[0], 1 - doubt, doubt, "") for name, doubt in doubts.items()])
+    ordered = _ordered([Candidate(name, name[0], 1 - doubt, "") for name, doubt in doubts.items()])
     assert [each.scan for each in ordered] == ["a1", "b1", "a2", "c1", "a3"]
