@@ -13,6 +13,8 @@ from plantcept.cloud import Cloud
 from plantcept.io.formats import SUFFIXES
 from plantcept.labels.columns import ORGAN_FILE
 
+SPLATS_ENDING = ".splats.ply"
+
 _NOT_SCANS = ("readme", "license", "licence", "notes")
 _ALIASES = {"l": "leaf", "stalk": "stem", "main_stem": "mainstem"}
 _KINDS = (
@@ -35,7 +37,12 @@ class OrganFile:
 
 def could_be_scan(path: Path) -> bool:
     is_named_so = path.suffix.lower() in SUFFIXES and path.stem.lower() not in _NOT_SCANS
-    return is_named_so and not path.name.startswith(".") and not path.is_dir()
+    return is_named_so and not path.name.startswith(".") and not path.is_dir() and not _is_for_viewing(path)
+
+
+def _is_for_viewing(path: Path) -> bool:
+    """Splats that lie beside the cloud of the same plant."""
+    return path.name.endswith(SPLATS_ENDING) and path.with_name(path.name.removesuffix(SPLATS_ENDING) + ".ply").exists()
 
 
 def organ_files(folder: Path) -> list[OrganFile]:

@@ -12,7 +12,7 @@ from plantcept.cleaning.cleaner import PLANT_CLASS, Cleaning, describe_removed, 
 from plantcept.cleaning.known_size import KnownSize
 from plantcept.cleaning.parts import Part
 from plantcept.cleaning.steps import Steps
-from plantcept.cleaning.upright import stem_axis
+from plantcept.cleaning.upright import base_of, stem_axis
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.console import counted, log, progress
 from plantcept.conventions import AXES, NO_INSTANCE, REMOVED
@@ -24,7 +24,7 @@ from plantcept.failures import Failures
 from plantcept.io import write
 from plantcept.picture import save_picture
 from plantcept.splats import is_splats
-from plantcept.traits.upright import foot_of, frame
+from plantcept.traits.upright import frame
 from plantcept.workflows.outputs import name_outputs
 
 _PARTS = tuple(OrganClass(part.name.lower(), int(part)) for part in Part)
@@ -96,8 +96,5 @@ def _upright(cloud: Cloud, found: Cleaning) -> tuple[Cloud, np.ndarray]:
     up = np.array(AXES[cloud.up]) if cloud.up else found.up
     up = stem_axis(plant) if up is None else up
     turn = frame(up)
-    base = foot_of(plant @ turn.T)
-    if len(found.soil):
-        soil = found.soil @ turn.T
-        base[2] = soil[np.hypot(*(soil - base)[:, :2].T).argmin(), 2]
+    base = base_of(plant @ turn.T, found.soil @ turn.T)
     return replace(mapped(cloud, turn, -base), up="+z", crs=None), up

@@ -7,7 +7,9 @@ if TYPE_CHECKING:
     from plantcept_photos.placing import place
     from plantcept_photos.workflow import reconstruct
 
-__all__ = ["place", "reconstruct"]
+__all__ = ["METHODS", "place", "reconstruct"]
+
+METHODS = ("stereo", "splats")  # the default first
 
 # Loaded on first use, so that `plantcept --help` does not wait for them.
 _HOMES = {"place": "placing", "reconstruct": "workflow"}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -45,6 +46,7 @@ def find_poses(frames: Sequence[Frame], name: str) -> tuple[pycolmap.Reconstruct
         )
     if missing:
         log.warning(f"{name}: could not place {missing}. {advice.OVERLAP}")
+    _refine(model)
     return model, masks
 
 
@@ -109,6 +111,7 @@ def _write_matches(
 def _mapping() -> pycolmap.IncrementalPipelineOptions:
     """Fewer and shorter adjustments than a city needs. A photo is placed only by points that others agree on."""
     return pycolmap.IncrementalPipelineOptions(
+        triangulation={"ignore_two_view_tracks": False},
         num_threads=numba.config.NUMBA_NUM_THREADS,
         random_seed=0,
         extract_colors=False,
@@ -124,3 +127,20 @@ def _mapping() -> pycolmap.IncrementalPipelineOptions:
         ba_local_max_num_iterations=8,
         ba_local_function_tolerance=1e-3,
     )
+
+
+def _refine(model: pycolmap.Reconstruction) -> None:
+    """A last adjustment that discounts false matches. A lens that took enough photos gets a second term."""
+    config = pycolmap.BundleAdjustmentConfig()
+    for number in model.reg_image_ids():
+        config.add_image(number)
+    config.fix_gauge(pycolmap.BundleAdjustmentGauge.TWO_CAMS_FROM_WORLD)
+    for number, photos in Counter(model.image(each).camera_id for each in model.reg_image_ids()).items():
+        if photos >= FEWEST_PHOTOS:
+            camera = model.camera(number)
+            camera.model, camera.params = pycolmap.CameraModelId.RADIAL, np.append(camera.params, 0.0)
+    options = pycolmap.BundleAdjustmentOptions(print_summary=False)
+    options.ceres.loss_function_type, options.ceres.loss_function_scale = pycolmap.LossFunctionType.CAUCHY, 0.7
+    options.ceres.solver_options.max_num_iterations = 25
+    pycolmap.create_default_bundle_adjuster(options, config, model).solve()
+    model.update_point_3d_errors()

@@ -1,0 +1,69 @@
+"""Names and writes the files that a reconstruction leaves."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from plantcept import Cloud, PlantceptError
+from plantcept.console import listed
+from plantcept.io import SUFFIXES, was_written_here
+from plantcept.io.atomic import atomic_write
+from plantcept.io.colors import color_columns
+from plantcept.io.organ_files import SPLATS_ENDING
+from plantcept.io.ply import NO_UNIT, write_ply
+from plantcept.io.table import Table
+from plantcept_photos.sources import Source
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """Of one plant. `work` is hidden, so that `measure` passes over it."""
+
+    cloud: Path
+
+    @property
+    def splats(self) -> Path:
+        return self.cloud.with_name(self.cloud.stem + SPLATS_ENDING)
+
+    @property
+    def picture(self) -> Path:
+        return self.cloud.with_name(f"{self.cloud.stem}.cloud.png")
+
+    @property
+    def work(self) -> Path:
+        return self.cloud.with_name(f".{self.cloud.stem}.work")
+
+
+def name_outputs(sources: Sequence[Source], out: Path, overwrite: bool) -> list[Outputs]:
+    """`out` is a PLY file for one plant, or a folder for any number."""
+    if out.suffix.lower() == ".ply" and not out.is_dir():
+        if len(sources) > 1:
+            names = listed([source.name for source in sources])
+            raise PlantceptError(f"--out names one file, but there are {len(sources)} plants ({names}); name a folder")
+        outputs = [Outputs(out)]
+    elif out.is_file() or (out.suffix.lower() in SUFFIXES and not out.is_dir()):
+        raise PlantceptError(f"--out must be a .ply file or a folder, not {out}")
+    else:
+        outputs = [Outputs(out / f"{source.name}.ply") for source in sources]
+    if shared := [name for name, count in Counter(source.name.casefold() for source in sources).items() if count > 1]:
+        raise PlantceptError(f"several captures are named {listed(shared)}; rename them, or they would share a file")
+    paths = [path for each in outputs for path in (each.cloud, each.splats)]
+    if not overwrite and (foreign := [str(path) for path in paths if path.exists() and not was_written_here(path)]):
+        raise PlantceptError(
+            f"{listed(foreign)}: saved by another program, and would be replaced; choose another --out, or give --overwrite"
+        )
+    return outputs
+
+
+def write_cloud(cloud: Cloud, path: Path) -> None:
+    """Unlike `plantcept.write`, it records that a cloud without a unit has none."""
+    assert cloud.color is not None and cloud.normal is not None
+    columns = dict(zip("xyz", cloud.coord.T, strict=True)) | color_columns(np.round(cloud.color * 255) / 255)
+    columns |= dict(zip(("nx", "ny", "nz"), cloud.normal.astype(np.float32).T, strict=True))
+    with atomic_write(path) as file:
+        write_ply(Table(columns, unit=cloud.unit or NO_UNIT, up=cloud.up), file)
