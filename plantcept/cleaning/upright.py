@@ -1,4 +1,4 @@
-"""Stands a plant up: its base, and its stem axis where no pot or ground shows which way is up."""
+"""Finds a plant's stem axis from its shape alone, where no pot or ground shows which way is up."""
 
 from __future__ import annotations
 
@@ -6,18 +6,9 @@ import numpy as np
 
 from plantcept.cleaning.sample import Sample, lengths
 from plantcept.data.frames import snapped
-from plantcept.traits.upright import foot_of
 
 _POINTS, _TIPS, _TARGETS = 1_000, 24, 100
 _STEPS = 16  # along the plant's size
-
-
-def base_of(plant: np.ndarray, soil: np.ndarray) -> np.ndarray:
-    """Where an upright plant leaves the soil, or else its foot."""
-    base = foot_of(plant)
-    if len(soil):
-        base[2] = soil[np.hypot(*(soil - base)[:, :2].T).argmin(), 2]
-    return base
 
 
 def stem_axis(plant: np.ndarray) -> np.ndarray:

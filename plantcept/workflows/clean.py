@@ -12,7 +12,7 @@ from plantcept.cleaning.cleaner import PLANT_CLASS, Cleaning, describe_removed, 
 from plantcept.cleaning.known_size import KnownSize
 from plantcept.cleaning.parts import Part
 from plantcept.cleaning.steps import Steps
-from plantcept.cleaning.upright import base_of, stem_axis
+from plantcept.cleaning.upright import stem_axis
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.console import counted, log, progress
 from plantcept.conventions import AXES, NO_INSTANCE, REMOVED
@@ -24,7 +24,7 @@ from plantcept.failures import Failures
 from plantcept.io import write
 from plantcept.picture import save_picture
 from plantcept.splats import is_splats
-from plantcept.traits.upright import frame
+from plantcept.traits.upright import foot_of, frame
 from plantcept.workflows.outputs import name_outputs
 
 _PARTS = tuple(OrganClass(part.name.lower(), int(part)) for part in Part)
@@ -80,6 +80,14 @@ def clean(
             del cloud, found  # or two scans would be in memory while the next is read
     failures.raise_any(written)
     return written
+
+
+def base_of(plant: np.ndarray, soil: np.ndarray) -> np.ndarray:
+    """Where an upright plant leaves the soil, or else its foot."""
+    base = foot_of(plant)
+    if len(soil):
+        base[2] = soil[np.hypot(*(soil - base)[:, :2].T).argmin(), 2]
+    return base
 
 
 def _marked(cloud: Cloud, is_removed: np.ndarray) -> Cloud:

@@ -11,9 +11,9 @@ from plantcept import Cloud, PlantceptError
 from plantcept.cleaning.cleaner import Cleaning, describe_removed, find_plant
 from plantcept.cleaning.known_size import KnownSize
 from plantcept.cleaning.parts import Part
-from plantcept.cleaning.upright import base_of
 from plantcept.console import log
 from plantcept.traits.upright import frame
+from plantcept.workflows.clean import base_of
 from plantcept_photos import advice
 from plantcept_photos.reference import millimetres_per_unit
 from plantcept_photos.scene import Camera, Similarity
@@ -47,7 +47,7 @@ def finish(surface: Cloud, cameras: Sequence[Camera], size: KnownSize | None) ->
 def _check_amount(cloud: Cloud) -> None:
     if len(cloud) < _FEWEST_POINTS:
         raise PlantceptError(
-            f"{cloud.name}: the photos agree on too little surface to make a plant. {advice.OVERLAP}. {advice.ALL_ROUND}"
+            f"{cloud.name}: the photos agree on too little of the plant. {advice.OVERLAP}. {advice.ALL_ROUND}"
         )
 
 

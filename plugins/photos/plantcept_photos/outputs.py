@@ -55,7 +55,8 @@ def name_outputs(sources: Sequence[Source], out: Path, overwrite: bool) -> list[
     paths = [path for each in outputs for path in (each.cloud, each.splats)]
     if not overwrite and (foreign := [str(path) for path in paths if path.exists() and not was_written_here(path)]):
         raise PlantceptError(
-            f"{listed(foreign)}: saved by another program, and would be replaced; choose another --out, or give --overwrite"
+            f"{listed(foreign)}: saved by another program, and would be replaced; "
+            "choose another --out, or give --overwrite"
         )
     return outputs
 
