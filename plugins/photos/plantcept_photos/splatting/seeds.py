@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import torch
 from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
 from scipy.special import logit
 
 from plantcept_photos.scene import Scene
@@ -13,7 +14,8 @@ from plantcept_photos.splatting.subject import Bounds
 
 _MOST_MATCHES = 3000  # of the subject, and as many of the room
 _SCATTERED = 3000
-_BACKDROP = 2000
+_FAR = 2000
+_GROUND_SPACING = 0.04
 _LARGEST = 0.02  # a match's size, as a share of its distance from the nearest camera
 
 
@@ -29,13 +31,22 @@ def seeds(scene: Scene, bounds: Bounds) -> Gaussians:
     gaussians = _balls(matches, size, 0.3, scene.colors[rows])
 
     scattered = _sphere(_SCATTERED) * rng.random((_SCATTERED, 1)) ** (1 / 3)
-    gaussians = gaussians.join(_coloured_balls(scene, scattered, 0.015, 0.05))
+    gaussians = gaussians.join(_coloured_balls(scene, scattered[bounds.hold(torch.tensor(scattered))], 0.015, 0.05))
+    gaussians = gaussians.join(_ground(scene, bounds))
     if all(photo.moving is None for photo in scene.photos):
         radius = 3 * np.linalg.norm(cameras, axis=1).max()
-        gaussians = gaussians.join(
-            _coloured_balls(scene, radius * _sphere(_BACKDROP), 2 * radius / _BACKDROP**0.5, 0.7)
-        )
+        gaussians = gaussians.join(_coloured_balls(scene, radius * _sphere(_FAR), 2.5 * radius / _FAR**0.5, 0.9))
     return gaussians
+
+
+def _ground(scene: Scene, bounds: Bounds) -> Gaussians:
+    """Opaque discs where the ground crosses the ball. Left to itself, a plain floor stays half transparent."""
+    steps = np.arange(-1.2, 1.2, _GROUND_SPACING)
+    turn = Rotation.align_vectors([bounds.up], [[0, 0, 1]])[0]
+    position = turn.apply(np.stack(np.meshgrid(steps, steps, bounds.level), axis=-1).reshape(-1, 3))
+    balls = _coloured_balls(scene, position[np.linalg.norm(position, axis=1) < 1.2], 0.7 * _GROUND_SPACING, 0.9)
+    rotation = torch.tensor(turn.as_quat(), dtype=torch.float32).roll(1).repeat(balls.size, 1)
+    return balls._replace(log_scale=balls.log_scale - torch.tensor([0, 0, 4]), rotation=rotation)
 
 
 def _sphere(count: int) -> np.ndarray:

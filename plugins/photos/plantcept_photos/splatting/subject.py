@@ -41,7 +41,7 @@ class Bounds:
         return best
 
     def hold(self, position: Tensor) -> Tensor:
-        return (position.norm(dim=1) < 1) & (self._height(position) > _THICKNESS)
+        return (position.norm(dim=1) < 1.1) & (self._height(position) > _THICKNESS)
 
     def is_ground(self, position: Tensor) -> Tensor:
         return self._height(position).abs() <= _THICKNESS

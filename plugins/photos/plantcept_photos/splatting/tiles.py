@@ -33,11 +33,9 @@ class Tiles:
         return np.ascontiguousarray(np.argwhere(self.chosen)[:, ::-1] * TILE + 0.5, np.float32)
 
     def cut(self, image: np.ndarray) -> np.ndarray:
-        """The tiles of an image of height x width x channels."""
+        """The tiles of an image of height x width x channels, with zeros past its edge."""
         rows, columns = self.chosen.shape
-        padded = np.pad(
-            image, ((0, rows * TILE - image.shape[0]), (0, columns * TILE - image.shape[1]), (0, 0)), "edge"
-        )
+        padded = np.pad(image, ((0, rows * TILE - image.shape[0]), (0, columns * TILE - image.shape[1]), (0, 0)))
         grid = padded.reshape(rows, TILE, columns, TILE, -1).transpose(0, 2, 4, 1, 3)
         return np.ascontiguousarray(grid[self.chosen].reshape(-1, image.shape[2], PIXELS))
 

@@ -24,6 +24,7 @@ from plantcept_photos.splatting.loss import photo_loss
 from plantcept_photos.splatting.optimiser import Optimiser
 from plantcept_photos.splatting.rasteriser import rasterise
 from plantcept_photos.splatting.seeds import seeds
+from plantcept_photos.splatting.sketches import sketch
 from plantcept_photos.splatting.subject import Bounds
 from plantcept_photos.splatting.views import View, close_views, wide_views
 
@@ -35,17 +36,23 @@ class Stage:
     per_tile: float  # Gaussians, for each tile of one photo
     degree: int  # of the spherical harmonics
     strides: tuple[float, float]  # the learning rate of positions at the start and the end, in pixels
+    rent: float = 0.002
+    pixel_rent: float = 0.015
+    haze: float = 0.02
+    solid: float = 0.04
 
 
 STAGES = (
-    Stage(800, 80_000, 10, 0, (0.4, 0.1)),
-    Stage(1000, 60_000, 12, 1, (0.3, 0.1)),
+    Stage(600, 70_000, 10, 0, (0.4, 0.1), 0.015, 0, 0, 0),
+    Stage(700, 60_000, 12, 1, (0.3, 0.1)),
     Stage(1500, 200_000, 8, 2, (0.2, 0.01)),
 )
 _RATES = {"log_scale": 0.015, "rotation": 0.005, "logit": 0.05, "color": 0.005, "harmonics": 0.001}
 _EXPOSURE_RATE = 0.003
 _ADAPT_EVERY, _ADAPT_UNTIL = 60, 0.7
 _ROOM_PULL = 0.3
+_POWER = 0.5
+_HAZE = 0.03
 _RENT = 0.004  # the error of a pixel that a Gaussian must save to cover it. It clears the air around the subject
 
 
@@ -53,25 +60,23 @@ def fit(scene: Scene, folder: Path, stages: Sequence[Stage] = STAGES) -> Splats:
     """Each stage leaves a checkpoint in `folder`, from which an interrupted fit of the same scene goes on."""
     bounds, keys = Bounds.around(scene.points), checkpoint.keys(scene, stages)
     done, splats = checkpoint.resume(folder, keys)
+    sketches = sketch(scene.photos) if done < len(stages) else []
     ends = np.cumsum([0, *(stage.steps for stage in stages)])
     with tqdm(desc="splatting", initial=ends[done], total=ends[-1], leave=False, disable=is_quiet() or None) as bar:
         for stage, key in zip(stages[done:], keys[done:], strict=True):
             if splats is None:
-                gaussians, views = seeds(scene, bounds), wide_views(scene.photos, stage.pixels)
-                room, exposure = gaussians.take(torch.arange(0)), torch.zeros(len(views), 3)
+                gaussians, exposure = seeds(scene, bounds), torch.zeros(len(sketches), 3)
+                room = gaussians.take(torch.arange(0))
+                views, zoom = wide_views(sketches, stage.pixels)
             else:
                 gaussians, room, exposure = splats.subject, splats.room, splats.exposure
-                views = close_views(scene.photos, gaussians, room, stage.pixels)
-            gaussians, exposure = _train(
-                gaussians.with_degree(stage.degree), exposure, views, bounds, stage, bar.update
-            )
+                views, zoom = close_views(sketches, gaussians, room, stage.pixels)
+            gaussians, room = gaussians.with_degree(stage.degree), room.with_degree(stage.degree)
+            gaussians, exposure = _train(gaussians, exposure, views, bounds, stage, bar.update)
             is_subject = bounds.hold(gaussians.position)
             if not is_subject.any():
                 raise PlantceptError("the photos agree on no plant; keep it still, and in the middle of every photo")
-            room = room.with_degree(stage.degree).join(gaussians.take(~is_subject))
-            splats = Splats(
-                gaussians.take(is_subject), room, exposure, views[0].tiles.camera.width / scene.photos[0].camera.width
-            )
+            splats = Splats(gaussians.take(is_subject), room.join(gaussians.take(~is_subject)), exposure, zoom)
             checkpoint.save(folder, key, splats)
     assert splats is not None
     return splats
@@ -102,11 +107,20 @@ def _train(
         gain = (exposure[index] - exposure.mean(dim=0)).exp()[:, None]
         image = torch.addcmul(color * gain, light, view.backdrop.to(device) / 255)
         is_subject = bounds.hold(gaussians.position.detach())
-        cover = (is_subject * gaussians.logit.sigmoid() * density.area(gaussians)).sum() / pixel**2
-        (photo_loss(image, view.target.to(device) / 255) + _RENT * cover).backward()
+        cover = (is_subject * gaussians.logit.sigmoid() ** _POWER * density.area(gaussians)).sum() / pixel**2
+        target = torch.where(view.shown.to(device), view.target.to(device) / 255, image.detach())
+        rent = (
+            stage.rent * cover
+            + (
+                (1 - light)
+                * (stage.pixel_rent + stage.haze * light - stage.solid * view.solid.to(device) * (1 - light))
+            ).sum()
+        )
+        (photo_loss(image, target) + rent).backward()
 
         first, last = stage.strides
         optimiser.step(_RATES | {"position": pixel * first * (last / first) ** share})
+        gaussians.color.detach().clamp_(0, 1)  # or a faint, glaring Gaussian could stand in for a solid one
         exposures.step()
         exposures.zero_grad()
         if step % _ADAPT_EVERY == 0 and share < _ADAPT_UNTIL:
