@@ -29,9 +29,9 @@ _MOST_VOXELS = 2_000_000
 class MetricGrid:
     """What an imported network must be shown.
 
-    size           The edge of a voxel, in `unit`, or in the scans' own if that is None.
+    size           The edge of a voxel, in `unit`, or in the scans' own if that is None, or in the sphere's radius.
     features       Keys of CARRIERS.
-    before, after  Keys of MOVES, for the coordinates before and after they are put on the grid.
+    before, after  Keys of _MOVES, for the coordinates before and after they are put on the grid.
     upright        Whether it was trained on plants with +z up.
     """
 
@@ -41,6 +41,10 @@ class MetricGrid:
     before: Sequence[str]
     after: Sequence[str]
     upright: bool
+
+    def __str__(self) -> str:
+        unit = "of a plant's reach" if "sphere" in self.before else self.unit or "scan units"
+        return f"voxels of {self.size:g} {unit}"
 
     def prepare(self, cloud: Cloud, up: np.ndarray, inputs: Sequence[str]) -> tuple[np.ndarray, Point]:
         """The rows of a finite cloud that are nearest to their voxels' centres, and the batch made of them."""
@@ -74,7 +78,7 @@ class MetricGrid:
 
     def _sampled(self, coord: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
         scaled = coord / self.size
-        misfit = f"{name} does not suit the model's voxels of {self.size:g} {self.unit or 'scan units'}"
+        misfit = f"{name} does not suit the model's {self}"
         advice = "check --unit, or train from these weights"
         if not _NARROWEST <= (span := np.ptp(scaled, axis=0).max()) < MAX_EXTENT - 1:
             raise PlantceptError(f"{misfit}: it is {span:,.1f} of them across; {advice}")
@@ -106,17 +110,17 @@ def _positive(coord: np.ndarray) -> np.ndarray:
     return coord - coord.min(axis=0)
 
 
-def _in_sphere(coord: np.ndarray) -> np.ndarray:
+def in_sphere(coord: np.ndarray) -> np.ndarray:
     centred = coord - coord.mean(axis=0)
     return centred / (np.linalg.norm(centred, axis=1).max() or 1)
 
 
-MOVES = {"centred": _centred, "grounded": _grounded, "positive": _positive, "sphere": _in_sphere}
+_MOVES = {"centred": _centred, "grounded": _grounded, "positive": _positive, "sphere": in_sphere}
 
 
 def _moved(coord: np.ndarray, moves: Sequence[str]) -> np.ndarray:
     for move in moves:
-        coord = MOVES[move](coord)
+        coord = _MOVES[move](coord)
     return coord
 
 

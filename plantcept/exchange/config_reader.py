@@ -51,7 +51,8 @@ def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
                 pass
             case _:
                 raise SyntaxError(f"line {statement.lineno} of {path.name} would have to be run")
-    bases, merged = own.pop("_base_", []), {}
+    bases = own.pop("_base_", [])
+    merged: dict[str, Any] = {}
     for base in [bases] if isinstance(bases, str) else bases:
         merged |= _read(path.parent / base, (*children, path.resolve()))
     return _merged(merged, own)

@@ -80,7 +80,10 @@ def config_text(data: Exported, backbone: str) -> str:
             "train": _dataset("train", _training(data)),
             "val": _dataset(val, _validation(data)),
             "test": _dataset(
-                "test" if data.counts.get("test") else val, [_SHIFT], test_mode=True, test_cfg=_test(data)
+                "test" if data.counts.get("test") else val,
+                [*_sized(data), _SHIFT],
+                test_mode=True,
+                test_cfg=_test(data),
             ),
         },
         **_RUNTIME,
@@ -98,10 +101,16 @@ def _dataset(split: str, transform: list[dict], **more: Any) -> dict[str, Any]:
     return {"type": "DefaultDataset", "split": split, "data_root": "{{ fileDirname }}", "transform": transform, **more}
 
 
+def _sized(data: Exported) -> list[dict]:
+    """Scans without a unit may differ in scale, and then no one voxel would suit them."""
+    return [] if data.origin.unit else [{"type": "NormalizeCoord"}]
+
+
 def _training(data: Exported) -> list[dict]:
     tilt = 1 / 32 if data.origin.upright else 1  # in half turns
     turns = [("x", tilt), ("y", tilt), ("z", 1)]
     return [
+        *_sized(data),
         *({"type": "RandomRotate", "axis": axis, "angle": [-angle, angle], "p": 1} for axis, angle in turns),
         {"type": "RandomScale", "scale": [0.85, 1.15]},
         {"type": "RandomFlip"},
@@ -115,6 +124,7 @@ def _training(data: Exported) -> list[dict]:
 
 def _validation(data: Exported) -> list[dict]:
     return [
+        *_sized(data),
         _SHIFT,
         {"type": "Copy", "keys_dict": {"segment": "origin_segment"}},
         _grid(data, "train") | {"return_inverse": True},

@@ -1,4 +1,4 @@
-"""What a Pointcept config shows its network, as its validation transforms say."""
+"""What a Pointcept config shows its network, as its validation transforms say, or else those of its training."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _OWN_INPUTS = "position", "distance", "shape"
 
 class Pipeline:
     def __init__(self, config: Mapping[str, Any]) -> None:
-        self.steps = entry(config, "data.val.transform")
+        self.steps = entry(config, f"data.{'val' if 'val' in config.get('data', ()) else 'train'}.transform")
         self.features: Sequence[str] = entry({step["type"]: step for step in self.steps}, "Collect.feat_keys")
         if unknown := [name for name in self.features if name not in _WIDTHS]:
             raise PlantceptError(f"its network takes {unknown[0]}, which is none of {', '.join(_WIDTHS)}")
@@ -38,7 +38,7 @@ class Pipeline:
         """The first convolution (offsets x in x out) for `inputs`. The new channels' weights are zero."""
         widths = [_WIDTHS[name] for name in self.features]
         if sum(widths) != stem.shape[1]:
-            raise PlantceptError(f"its network takes {stem.shape[1]} channels, but {', '.join(self.features)} differ")
+            raise PlantceptError(f"its network takes {stem.shape[1]} channels, but its feat_keys have {sum(widths)}")
         own = {name: stem.new_zeros(len(stem), CHANNELS[name], stem.shape[2]) for name in self.inputs}
         for name, weight in zip(self.features, stem.split(widths, dim=1), strict=True):
             if name == "color":  # ours runs from -1 to 1, beside a channel of ones
@@ -62,7 +62,9 @@ class Pipeline:
             elif step["type"] in _MOVES:
                 moves[-1].append(_MOVES[step["type"]])
             elif step["type"] not in _NO_MOVES:
-                raise PlantceptError(f"its validation uses {step['type']}, which plantcept does not reproduce")
+                raise PlantceptError(
+                    f"its config prepares scans with {step['type']}, which plantcept does not reproduce"
+                )
         if len(moves) != 2 or not isinstance(size, int | float) or size <= 0:
-            raise PlantceptError("its validation does not have exactly one GridSample, with one positive size")
+            raise PlantceptError("its config does not prepare scans with exactly one GridSample, of one positive size")
         return MetricGrid(size, unit, self.features, moves[0], moves[1], upright)

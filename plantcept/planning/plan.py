@@ -77,7 +77,7 @@ class Plan:
     class_weights: dict[str, float] = _table("the weight of each class in the loss")
     validation_plants: list[str] = _names("plants to keep out of training, or none")
     up: str = _name("the up axis of the training scans", *AXES, "varies")
-    inputs: list[str] = _names("what the network sees: xyz, position, distance, shape, color, normal, age")
+    inputs: list[str] = _names("what the network sees: xyz, position, distance, shape, color, normal, facing, age")
     points: int = _number("points that the network sees of a scan", int, 16, 1_000_000)
     voxel: float = _number("the edge of a voxel, in point spacings", float, 0.25, 64)
     neighbours: int = _number("neighbours of a point, for its shape and its links", int, 4, 64)

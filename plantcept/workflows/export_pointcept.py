@@ -18,8 +18,9 @@ from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT
 from plantcept.data.classes import organ_numbers, relabelled, united
 from plantcept.data.examples import load_examples
 from plantcept.data.inputs import Inputs
-from plantcept.data.metric import standing
-from plantcept.data.prepare import mapped
+from plantcept.data.metric import in_sphere, standing
+from plantcept.data.prepare import mapped, neighbourhoods
+from plantcept.data.scan_table import SPLITS
 from plantcept.data.source import Source, digest, open_source
 from plantcept.data.subject import subject_of
 from plantcept.errors import PlantceptError, UnreadableError
@@ -64,8 +65,9 @@ def export_pointcept(
     held_out = set(planner["validation_plants"])
     check_validation(held_out, usable)
     show_split(opened, usable, held_out)
-    fingerprint, classes = _measured(opened, [scan for scan in usable if scan.plant not in held_out])
-    writer = _Writer(fingerprint, planner.finish(fingerprint, classes).up, united([*opened.dataset.classes, *classes]))
+    fingerprint, relative_spacing, classes = _measured(opened, [scan for scan in usable if scan.plant not in held_out])
+    axis = planner.finish(fingerprint, classes).up
+    writer = _Writer(fingerprint, relative_spacing, axis, united([*opened.dataset.classes, *classes]))
     failures = Failures(len(opened.scans))
     with atomic_folder(out) as partial:
         for scan in progress(opened.scans, "writing"):
@@ -86,6 +88,7 @@ class _Writer:
     """Writes one scan at a time. `up` is the axis of those that state none, or "varies"."""
 
     fingerprint: Fingerprint
+    relative_spacing: float  # of a plant that is fitted into a sphere of radius 1
     up: str
     classes: tuple[OrganClass, ...]  # only ever added to, so the scans written so far keep their meaning
     rows: list[tuple] = field(default_factory=list)
@@ -93,10 +96,9 @@ class _Writer:
     trained: dict[str, str] = field(default_factory=dict)  # plants, by the digests of their scans
     all_colored: bool = True
     all_upright: bool = True
+    all_metric: bool = True
 
     def add(self, cloud: Cloud, root: Path, split: str) -> None:
-        if (cloud.unit is None) != (self.fingerprint.unit is None):
-            raise PlantceptError(f"{cloud.name} and other scans differ in whether they have a unit; give --unit")
         self.classes = united([*self.classes, *cloud.classes])
         subject = relabelled(subject_of(cloud)[1], self.classes)
         up = cloud.up or (self.up if self.up in AXES else None)
@@ -109,30 +111,33 @@ class _Writer:
             up=up and "+z",
             crs=None,
         )
-        name = self._name(cloud.name.removeprefix(f"{split}/"))
+        name = self._name(cloud.name)
         write(subject, root / split / name, "pointcept")
         self.rows.append((f"{split}/{name}", cloud.plant, cloud.date, split))
         self.all_colored &= cloud.color is not None
         self.all_upright &= up is not None
+        self.all_metric &= cloud.unit is not None
         if split == "train":
             self.trained[digest(cloud)] = str(cloud.plant)
 
     def exported(self, simulated: bool) -> Exported:
-        unit, plants = self.fingerprint.unit, sorted(set(self.trained.values()))
+        unit, plants = "m" if self.all_metric else None, sorted(set(self.trained.values()))
         ids = [each.id for each in self.classes]
         # The fingerprint does not count colour that is painted on, and may show the labels.
         has_color = self.all_colored and self.fingerprint.input_shares["color"] == 1
         return Exported(
             names=[each.name for each in self.classes],
             features=["coord", *["color"] * has_color],
-            grid_size=float(f"{self.fingerprint.spacing:.2g}"),
+            grid_size=float(f"{self.fingerprint.spacing if unit else self.relative_spacing:.2g}"),
             counts=Counter(row[-1] for row in self.rows),
             origin=Origin(unit, self.all_upright, ids, simulated, plants, sorted(self.trained)),
         )
 
     def _name(self, scan: str) -> str:
         """Pointcept looks one folder deep, and names its results after the scan alone."""
-        plain = re.sub(r"[^\w.+-]|^\.", "_", scan)
+        *folders, last = scan.split("/")
+        parts = [*(each for each in folders if each.lower() not in SPLITS), last]
+        plain = re.sub(r"[^\w.+-]|^\.", "_", "_".join(parts))
         names = (plain if copy == 1 else f"{plain}-{copy}" for copy in count(1))
         name = next(name for name in names if name.lower() not in self.names)
         self.names.add(name.lower())
@@ -147,14 +152,15 @@ def _check_free(out: Path, source: Source) -> None:
             raise PlantceptError(f"{out} lies among the scans, which would then be there twice; choose another --out")
 
 
-def _measured(source: Source, training: Sequence[Scan]) -> tuple[Fingerprint, tuple[OrganClass, ...]]:
-    """The fingerprint of some training scans, in metres if they have a unit."""
+def _measured(source: Source, training: Sequence[Scan]) -> tuple[Fingerprint, float, tuple[OrganClass, ...]]:
+    """The fingerprint of some training scans, in metres if they have a unit, their relative spacing and classes."""
     by_name = {scan.name: scan for scan in training}
     few = [by_name[name] for name in spread_over(list(by_name), min(len(by_name), _MEASURED_SCANS))]
     examples = load_examples(source, few, _VOXELS, FarthestPoints(), 0, Failures(len(few)))
     classes = united(each for example in examples for each in example.cloud.classes)
     examples = [each.mapped(relabelled, classes).mapped(mapped, np.eye(3) * _metres(each.unit)) for each in examples]
-    return take_fingerprint([replace(each, unit=each.unit and "m") for each in examples], classes), classes
+    relative = np.median([neighbourhoods(in_sphere(each.cloud.coord), 4)[1] for each in examples])
+    return take_fingerprint(examples, classes), float(relative), classes
 
 
 def _metres(unit: str | None) -> float:
@@ -163,7 +169,7 @@ def _metres(unit: str | None) -> float:
 
 def _report(data: Exported, out: Path) -> None:
     splits = ", ".join(f"{counted(scans, 'scan')} in {split}" for split, scans in data.counts.items())
-    voxels = f"voxels of {data.grid_size:g} {data.origin.unit or 'scan units'}"
+    voxels = f"voxels of {data.grid_size:g} " + (data.origin.unit or "of a plant's reach, as not all scans have a unit")
     log.info(f"{out}: {splits}. The config takes {', '.join(data.features)} on {voxels}")
     if not data.counts.get("val"):
         log.warning("there are too few plants to spare one, so Pointcept's validation scores are on training scans")

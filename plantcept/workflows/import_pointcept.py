@@ -14,6 +14,7 @@ from plantcept import registry, runs
 from plantcept.cloud import OrganClass
 from plantcept.console import listed, log
 from plantcept.conventions import MILLIMETRES_PER_UNIT
+from plantcept.data.metric import MetricGrid
 from plantcept.errors import PlantceptError
 from plantcept.exchange.checkpoint import read_checkpoint
 from plantcept.exchange.config_reader import entry, read_config
@@ -98,7 +99,7 @@ def _plan(converted: Converted, inputs: Sequence[str]) -> Plan:
         model=converted.model, size="published", model_options=converted.options, inputs=list(inputs),
         voxel=backbone.voxel, neighbours=11, head="none", head_options={}, postprocessor="none",
         postprocessor_options={}, sampler="fps", loss=backbone.loss, class_weights={}, validation_plants=[], up="+z",
-        points=8192, smallest_organ=0.0, views=1, batch=1, optimizer=backbone.optimizer,
+        points=2048, smallest_organ=0.0, views=1, batch=1, optimizer=backbone.optimizer,
         learning_rate=backbone.learning_rate, precision="float32", seed=0, minutes=None, steps=None,
     )  # fmt: skip
 
@@ -106,8 +107,7 @@ def _plan(converted: Converted, inputs: Sequence[str]) -> Plan:
 def _report(run: Run) -> None:
     log.info(f"{run.folder}: {run.plan.model}, with the classes {listed([each.name for each in run.classes])}")
     if grid := run.imported.get("grid"):
-        voxels = f"voxels of {grid['size']:g} {grid['unit'] or 'scan units'}"
-        log.info(f"it takes {', '.join(grid['features'])} on {voxels}, and gives classes but no organs")
+        log.info(f"it takes {', '.join(grid['features'])} on {MetricGrid(**grid)}, and gives classes but no organs")
         log.info(f"Next: plantcept segment SCANS --weights {run.folder} --out labelled")
     else:
         log.warning(f"it cannot label scans as it is, since {run.imported['refusal']}")

@@ -5,10 +5,12 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from plantcept import PlantceptError, Point
 from plantcept.interfaces import Backbone
@@ -79,8 +81,8 @@ class Bridged(nn.Module, Backbone):
         layers = list(self.model.modules())
         self._shuffling: list[Any] = [layer for layer in layers if getattr(layer, "shuffle_orders", False)]
         for layer in layers:
-            if isinstance(layer, nn.BatchNorm1d):
-                layer.momentum = _MOMENTUM
+            if type(layer) is nn.BatchNorm1d and layer.track_running_stats:
+                vars(layer).update(momentum=_MOMENTUM, forward=partial(_normalised, layer))
         if "spconv.pytorch" in sys.modules:  # not every model needs it
             from plantcept_pointcept.convolution import use_our_convolution
 
@@ -112,6 +114,13 @@ def backbone_class(model: type) -> type[Bridged]:
         with torch.random.fork_rng(devices=[]):  # a seed must give the same weights whether or not this has run
             backbone(3, **small)
     return backbone
+
+
+def _normalised(layer: nn.BatchNorm1d, feat: Tensor) -> Tensor:
+    """A seedling's coarsest level may be one row, which has no statistics of its own."""
+    if feat.numel() > layer.num_features:
+        return nn.BatchNorm1d.forward(layer, feat)
+    return F.batch_norm(feat, layer.running_mean, layer.running_var, layer.weight, layer.bias, eps=layer.eps)
 
 
 def _parameters(model: type) -> dict[str, inspect.Parameter]:

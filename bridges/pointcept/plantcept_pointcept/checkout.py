@@ -33,7 +33,7 @@ class Checkout:
     @cached_property
     def backbones(self) -> dict[str, tuple[str, str]]:
         """The module and class of each registered model that wraps no other, by its name. Nothing is imported."""
-        found = {}
+        found: dict[str, tuple[str, str]] = {}
         for path in sorted((self.root / "pointcept" / "models").rglob("*.py")):
             module = ".".join(path.relative_to(self.root).with_suffix("").parts).removesuffix(".__init__")
             found |= {name: (module, attribute) for name, attribute in _registered(path)}

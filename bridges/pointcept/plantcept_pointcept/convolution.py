@@ -6,6 +6,7 @@ so a run moves between a CPU and a GPU.
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -30,32 +31,28 @@ class _Sites(NamedTuple):
 def use_our_convolution(model: nn.Module) -> None:
     for layer in model.modules():
         if isinstance(layer, SparseConvolution):
-            layer.forward = _Forward(layer)
+            layer.forward = partial(_convolved, layer)
 
 
-class _Forward(NamedTuple):
-    layer: Any
-
-    def __call__(self, tensor: SparseConvTensor) -> SparseConvTensor:
-        layer = self.layer
-        if not tensor.features.is_cpu:
-            return type(layer).forward(layer, tensor)
-        _check(layer)
-        source = _sites(tensor.indices, tensor.spatial_shape, tensor.indice_dict)
-        if layer.inverse:
-            target = tensor.indice_dict[layer.indice_key]
-            kernel = target.voxels.up
-        elif layer.subm or layer.conv1x1:
-            target, kernel = source, source.voxels.neighbours(layer.kernel_size[0])
-        else:
-            tensor.indice_dict[layer.indice_key], coarser = source, source.voxels.coarser
-            indices = torch.column_stack([coarser.batch, coarser.grid_coord]).int()
-            target = _sites(indices, [-(-size // 2) for size in source.shape], tensor.indice_dict)
-            kernel = source.voxels.down
-        feat = sparse_conv(tensor.features.index_select(0, source.row_of_voxel), from_spconv(layer.weight), kernel)
-        feat = feat.index_select(0, target.voxel_of_row)
-        feat = feat if layer.bias is None else feat + layer.bias
-        return SparseConvTensor(feat, target.indices, target.shape, tensor.batch_size, indice_dict=tensor.indice_dict)
+def _convolved(layer: Any, tensor: SparseConvTensor) -> SparseConvTensor:
+    if not tensor.features.is_cpu:
+        return type(layer).forward(layer, tensor)
+    _check(layer)
+    source = _sites(tensor.indices, tensor.spatial_shape, tensor.indice_dict)
+    if layer.inverse:
+        target = tensor.indice_dict[layer.indice_key]
+        kernel = target.voxels.up
+    elif layer.subm or layer.conv1x1:
+        target, kernel = source, source.voxels.neighbours(layer.kernel_size[0])
+    else:
+        tensor.indice_dict[layer.indice_key], coarser = source, source.voxels.coarser
+        indices = torch.column_stack([coarser.batch, coarser.grid_coord]).int()
+        target = _sites(indices, [-(-size // 2) for size in source.shape], tensor.indice_dict)
+        kernel = source.voxels.down
+    feat = sparse_conv(tensor.features.index_select(0, source.row_of_voxel), from_spconv(layer.weight), kernel)
+    feat = feat.index_select(0, target.voxel_of_row)
+    feat = feat if layer.bias is None else feat + layer.bias
+    return SparseConvTensor(feat, target.indices, target.shape, tensor.batch_size, indice_dict=tensor.indice_dict)
 
 
 def _check(layer: Any) -> None:

@@ -24,7 +24,7 @@ _DEFAULTS: dict[str, Any] = {
     "mlp_ratio": 4,
     "drop_path": 0.3,
 }
-_FIXED = {
+_FIXED: dict[str, Any] = {
     "qkv_bias": True,
     "qk_scale": None,
     "pre_norm": True,
