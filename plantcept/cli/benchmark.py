@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import plantcept
-from plantcept.cli.options import add_data_option, add_scan_options, add_sowing_option, keywords
+from plantcept.cli.options import add_data_option, add_scan_options, add_sowing_option, add_spread_options, keywords
 from plantcept.cli.plan_options import add_plan_options
 from plantcept.console import counted
 from plantcept.errors import PlantceptError
@@ -23,7 +23,9 @@ class Benchmark(Command):
         parser.add_argument("--recipe", metavar="FILE", help="a TOML file of rows and settings, as in configs/")
         parser.add_argument("--seeds", type=int, default=1, metavar="N", help="repeat each row with N seeds")
         parser.add_argument("--folds", type=int, metavar="K", help="repeat each row over K folds by plant")
-        parser.add_argument("--jobs", type=int, default=1, metavar="N", help="rows at once, which share the threads")
+        add_spread_options(parser, "rows at once, which share the threads (default: 1)")
+        hung = "fail a row that makes no progress for so long (default: %(default)g)"
+        parser.add_argument("--patience", type=float, default=15.0, metavar="MINUTES", help=hung)
         parser.add_argument("--overwrite", action="store_true", help="run rows again that --out has already")
         parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
         add_data_option(parser)

@@ -20,6 +20,7 @@ from plantcept.cli.options import (
     add_plot_option,
     add_scan_options,
     add_sowing_option,
+    add_spread_options,
     keywords,
 )
 from plantcept.cli.plan_options import add_plan_options
@@ -37,6 +38,7 @@ class Train(Command):
         add_sowing_option(parser)
         parser.add_argument("--leaflets", action="store_true", help="a folder's leaf ids tell leaflets apart")
         add_model_options(parser, "weights to start from (default: anyplant, if the backbone is the same)")
+        parser.add_argument("--devices", type=int, metavar="N", help="train on N GPUs, or in N processes on a CPU")
         parser.add_argument("--from-scratch", action="store_true", help="start from no weights")
         parser.add_argument("--out", metavar="RUN", help="the run folder (default: run, run-2, ...)")
         existing = parser.add_mutually_exclusive_group()
@@ -79,6 +81,7 @@ class Segment(Command):
         add_crop_option(parser)
         add_cleaning_option(parser)
         add_plot_option(parser)
+        add_spread_options(parser)
 
     def run(self, arguments: Namespace) -> None:
         plantcept.segment(**keywords(arguments))

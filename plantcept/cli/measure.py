@@ -13,6 +13,7 @@ from plantcept.cli.options import (
     add_scale_option,
     add_scan_options,
     add_sowing_option,
+    add_spread_options,
     keywords,
 )
 from plantcept.interfaces import Command
@@ -42,6 +43,7 @@ class Measure(Command):
         )
         parser.add_argument("--groups", metavar="TABLE", help="a CSV of plants and their cultivar, treatment or such")
         parser.add_argument("--reference", metavar="TABLE", help="a CSV of your own measurements, to compare with")
+        add_spread_options(parser)
 
     def run(self, arguments: Namespace) -> None:
         plantcept.measure(**keywords(arguments))

@@ -59,6 +59,11 @@ def add_scale_option(parser: ArgumentParser) -> None:
     parser.add_argument("--scale", metavar="SIZE", help=f"something of known size in each scan: {sizes}")
 
 
+def add_spread_options(parser: ArgumentParser, jobs: str = "scans at once (default: as many as pay)") -> None:
+    parser.add_argument("--jobs", type=int, metavar="N", help=jobs)
+    parser.add_argument("--cluster", metavar="ADDRESS", help="work on the Dask cluster whose scheduler is here")
+
+
 def keywords(arguments: Namespace, *without: str) -> dict[str, Any]:
     """The options, as the keyword arguments of the function behind a command."""
     return {name: value for name, value in vars(arguments).items() if name not in ("command", *without)}

@@ -30,7 +30,7 @@ class Layout:
     folds: int | None
     device: str
     threads: int
-    jobs: int
+    jobs: int | None  # None on a cluster
     sources: dict[str, Any]  # the arguments of `open_sources`
 
     def outcome(self, source: Source, index: int, folder: Path) -> Outcome:
@@ -68,9 +68,10 @@ class Layout:
         every = list(self.variants.values())
         budgets = dict.fromkeys(map(_budget, every))
         views = max(each["views"] for each in every)
+        company = ", on a cluster" if self.jobs is None else f", {self.jobs} rows at a time" * (self.jobs > 1)
         sentences = [
             f"Each row trains from scratch for {' or '.join(budgets)}, on {self.device} with "
-            f"{counted(self.threads, 'thread')}" + f", {self.jobs} rows at a time" * (self.jobs > 1) + ".",
+            f"{counted(self.threads, 'thread')}{company}.",
             f"{views} turned copies of a scan vote on its labels." if views > 1 else "A scan is labelled in one pass.",
             f"Figures are the mean ± the standard deviation of {runs} runs."
             if (runs := self.seeds * folds) > 1

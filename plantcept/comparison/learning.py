@@ -30,6 +30,7 @@ from plantcept.training.clock import Clock
 from plantcept.training.fit import learn
 from plantcept.training.resume import resumed_settings
 from plantcept.training.setup import set_up
+from plantcept.training.team import Team
 from plantcept.training.validation import in_even_order
 
 _BASELINE_POINTS, _BASELINE_SCANS = 2048, 24
@@ -49,7 +50,7 @@ def trained_network(row: Row, source: Source, device: torch.device) -> Learnt:
     setup = set_up(row.folder, source, resumed_settings(earlier, {}) if earlier else given, None, device)
     run, network = setup.run, setup.network
     run.data = {"source": source.names} | {k: v for k, v in row.sources.items() if k != "groups"}
-    trainer, spent = begin(setup, earlier, device)
+    trainer, spent = begin(setup, earlier, Team(device))
     trainer.warm_up()
     Segmenter(network.eval(), replace(run.plan, views=1), run.classes)(setup.training[0].cloud, clean=False)
 

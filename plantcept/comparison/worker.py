@@ -1,13 +1,10 @@
-"""The process of one row: `python -m plantcept.comparison.worker FOLDER`."""
+"""What the process of one row does."""
 
 from __future__ import annotations
 
 import os
-import signal
-import sys
-import threading
+import traceback
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -15,21 +12,28 @@ import torch
 from plantcept.cloud import Cloud
 from plantcept.comparison.learning import fitted_baseline, trained_network
 from plantcept.comparison.memory import PeakMemory
-from plantcept.comparison.processes import note_error
-from plantcept.comparison.rows import RESULT, Row
+from plantcept.comparison.rows import ERROR, LOG, RESULT, Row
 from plantcept.comparison.scoring import scored
 from plantcept.data.source import Source, open_sources
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
+from plantcept.io.atomic import atomic_write
 from plantcept.metrics.scores import GROUND_NAMES
 from plantcept.models.baselines import BASELINES
 from plantcept.ops.threads import share_threads
+from plantcept.parallel.child import GRACE_SECONDS, still_working
 from plantcept.runs import write_json
 from plantcept.training.fit import finish
 from plantcept.training.folder import claimed
 
 
-class _WithoutGround(Source):
+class _Watched(Source):
+    def read(self, scan: Scan) -> Cloud:
+        still_working()
+        return super().read(scan)
+
+
+class _WithoutGround(_Watched):
     def read(self, scan: Scan) -> Cloud:
         cloud = super().read(scan)
         ground = [each for each in cloud.classes if each.name.lower() in GROUND_NAMES]
@@ -37,14 +41,29 @@ class _WithoutGround(Source):
         return replace(plant, classes=tuple(each for each in cloud.classes if each not in ground))
 
 
+def work_with_log(row: Row) -> None:
+    """All that this process prints from now on goes to the row's log."""
+    with (row.folder / LOG).open("ab") as log:
+        os.dup2(log.fileno(), 1)
+        os.dup2(log.fileno(), 2)
+    work(row)
+
+
 def work(row: Row) -> None:
     """Leave a result in the row's folder, or else the cause of its failure."""
     try:
-        with claimed(row.folder):
-            _train_and_score(row)
-    except Exception as error:  # a plugin may fail in any way
+        # The process of a worker that has just died may still be writing its checkpoint, or have finished.
+        with claimed(row.folder, seconds=2 * GRACE_SECONDS):
+            if row.result is None:
+                _train_and_score(row)
+    except (Exception, SystemExit) as error:  # a plugin may fail in any way
         note_error(row, str(error) if isinstance(error, PlantceptError) else f"{type(error).__name__}: {error}")
-        raise
+        traceback.print_exc()
+
+
+def note_error(row: Row, message: str) -> None:
+    with atomic_write(row.folder / ERROR) as file:
+        file.write(" ".join(message.split()).encode(errors="backslashreplace"))
 
 
 def _train_and_score(row: Row) -> None:
@@ -66,15 +85,4 @@ def _divided_source(row: Row) -> Source:
     parts |= dict.fromkeys(conditions.test_plants, "test")
     usable = [scan for scan in source.scans if scan.name not in conditions.left_out]
     source = replace(source, scans=[replace(scan, split=parts.get(scan.plant, "train")) for scan in usable])
-    return _WithoutGround(**vars(source)) if conditions.remove_ground else source
-
-
-def _stop_with_the_benchmark() -> None:
-    """Our input closes when the benchmark asks us to stop, and also when it is killed."""
-    os.read(sys.stdin.fileno(), 1)
-    signal.raise_signal(signal.SIGTERM)
-
-
-if __name__ == "__main__":
-    threading.Thread(target=_stop_with_the_benchmark, daemon=True).start()
-    work(Row.open(Path(sys.argv[1])))
+    return (_WithoutGround if conditions.remove_ground else _Watched)(**vars(source))

@@ -14,6 +14,7 @@ from plantcept.data.view import SKETCH_POINTS, View
 from plantcept.planning.plan import Plan
 from plantcept.point import Point
 from plantcept.training.augment import posed, sparser, tilt, tumble, with_organs_swung
+from plantcept.training.team import Team
 
 _SPARSE_SHARE, _SWUNG_SHARE = 0.1, 0.4  # of the views
 _TUMBLED_SHARE = 0.7  # of the sketches
@@ -26,21 +27,24 @@ class Batches:
 
     `scans` holds the upright samples of each scan. Besides the planned views, a batch ends with a sketch: a few
     hundred points, in any orientation. From sketches the network learns to tell which way is up, without spending
-    itself on plants that lie askew.
+    itself on plants that lie askew. In a team, each process gets its share of the views, and a sketch of its own.
     """
 
     def __init__(
-        self, scans: Sequence[Sequence[Cloud]], plan: Plan, classes: Sequence[OrganClass], min_points: int
+        self, scans: Sequence[Sequence[Cloud]], plan: Plan, classes: Sequence[OrganClass], min_points: int, team: Team
     ) -> None:
         self.scans, self.plan, self.classes, self.min_points = scans, plan, classes, min_points
+        self._team = team
         # A seedling's two leaves are soon learnt, so plants with many organs are drawn more often.
         self._shares = np.cumsum([(organ_numbers(samples[0]).max() + 2) ** 0.6 for samples in scans])
         # Mild bending leaves a point's neighbours much as they were, so they are found once.
         self._linked = lru_cache(_CACHED_POINTS // plan.points)(View.of)
 
     def __call__(self, step: int) -> Point:
-        rng, batch = np.random.default_rng([self.plan.seed, step]), self.plan.batch
-        views = [self._view(self._sample(draw, rng), rng) for draw in range(step * batch, (step + 1) * batch)]
+        rank, batch = self._team.rank, self.plan.batch
+        rng = np.random.default_rng([self.plan.seed, step, rank])
+        draws = range(step * batch + rank, (step + 1) * batch, self._team.size)
+        views = [self._view(self._sample(draw, rng), rng) for draw in draws]
         views.append(self._sketch(self.scans[int(rng.integers(len(self.scans)))][0], rng))
         views = [view.repeated_to(self.min_points) for view in views]
         return add_labels(collate(views, self.plan.inputs, self.plan.voxel), views, self.classes)

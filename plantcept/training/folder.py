@@ -27,13 +27,13 @@ def default_folder(resume: bool) -> Path:
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """Keep other trainings out of the folder. A kill releases it; a folder that stayed empty is removed."""
+def claimed(folder: Path, seconds: float = 0) -> Iterator[None]:
+    """Keep other trainings out, after waiting so long for one. A kill releases it; an empty new folder is removed."""
     if folder.exists() and not folder.is_dir():
         raise PlantceptError(f"{folder} is a file; --out names a folder")
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / _LOCK, timeout=0)
+    lock = FileLock(folder / _LOCK, timeout=seconds)
     try:
         lock.acquire()
     except Timeout:

@@ -9,10 +9,12 @@ from pathlib import Path
 import torch
 
 from plantcept import registry
+from plantcept.cloud import OrganClass
 from plantcept.console import listed, log
 from plantcept.data.classes import relabelled, united
 from plantcept.data.examples import Example, load_examples
 from plantcept.data.source import Source
+from plantcept.errors import PlantceptError
 from plantcept.failures import Failures
 from plantcept.models.network import Network
 from plantcept.planning.clustering import with_planned_scales
@@ -47,6 +49,7 @@ def set_up(
     start: Run | None,
     device: torch.device,
     earlier: Run | None = None,
+    devices: int = 1,
 ) -> Setup:
     """`earlier` is this same run, if it is being resumed."""
     scans = usable_scans(source)
@@ -73,6 +76,7 @@ def set_up(
     classes = united(each for example in examples for each in example.cloud.classes)
     examples = with_estimated_axes([example.mapped(relabelled, classes) for example in examples])
     fingerprint = take_fingerprint(training_part(examples, held_out), classes)
+    _share_batch(planner, fingerprint, classes, devices)
     plan = planner.finish(fingerprint, classes)
     if plan.points < most_points and (dense := [each.scan for each in examples if each.points > plan.points]):
         # From the files again, since a replay, which knows the count from the start, must get the same samples.
@@ -114,6 +118,15 @@ def plugins_of(settings: Mapping[str, object]) -> list[dict[str, str]]:
     used += [("losses", name) for name in str(settings["loss"]).split("+")] if "loss" in settings else []
     optional = ("heads", "none"), ("postprocessors", "none")
     return [registry.describe(*each) for each in used if each not in optional]
+
+
+def _share_batch(planner: Planner, fingerprint: Fingerprint, classes: Sequence[OrganClass], devices: int) -> None:
+    """The batch is that of all devices together, so that epochs and a resumed run mean the same on any number."""
+    if devices > 1 and "batch" not in planner.choices:
+        planner.fingerprint, planner.classes = fingerprint, classes
+        planner.choices["batch"] = planner["batch"] * devices, f"{planner['batch']} for each of {devices} devices"
+    elif devices > 1 and planner["batch"] < devices:
+        raise PlantceptError(f"a --batch of {planner['batch']} cannot be shared between {devices} devices")
 
 
 def _warn_of_flaws(run: Run, fingerprint: Fingerprint, validation: Sequence[Example]) -> None:

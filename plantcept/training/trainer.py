@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import replace
+from functools import cached_property
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from plantcept.errors import PlantceptError
+from plantcept.interfaces import Loss
 from plantcept.metrics import Scores
 from plantcept.models.network import Network, build_losses
 from plantcept.ops.memory import reused_memory
+from plantcept.parallel.child import still_working
 from plantcept.point import IGNORE, Point
 from plantcept.runs import CHECKPOINT, WEIGHTS, Run
 from plantcept.training.clock import FIRST_GUESS, Clock
@@ -20,6 +23,7 @@ from plantcept.training.interrupts import deferred_interrupts
 from plantcept.training.monitor import Monitor
 from plantcept.training.optimizer import Optimizer
 from plantcept.training.schedule import Schedule, decay_of
+from plantcept.training.team import Team
 
 CHECKPOINT_SECONDS = 30.0
 _BAD_STEPS_IN_A_ROW = 20
@@ -29,9 +33,10 @@ _VALIDATION_SHARE = 0.04  # of the time, at most
 class Trainer:
     """Trains `network` by the run's plan. A batch depends on its step alone, so a resumed run is the same run."""
 
-    def __init__(self, run: Run, network: Network, batch_at: Callable[[int], Point], device: torch.device) -> None:
-        self.run, self.network, self.batch_at, self.device = run, network.to(device), batch_at, device
-        self.criteria = build_losses(run.plan, run.classes, device)
+    def __init__(self, run: Run, network: Network, batch_at: Callable[[int], Point], team: Team) -> None:
+        self.run, self.network, self.batch_at = run, network.to(team.device), batch_at
+        self.team, self.device = team, team.device
+        self.criteria = build_losses(run.plan, run.classes, self.device)
         self.optimizer = Optimizer(network, run.plan.optimizer, run.plan.learning_rate, run.plan.weight_decay)
         self.schedule = Schedule(run.plan.pace or [[0, run.plan.steps or FIRST_GUESS]], decay_of(run.plan))
         self.step = 0
@@ -57,9 +62,10 @@ class Trainer:
             saved, next_validation = clock.spent, clock.spent + 3
             self.network.train()
             while self.step < self.schedule.steps:
-                rate = self.schedule.rate(self.step)
+                rate = self.team.told(self.schedule.rate(self.step))
                 losses = self._take_step(rate)
                 self.step += 1
+                still_working()
                 is_halfway = self.schedule.is_in_first_half(self.step - 1) > self.schedule.is_in_first_half(self.step)
                 if clock.spent >= next_validation or is_halfway:
                     began = clock.spent
@@ -71,34 +77,50 @@ class Trainer:
                 clock.tick(self.schedule, self.step)
                 progress, left = (self.schedule.progress(self.step), clock.seconds_left(self.schedule, self.step))
                 monitor.stepped(self.step, progress, left, rate * self.run.plan.learning_rate, losses)
-                if interrupted.is_set() or clock.spent - saved >= CHECKPOINT_SECONDS:
+                is_stopped = self.team.any(interrupted.is_set())
+                if is_stopped or clock.spent - saved >= CHECKPOINT_SECONDS:
                     self._checkpoint(clock)
                     saved = clock.spent
-                if interrupted.is_set():
-                    raise KeyboardInterrupt(f"`plantcept train --resume {self.run.folder}` goes on from here")
+                if is_stopped:
+                    command = f"plantcept train --resume {self.run.folder}{self.team.resume_options}"
+                    raise KeyboardInterrupt(f"`{command}` goes on from here")
             self._checkpoint(clock)
+            self.team.told(None)
         self.network.eval()
         self.run.plan = replace(self.run.plan, steps=self.step, pace=self.schedule.pace)
 
+    def follow(self) -> None:
+        """The other side of the leader's `fit`. It gives the rate of each step, so only its clock counts."""
+        with deferred_interrupts() as interrupted, reused_memory():
+            self.network.train()
+            while (rate := self.team.told()) is not None:
+                self._take_step(rate)
+                self.step += 1
+                self.team.any(interrupted.is_set())
+
+    @cached_property
+    def _losses(self) -> nn.Module:
+        return self.team.in_step(_Losses(self.network, self.criteria))
+
     def _take_step(self, rate: float) -> dict[str, float]:
-        """One update, and its losses; none if the batch had no labels or gave something that is not finite."""
+        """One update, and its losses; none if any process had no labels, or got something that is not finite."""
         point = self.batch_at(self.step).to(self.device)
-        if (point.segment == IGNORE).all():
+        if self.team.any(bool((point.segment == IGNORE).all())):
             return {}
-        _seed_torch(self.run.plan.seed << 24 | self.step, self.device)
+        _seed_torch(self.run.plan.seed << 24 | (self.step * self.team.size + self.team.rank), self.device)
         # The forward pass already changes the normalisation statistics.
         statistics = [(buffer, buffer.clone()) for buffer in self.network.buffers()]
         self.network.zero_grad()
-        losses = self.network.losses(point, self.criteria)
+        losses = self._losses(point)
         total = torch.stack(list(losses.values())).sum()
         total.backward()
-        if total.isfinite() and self.optimizer.step(rate):
+        if not self.team.any(not total.isfinite()) and self.optimizer.step(rate):
             self._bad_steps = 0
             return {name: loss.item() for name, loss in losses.items()}
         for buffer, before in statistics:
             buffer.copy_(before)
         self._bad_steps += 1
-        if self._bad_steps == _BAD_STEPS_IN_A_ROW:
+        if self._bad_steps == _BAD_STEPS_IN_A_ROW and self.team.rank == 0:
             raise self._diverged(f"{_BAD_STEPS_IN_A_ROW} steps in a row were not finite")
         return {}
 
@@ -119,6 +141,17 @@ class Trainer:
             f"training stopped at step {self.step}: {cause}. {self.run.folder} keeps the last good weights; "
             "try a lower --learning-rate"
         )
+
+
+class _Losses(nn.Module):
+    """DistributedDataParallel sees only what goes through `forward`."""
+
+    def __init__(self, network: Network, criteria: Mapping[str, Loss]) -> None:
+        super().__init__()
+        self.network, self._criteria = network, criteria
+
+    def forward(self, point: Point) -> dict[str, Tensor]:
+        return self.network.losses(point, self._criteria)
 
 
 def _under(prefix: str, state: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from plantcept.comparison.layout import Layout, folder_names
 from plantcept.comparison.page import write_benchmark_report
-from plantcept.comparison.processes import run_rows
+from plantcept.comparison.processes import hardware, hardware_of, run_rows
 from plantcept.comparison.recipe import Recipe
 from plantcept.comparison.records import Record, run_title
 from plantcept.comparison.rows import ERROR, Row
@@ -20,9 +17,9 @@ from plantcept.comparison.text import markdown, write_records
 from plantcept.console import counted, log
 from plantcept.data.inputs import Inputs, as_list
 from plantcept.data.source import open_sources
-from plantcept.devices import choose_device
 from plantcept.errors import PlantceptError
 from plantcept.io.atomic import atomic_write
+from plantcept.parallel.workers import check_spread, open_workers
 from plantcept.training.folder import claimed
 
 PAGE = "benchmark.html"
@@ -36,7 +33,9 @@ def benchmark(
     recipe: str | Path | None = None,
     seeds: int = 1,
     folds: int | None = None,
-    jobs: int = 1,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    patience: float = 15.0,
     overwrite: bool = False,
     data: Inputs | None = None,
     labels: str | None = None,
@@ -50,11 +49,15 @@ def benchmark(
     """Compare models, by default all that are installed, on each dataset or folder. "a+b" joins two into one.
 
     `settings` are those of `train`, such as `minutes=3`, and hold for every row. Rows that `out` has already are kept
-    or resumed. A row that fails does not stop the others, and is among the result's `failures`.
+    or resumed. A row that fails does not stop the others, and is among the result's `failures`. So is one that
+    makes no progress for `patience` minutes. `jobs` rows run at once, by default one, or else on a Dask `cluster`.
     """
-    for name, value, least in (("seeds", seeds, 1), ("folds", 2 if folds is None else folds, 2), ("jobs", jobs, 1)):
+    for name, value, least in (("seeds", seeds, 1), ("folds", 2 if folds is None else folds, 2)):
         if not isinstance(value, int) or value < least:
             raise PlantceptError(f"--{name} must be a whole number from {least}, not {value!r}")
+    if not patience > 0:
+        raise PlantceptError(f"--patience must be a number of minutes above 0, not {patience!r}")
+    check_spread(jobs, cluster)
     if {"weights", "from_scratch"} & set(settings):
         raise PlantceptError("a benchmark trains every model from scratch, and takes no weights")
     protocol = Recipe() if recipe is None else Recipe.read(recipe)
@@ -63,10 +66,12 @@ def benchmark(
     arguments: dict[str, Any] = {"groups": groups, "data": [str(root) for root in as_list(data)], "labels": labels}
     arguments |= {"unit": unit, "up": up, "sown": sown, "leaflets": leaflets}
     sources = open_sources(**arguments)
-    threads = max(1, torch.get_num_threads() // jobs)
-    layout = Layout(protocol, variants, seeds, folds, str(choose_device(device)), threads, jobs, arguments)
+    out, jobs = Path(out), jobs or 1
 
-    with claimed(out := Path(out)):
+    with claimed(out), open_workers(jobs, cluster, out, is_isolated=True, patience=patience) as workers:
+        device, threads = hardware_of(workers, device) if cluster else hardware(device)
+        threads = max(1, threads // jobs)
+        layout = Layout(protocol, variants, seeds, folds, device, threads, None if cluster else jobs, arguments)
         names = folder_names(each.title for each in sources)
         outcomes = [layout.outcome(sources[index], index, out / "runs" / name) for index, name in enumerate(names)]
         comparison = Comparison(protocol.title or "Benchmark", outcomes, is_ranked=recipe is None)
@@ -79,10 +84,9 @@ def benchmark(
         log.info(f"{counted(len(waiting), 'run')} to do, {len(comparison.records)} done already")
         _write(out, comparison)
         try:
-            with closing(run_rows(waiting, jobs)) as ended:
-                for done, row in enumerate(ended, 1):
-                    _announce(f"{done}/{len(waiting)}", outcomes[row.source].add(row))
-                    _write(out, comparison)
+            for done, row in enumerate(run_rows(waiting, workers), 1):
+                _announce(f"{done}/{len(waiting)}", outcomes[row.source].add(row))
+                _write(out, comparison)
         except KeyboardInterrupt:
             raise KeyboardInterrupt("The same command goes on from here") from None
     log.info(f"\n{markdown(comparison)}\nSee {out / PAGE}")

@@ -16,13 +16,14 @@ from plantcept.failures import Failures
 from plantcept.growth.curves import growth_curves
 from plantcept.growth.group_table import read_groups
 from plantcept.growth.groups import compare_groups
-from plantcept.plots.splitter import Splitter
+from plantcept.parallel.scans import ScanRunner
+from plantcept.parallel.workers import check_spread
 from plantcept.results.records import Results
 from plantcept.results.reference import Reference
+from plantcept.workflows.lazy_model import Model
 from plantcept.workflows.measure_batch import Batch
-from plantcept.workflows.measure_model import Model
 from plantcept.workflows.measure_outputs import check_outputs, write_outputs
-from plantcept.workflows.measure_plots import PlotMeasurer
+from plantcept.workflows.measure_plots import PlotMeasurer, splitter_of
 from plantcept.workflows.measure_scan import Measurer
 
 if TYPE_CHECKING:
@@ -48,6 +49,8 @@ def measure(
     plot: bool | None = None,
     plot_weights: str | Path | Run | None = None,
     device: str | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
 ) -> Results:
     """Measure the plants in some files or folders, and write traits.csv and report.html under `out`.
 
@@ -55,7 +58,9 @@ def measure(
     given. Any other scan is segmented, by default with the weights of the `crop` if it has any, and else `anyplant`.
     A scan that shows several plants is split first. `plot` says that every scan does, or that none does.
     A bad scan does not stop the others: one `ScansFailedError` at the end names all that failed, and holds the results.
+    Many scans are spread over `jobs` processes, or a Dask `cluster`. What `out` has of an unchanged scan is reused.
     """
+    check_spread(jobs, cluster)
     if not 0 <= diameter_height < math.inf:
         raise PlantceptError(f"--diameter-height must be 0 mm or more, not {diameter_height}")
     if plot is False and plot_weights is not None:
@@ -73,34 +78,34 @@ def measure(
     if weights is not None and labels is not None:
         notes.append("--weights is not used, since --labels says to measure the scans' own organs")
     elif model and weights is not None:
-        model.load()  # so that wrong weights stop the command, and not each scan
+        model.checked(cluster)
+    plot_model = None if plot_weights is None else Model(plot_weights, None, device)
+    splitter_of(plot_model and plot_model.checked(cluster))
     log.info(f"{counted(len(scans), 'scan')} of {counted(len({scan.plant for scan in scans}), 'plant')}")
     show_grouping(scans)
     for note in notes:
         log.warning(note)
 
-    measurer = Measurer(
-        len(scans), model, labels, unit, up, crop, leaf_instance, leaflets, diameter_height, clean, known_size
-    )
-    plots = PlotMeasurer(measurer, Splitter.load(plot_weights, device), plot, Path(out))
-    batch = Batch(plots, Failures(len(scans)))
-    batch.measure(scans)
+    measurer = Measurer(model, labels, unit, up, crop, leaf_instance, leaflets, diameter_height, clean, known_size)
+    with ScanRunner(PlotMeasurer(measurer, plot_model, plot, Path(out)), Path(out), jobs, cluster) as run:
+        batch = Batch(run, Failures(len(scans)))
+        batch.measure(scans)
     if not batch.rows:
         batch.failures.raise_any()  # and earlier outputs stay
     for remark, names in batch.remarks.items():
         notes.append(f"{remark}: {'all scans' if len(names) == batch.failures.scans > 1 else listed(names)}")
         log.warning(notes[-1])
 
-    if plots.census.positions and factors:
-        factors = plots.census.in_groups(factors)
+    if batch.census.positions and factors:
+        factors = batch.census.in_groups(factors)
         notes.append("each plant of a plot counts as a replicate of its group, though those of one plot are more alike")
-    if plots.census.positions and ruler:
+    if batch.census.positions and ruler:
         ruler.tie(batch.scans)
     trusted = [row for row in batch.rows if row.scan not in batch.meaningless]
     curves = growth_curves(trusted)
     comparisons = compare_groups(factors, trusted, curves) if factors else []
     agreements, unmatched = ruler.compare(batch.rows) if ruler else ([], [])
-    failed, positions = batch.failures.messages, plots.census.positions
+    failed, positions = batch.failures.messages, batch.census.positions
     results = Results(batch.rows, curves, comparisons, agreements, unmatched, failed, notes, positions)
     write_outputs(Path(out), results, batch.previews)
     batch.failures.raise_any(results)

@@ -3,31 +3,33 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from plantcept.console import progress
 from plantcept.conventions import AXES
 from plantcept.data.frames import describe_direction, nearest_axis
 from plantcept.failures import Failures
 from plantcept.growth.curves import day_number, is_one_calendar
 from plantcept.growth.tracking import track_organs
 from plantcept.interfaces import Scan
+from plantcept.parallel.scans import ScanRunner
 from plantcept.report import Preview
 from plantcept.results.records import Row
 from plantcept.traits.kinds import kind_of
-from plantcept.workflows.measure_plots import PlotMeasurer
+from plantcept.workflows.measure_plots import Context, Found
 from plantcept.workflows.measure_scan import Measured
+from plantcept.workflows.split_names import Census
 
 
 @dataclass
 class Batch:
-    """Has one scan in memory at a time. `remarks` holds the names of the scans that each applies to."""
+    """`remarks` holds the names of the scans that each applies to."""
 
-    plots: PlotMeasurer
+    run: ScanRunner[Found]
     failures: Failures
+    census: Census = field(default_factory=Census)
     scans: list[Scan] = field(default_factory=list)  # those that were measured, with one for each plant of a plot
     rows: list[Row] = field(default_factory=list)
     meaningless: set[str] = field(default_factory=set)  # the scans whose values enter no curve or comparison
@@ -41,18 +43,15 @@ class Batch:
         for own in plants.values():
             own.sort(key=lambda scan: day_number(scan.date or "D0"))
         tracked = {scan.name for own in plants.values() for scan in self._series(own)}
-        measured: dict[str, list[Measured]] = defaultdict(list)
-        for scan in progress([scan for own in plants.values() for scan in own], "measuring"):
+        requests = [(scan, Context(scan.name in tracked)) for own in plants.values() for scan in own]
+        measured: dict[str, dict[Scan, Measured]] = defaultdict(dict)  # by plant
+        for (scan, _), found in zip(requests, self._found(requests, "measuring"), strict=True):
             with self.failures.caught(scan.name):
-                done, failed = self.plots(scan, scan.name in tracked)
-                self.failures.messages += failed
-                self.failures.scans += len(done) + len(failed) - 1
-                for each in done:
-                    measured[each.scan.plant].append(each)
-            if scan is plants[scan.plant][-1]:
-                for dates in measured.values():
-                    self._add_plant(list(self._on_one_axis(dates)))
-                measured.clear()
+                for own, each in self._named(scan, found).items() if found else ():
+                    measured[own.plant][own] = each
+        self._set_on_one_axis(measured)
+        for dates in measured.values():
+            self._add_plant(dates)
         self.previews = {name: each.among(len(self.previews)) for name, each in self.previews.items()}
 
     def _series(self, scans: Sequence[Scan]) -> list[Scan]:
@@ -65,25 +64,43 @@ class Batch:
             self.remarks["not tracked, for want of a date"] += undated
         return dated if len(dated) > 1 else []
 
-    def _on_one_axis(self, measured: Sequence[Measured]) -> Iterator[Measured]:
-        """A scan whose estimated up differs from that of most scans of its plant is measured again with theirs."""
-        estimates = [each.estimated_up for each in measured if each.estimated_up is not None]
-        axis = _common_axis(estimates)
-        differ = len(set(map(describe_direction, estimates))) > 1
-        for each in measured:
-            if each.estimated_up is None or not differ or describe_direction(each.estimated_up) == axis:
-                yield each
-            elif axis is None:
-                yield replace(each, remarks=[*each.remarks, "one plant's scans seem to have different up axes"])
-            else:
-                with self.failures.caught(each.scan.name):
-                    again = self.plots.measurer(each.scan, self.plots.read(each.scan), each.shoot is not None, axis)
-                    yield replace(again, remarks=[*again.remarks, "up was taken from the plant's other scans"])
+    def _found(self, requests: Sequence[tuple[Scan, Context]], doing: str) -> list[Found | None]:
+        outcomes = self.run(requests, doing)
+        self.failures.messages += [message for each in outcomes for message in each.failures]
+        return [each.result for each in outcomes]
 
-    def _add_plant(self, measured: Sequence[Measured]) -> None:
-        tracks_by_scan = iter(track_organs([each.shoot for each in measured if each.shoot]))
-        for each in measured:
-            scan, tracks = each.scan, next(tracks_by_scan) if each.shoot else {}
+    def _named(self, scan: Scan, found: Found) -> dict[Scan, Measured]:
+        """A plot's scans must come in order, since its plants keep their names from date to date."""
+        scans = self.census.add(scan, found.plot, found.plot.places) if found.plot else [scan]
+        named = sorted(zip(scans, found.plants, strict=True), key=lambda pair: pair[0].name)
+        self.failures.scans += len(named) - 1
+        self.failures.messages += [f"{own.name}: {each}" for own, each in named if isinstance(each, str)]
+        return {own: each for own, each in named if isinstance(each, Measured)}
+
+    def _set_on_one_axis(self, measured: dict[str, dict[Scan, Measured]]) -> None:
+        """A scan whose estimated up differs from that of most scans of its plant is measured again with theirs."""
+        again = []
+        for dates in measured.values():
+            estimates = {scan: each.estimated_up for scan, each in dates.items() if each.estimated_up is not None}
+            if len(set(map(describe_direction, estimates.values()))) < 2:
+                continue
+            axis = _common_axis(list(estimates.values()))
+            for scan, up in estimates.items():
+                if axis is None:
+                    dates[scan] = _remarked(dates[scan], "one plant's scans seem to have different up axes")
+                elif describe_direction(up) != axis:
+                    again.append((scan, Context(dates[scan].shoot is not None, axis)))
+        for (scan, _), found in zip(again, self._found(again, "measuring again"), strict=True):
+            if found:
+                remark = "up was taken from the plant's other scans"
+                measured[scan.plant][scan] = _remarked(self._named(scan, found)[scan], remark)
+            else:
+                del measured[scan.plant][scan]
+
+    def _add_plant(self, measured: dict[Scan, Measured]) -> None:
+        tracks_by_scan = iter(track_organs([each.shoot for each in measured.values() if each.shoot]))
+        for scan, each in measured.items():
+            tracks = next(tracks_by_scan) if each.shoot else {}
             organs = list(dict.fromkeys(m.organ for m in each.measurements))
             for m in sorted(each.measurements, key=lambda m: (organs.index(m.organ), m.organ_id or 0)):
                 track = None if m.organ_id is None else tracks.get((kind_of(m.organ), m.organ_id))
@@ -96,10 +113,12 @@ class Batch:
                 self.remarks[remark].append(scan.name)
 
 
+def _remarked(measured: Measured, remark: str) -> Measured:
+    return replace(measured, remarks=[*measured.remarks, remark])
+
+
 def _common_axis(estimates: Sequence[np.ndarray]) -> str | None:
     """The axis that a third of a plant's scans stand on and most lean towards, which suggests one frame for all."""
-    if not estimates:
-        return None
     axis = nearest_axis(np.sum(estimates, axis=0))
     on = sum(describe_direction(each) == axis for each in estimates)
     towards = sum(each @ AXES[axis] > 0.5 for each in estimates)

@@ -17,19 +17,17 @@ from plantcept.conventions import AXES
 from plantcept.data.frames import describe_direction
 from plantcept.data.subject import as_surface
 from plantcept.growth.shoot import Shoot, describe_shoot
-from plantcept.interfaces import Scan
 from plantcept.labels import suggest_labels
 from plantcept.report import Preview, preview
 from plantcept.traits import Footing, Measurement, Specimen, measure_plant
 from plantcept.traits.records import flags
-from plantcept.workflows.measure_model import Model, has_organs
+from plantcept.workflows.lazy_model import Model, has_organs
 
 _FEWEST_UNLABELLED = 50  # rows that may be a pot or the ground
 
 
 @dataclass(frozen=True)
 class Measured:
-    scan: Scan
     measurements: Sequence[Measurement]
     shoot: Shoot | None
     preview: Preview
@@ -40,9 +38,8 @@ class Measured:
 
 @dataclass(frozen=True)
 class Measurer:
-    """Without a `model`, scans have labels of their own. `scans` is how many share the report."""
+    """Without a `model`, scans have labels of their own."""
 
-    scans: int
     model: Model | None
     labels: str | None
     unit: str | None
@@ -55,7 +52,7 @@ class Measurer:
     known_size: KnownSize | None = None
 
     def __call__(
-        self, scan: Scan, cloud: Cloud, tracked: bool, likely_up: str | None = None, ground: Footing | None = None
+        self, cloud: Cloud, tracked: bool, likely_up: str | None = None, ground: Footing | None = None
     ) -> Measured:
         """`ground` is that of the plot which the plant was split from."""
         is_estimated, remarks = cloud.up is None, []
@@ -90,10 +87,8 @@ class Measurer:
         if cloud.unit is None:
             remarks.append("without --unit, sizes are in scan units")
         shoot = describe_shoot(Specimen(cloud, footing=footing)) if tracked and not is_meaningless else None
-        thinned = preview(cloud, traits).among(self.scans)
-        return Measured(
-            scan, measurements, shoot, thinned, traits.up if is_estimated else None, remarks, is_meaningless
-        )
+        estimated_up = traits.up if is_estimated else None
+        return Measured(measurements, shoot, preview(cloud, traits), estimated_up, remarks, is_meaningless)
 
     def _in_known_size(
         self, cloud: Cloud, cleaning: Cleaning | None, footing: Footing | None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -19,13 +20,30 @@ def name_outputs(scans: Sequence[Scan], out: Path, format: str, overwrite: bool)
         raise PlantceptError(f"{out} is a file; --out names a folder")
     outputs = [out / f"{scan.name}{OUTPUT_SUFFIXES[format]}" for scan in scans]
     refuse_inputs(outputs, [scan.path for scan in scans if scan.path])
-    foreign = [str(path) for path in outputs if path.exists() and not was_written_here(path)]
-    if foreign and not overwrite:
-        raise PlantceptError(
-            f"{listed(foreign)}: saved by another program, perhaps with corrections, and would be replaced; "
-            "choose another --out, or give --overwrite"
-        )
+    if not overwrite:
+        refuse_foreign(outputs)
     return outputs
+
+
+def refuse_foreign(outputs: Iterable[Path]) -> None:
+    if foreign := [path for path in outputs if path.exists() and not was_written_here(path)]:
+        raise would_be_lost(foreign)
+
+
+def would_be_lost(outputs: Sequence[Path]) -> PlantceptError:
+    return PlantceptError(
+        f"{listed(list(map(str, outputs)))}: saved by another program, perhaps with corrections, and would be "
+        "replaced; choose another --out, or give --overwrite"
+    )
+
+
+def remove_unfinished(outputs: Iterable[Path]) -> None:
+    """Remove what killed writers of these left behind, looking through each folder once."""
+    own = set(outputs)
+    for folder in {path.parent for path in own}:
+        for partial in folder.glob(".*.*.partial"):
+            if folder / partial.name[1:].rsplit(".", 2)[0] in own:
+                shutil.rmtree(partial) if partial.is_dir() else partial.unlink()
 
 
 def refuse_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

@@ -11,7 +11,6 @@ from plantcept import runs
 from plantcept.console import log
 from plantcept.data.inputs import Inputs, as_list
 from plantcept.data.source import open_source
-from plantcept.devices import choose_device
 from plantcept.errors import PlantceptError
 from plantcept.ops.threads import share_threads
 from plantcept.planning.given import given_settings
@@ -21,6 +20,8 @@ from plantcept.training import folder as folders
 from plantcept.training.begin import begin
 from plantcept.training.clock import Clock
 from plantcept.training.fit import fit
+from plantcept.training.following import teach
+from plantcept.training.launching import follow_torchrun, is_follower, leading
 from plantcept.training.resume import resumed_settings
 from plantcept.training.setup import set_up
 from plantcept.training.transfer import default_start, named_start
@@ -42,6 +43,7 @@ def train(
     resume: bool | str | Path = False,
     plan: str | Path | None = None,
     device: str | None = None,
+    devices: int | None = None,
     started: float | None = None,
     **settings: Any,
 ) -> Run:
@@ -50,14 +52,16 @@ def train(
     It starts from `weights`, else from `anyplant` if the backbone is the same, unless `from_scratch` is set.
     `settings` override values of the plan, as in `minutes=5` or `model="spunet"`, and `plan` takes them from
     an earlier run or a JSON file. `resume` goes on with the run in `out`, or in the folder that it names.
+    `devices` processes share each batch, with a GPU each if there are any. So do those that torchrun has started.
     `started` is the `time.monotonic()` from which the minutes count; by default, now.
     Files that cannot be read are left out, and named in a `ScansFailedError` once the run is finished.
     """
+    if is_follower():
+        return follow_torchrun(device)
     started = time.monotonic() if started is None else started
     source = as_list(source) or None
     if source is None and labels is not None:
         source, data = data, None  # `--data DIR --labels ...` can only mean a folder of the user's own
-    chosen = choose_device(device)
     share_threads()
     given, pace = given_settings(plan, settings | {"up": up, "weights": named_start(weights, from_scratch)})
     if not isinstance(resume, bool) and source is None and out is not None and not Path(resume, runs.RECORD).exists():
@@ -71,10 +75,11 @@ def train(
     arguments: dict[str, Any] = {"data": roots, "labels": labels, "unit": unit, "up": up, "sown": sown}
     arguments["leaflets"] = leaflets
 
-    with folders.claimed(folder):
+    with folders.claimed(folder), leading(devices, device) as team:
         earlier = Run.open(folder) if resume and (folder / runs.RECORD).exists() else None
         if earlier and earlier.finished:
             log.info(f"{folder} has finished training already")
+            team.finish(earlier)
             return earlier
         if earlier:
             given, pace = resumed_settings(earlier, given), earlier.plan.pace
@@ -84,7 +89,7 @@ def train(
             raise PlantceptError(f"{folder} holds no run to resume")
         elif not overwrite:
             folders.refuse_if_used(folder)
-        given.setdefault("weights", default_start(given))
+        given["weights"] = given.get("weights") or default_start(given)
         # A checkpoint holds the weights; before the first, they are still the starting ones.
         has_begun = earlier is not None and (folder / runs.CHECKPOINT).exists()
         start = None if has_begun or given["weights"][0] == NO_WEIGHTS else Run.open(given["weights"][0])
@@ -94,11 +99,13 @@ def train(
             log.info(f"starting from the weights {given['weights'][0]}")
 
         opened = open_source(source, **arguments)
-        setup = set_up(folder, opened, given, start, chosen, earlier)
+        setup = set_up(folder, opened, given, start, team.device, earlier, team.size)
         run = setup.run
         run.plan = replace(run.plan, pace=pace)
         run.data = {"source": opened.names, **arguments}
-        trainer, spent = begin(setup, earlier, chosen)
+        trainer, spent = begin(setup, earlier, team)
+        teach(trainer, setup)
         fit(setup, trainer, opened, Clock(started, None if run.plan.steps else run.plan.minutes, spent))
+        team.finish(run)
     setup.unreadable.raise_any(run)
     return run

@@ -1,4 +1,3 @@
-from contextlib import suppress
 from functools import cache
 
 import pytest
@@ -44,11 +43,10 @@ def ran(monkeypatch):
     """The rows that were run. They run in this process, which saves seconds each."""
     rows = []
 
-    def run_rows(waiting, jobs):
+    def run_rows(waiting, workers):
         for row in waiting:
             rows.append(row)
-            with suppress(Exception):
-                worker.work(type(row).open(row.folder))
+            worker.work(type(row).open(row.folder))
             yield row
 
     monkeypatch.setattr(workflow, "run_rows", run_rows)

@@ -1,14 +1,17 @@
-"""The model behind `measure`. It is loaded only if a scan needs it, since torch takes seconds to import."""
+"""The model behind `segment` and `measure`. It is loaded only when needed, since torch takes seconds to import."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import plantcept
+from plantcept import registry
 from plantcept.cloud import Cloud
+from plantcept.parallel.digests import code_digest, digest_of
 from plantcept.traits.kinds import kind_of
 
 if TYPE_CHECKING:
@@ -29,6 +32,10 @@ class Model:
     device: str | None
     _segmenter: plantcept.Segmenter | None = None
 
+    def __reduce__(self) -> tuple:
+        """Each process loads it for itself."""
+        return Model, (self.weights, self.crop, self.device)
+
     def labels(self, cloud: Cloud) -> bool:
         return self.weights is not None or not has_organs(cloud)
 
@@ -41,6 +48,20 @@ class Model:
     def load(self) -> plantcept.Segmenter:
         self._segmenter = self._segmenter or plantcept.Segmenter.load(self.run, self.device)
         return self._segmenter
+
+    def checked(self, cluster: str | None) -> plantcept.Segmenter:
+        """Load it now, so that wrong weights stop the command, and not each scan. A cluster's devices are not here."""
+        return (replace(self, device="cpu") if cluster else self).load()
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the weights as they were loaded, the run's records, and the code of its plugins."""
+        weights = hashlib.sha256()
+        for tensor in self.load().network.state_dict().values():
+            weights.update(tensor.cpu().double().numpy().tobytes())
+        plugins = [registry.find(each["kind"], each["name"]) for each in self.run.plugins if each["kind"] != "losses"]
+        records = asdict(self.run) | {"folder": self.name}
+        return digest_of(weights.hexdigest(), records, code_digest(plugins), self.device)
 
     def leaf_instance(self, of_crop: str) -> str:
         """A model that learnt from both leaves and leaflets tells blades apart, whatever those are in this crop."""

@@ -1,0 +1,105 @@
+"""Labels one scan, and writes its copy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from plantcept.cleaning.cleaner import describe_removed
+from plantcept.cloud import Cloud
+from plantcept.console import counted, log
+from plantcept.data.frames import describe_direction, nearest_axis
+from plantcept.data.inputs import read_input
+from plantcept.inference.segmenter import Segmenter
+from plantcept.interfaces import Scan
+from plantcept.io import OUTPUT_SUFFIXES, write
+from plantcept.labels.plots import PLANT_FIELD
+from plantcept.parallel.digests import content_digest
+from plantcept.parallel.kept import Task
+from plantcept.picture import save_picture
+from plantcept.plots.field import FieldInMemory
+from plantcept.plots.plan import notice_plot
+from plantcept.workflows.lazy_model import Model
+from plantcept.workflows.outputs import refuse_foreign, would_be_lost
+from plantcept.workflows.split_organs import segment_plot
+
+
+@dataclass(frozen=True)
+class Written:
+    """The digests of a scan's files, as they were written."""
+
+    copy: str
+    picture: str | None
+
+
+@dataclass(frozen=True)
+class Labeller(Task[Written]):
+    model: Model
+    out: Path
+    labels: str | None
+    unit: str | None
+    up: str | None
+    clean: bool
+    plot: bool | None
+    picture: bool
+    overwrite: bool
+
+    types = (Written,)
+
+    def __call__(self, scan: Scan, format: str) -> Written:
+        cloud = read_input(scan, labels=self.labels, unit=self.unit, up=self.up)
+        cloud, upward, summary = _segmented(cloud, self.model.load(), self.clean, self.plot)
+        copy, picture = self.paths(scan, format)
+        if not self.overwrite:
+            refuse_foreign([copy])  # again, since the command may have begun hours ago
+        write(cloud, copy, format)
+        if self.picture:
+            save_picture(replace(cloud, up=nearest_axis(upward)), picture)
+        log.info(f"{copy}: {summary}")
+        return Written(content_digest(copy), content_digest(picture) if self.picture else None)
+
+    def paths(self, scan: Scan, format: str) -> tuple[Path, Path]:
+        """Of the copy and the picture."""
+        return self.out / f"{scan.name}{OUTPUT_SUFFIXES[format]}", self.out / f"{scan.name}.png"
+
+    def options(self) -> object:
+        return self.model.digest, self.labels, self.unit, self.up, self.clean, self.plot
+
+    def still_holds(self, scan: Scan, format: str, earlier: Written) -> bool:
+        copy, picture = self.paths(scan, format)
+        return content_digest(copy) == earlier.copy and (not self.picture or content_digest(picture) == earlier.picture)
+
+    def check_replaceable(self, scan: Scan, format: str, earlier: Written) -> None:
+        """A script that corrects labels may leave the header as it was."""
+        copy, _ = self.paths(scan, format)
+        if not self.overwrite and copy.exists() and content_digest(copy) != earlier.copy:
+            raise would_be_lost([copy])
+
+
+def _segmented(cloud: Cloud, segmenter: Segmenter, clean: bool, plot: bool | None) -> tuple[Cloud, np.ndarray, str]:
+    """The labelled scan, its up direction, and a line about it."""
+    if plot is not False:
+        field = FieldInMemory(cloud)
+        if (plan := None if plot else notice_plot(field)) or plot:
+            cloud = segment_plot(field, plan, segmenter, clean)
+            plants = np.count_nonzero(np.unique(cloud.fields[PLANT_FIELD]) >= 0)
+            return cloud, field.up, _summary(cloud, field.up, f"split into {counted(int(plants), 'plant')}")
+        del field  # it may hold a copy of the points
+    found = segmenter(cloud, clean=clean)
+    remarks = f"confidence {found.confidence:.2f}", describe_removed(found.cleaning.part)
+    return found.cloud, found.up, _summary(found.cloud, found.up, *remarks)
+
+
+def _summary(cloud: Cloud, up: np.ndarray, *remarks: str) -> str:
+    parts = [counted(len(cloud), "point")]
+    if cloud.instance is not None:
+        for each in cloud.classes:
+            if each.counted:
+                organs = np.bincount(cloud.instance[cloud.segment == each.id] + 1)[1:]
+                parts.append(f"{each.name} count {np.count_nonzero(organs)}")
+    parts += filter(None, remarks)
+    if cloud.up is None:
+        parts.append(f"up estimated as {describe_direction(up)}")
+    return "; ".join(parts)
