@@ -17,13 +17,18 @@ from plantcept.interfaces import KINDS, VERSION, Family
 
 def installed(kind: str) -> list[EntryPoint]:
     changed = tuple((str(folder), folder.stat().st_mtime_ns) for folder in map(Path, sys.path) if folder.exists())
-    return list(_entries(kind, changed))
+    return list(_groups(changed).get(f"plantcept.{kind}", ()))
 
 
-@lru_cache(maxsize=4 * len(KINDS))
-def _entries(kind: str, changed: object) -> list[EntryPoint]:
+@lru_cache(maxsize=4)
+def _groups(changed: object) -> dict[str, list[EntryPoint]]:
     """Reading every package takes longer than labelling a scan, so it is repeated only after an installation."""
-    return sorted(entry_points(group=f"plantcept.{kind}"), key=lambda entry: (entry.name, package_of(entry)))
+    every = entry_points()
+    return {
+        group: sorted(every.select(group=group), key=lambda entry: entry.name)
+        for group in every.groups
+        if group.startswith("plantcept.")
+    }
 
 
 def families(kind: str) -> list[EntryPoint]:
@@ -65,7 +70,7 @@ def find(kind: str, name: str) -> EntryPoint:
         choices = ", ".join(names(kind) + [f"{entry.name}:NAME" for entry in families(kind)]) or "none"
         raise PluginError(f"{name!r} is not among the installed {kind}: {choices}")
     if len(claims) > 1:
-        packages = " and ".join(map(package_of, claims))
+        packages = " and ".join(sorted(map(package_of, claims)))
         raise PluginError(f"{packages} both register {name!r} among the {kind}; uninstall one of them")
     _check_version(claims[0])
     return claims[0]

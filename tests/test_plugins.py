@@ -141,8 +141,8 @@ def test_a_family_is_imported_only_when_asked_for(install, capsys):
 
 def test_a_run_of_a_family_s_member_opens_again(install, quick, unlabelled):
     install("plantcept-zoo", ZOO, {"backbones.families": {"zoo": "ZOO"}})
-    run = quick(model="zoo:Sprout-v1")
-    assert len(plantcept.Segmenter.load(run.folder)(unlabelled).cloud) == len(unlabelled)
+    run = quick(model="zoo:Sprout-v1", steps=1, model_options={"widths": [16, 16], "depths": [1, 1]})
+    assert len(plantcept.Segmenter.load(run.folder)(unlabelled[::10]).cloud) == len(unlabelled[::10])
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_a_plugin_for_another_interface_is_refused_before_it_is_imported(install
 
 
 def test_a_run_whose_plugin_is_gone_names_the_package(outsider, quick, monkeypatch):
-    run = quick(model="fixed")
+    run = quick(model="fixed", steps=1, head="none")
     monkeypatch.setattr(sys, "path", [folder for folder in sys.path if Path(folder) != run.folder.parent / "site"])
     with pytest.raises(PlantceptError, match="uses fixed; install plantcept-outsider"):
         plantcept.Segmenter.load(run.folder)

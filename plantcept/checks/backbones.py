@@ -2,32 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 from unittest import SkipTest
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.nn import functional as F
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from plantcept import registry
 from plantcept.checks import networks
+from plantcept.checks.backbone_calls import backward, built, called, expect_levels, expect_rows, features_of, settled
 from plantcept.checks.case import CheckFailedError, Subject, expect
 from plantcept.checks.networks import UNEVEN, batch, expect_same
 from plantcept.console import listed
-from plantcept.interfaces import Features
-from plantcept.point import Point
 from plantcept.training.optimizer import Optimizer
 
-_FIT_POINTS, _FIT_STEPS, _FIT_RECALL = 300, 150, 0.9
+_FIT_POINTS, _FIT_STEPS, _FIT_RECALL = 200, 150, 0.9
 
 
 def declares_what_it_needs(subject: Subject) -> None:
     """Subclass both nn.Module and Backbone. `__init__(self, in_channels, ...)` needs a default for every other option,
     must take those in `small`, and must set `out_channels`. `head` and `loss` name installed plugins."""
-    backbone = _built(subject)
+    backbone = built(subject)
     expect(isinstance(getattr(backbone, "out_channels", None), int), "out_channels is not a whole number")
     expect(backbone.head == "none" or registry.provides("heads", backbone.head), f"there is no head {backbone.head!r}")
     for loss in backbone.loss.split("+"):
@@ -38,23 +35,23 @@ def declares_what_it_needs(subject: Subject) -> None:
 def gives_one_row_per_point(subject: Subject) -> None:
     """Return N x out_channels finite numbers, in the order of `point.coord`. If you pool points or put them in voxels,
     index the result by each point's cell, or use `plantcept.nn.interpolate`."""
-    _expect_rows(subject, _settled(subject), UNEVEN)
+    expect_rows(subject, settled(subject), UNEVEN)
 
 
 def gradients_reach_every_parameter(subject: Subject) -> None:
     """Use each layer in `forward`, without `detach`, `no_grad` or NumPy on its way to the output. Delete the layers
     that are not used, such as a classifier, or set their `requires_grad` to False."""
-    backbone = _built(subject)
-    _backward(_features(subject, backbone, (1100, 15, 300)))
+    backbone = built(subject)
+    backward(features_of(subject, backbone, (1100, 15, 300)))
     networks.expect_every_gradient(backbone)
 
 
 def trains_on_tiny_and_uneven_clouds(subject: Subject) -> None:
     """A cloud may have one point, and a batch clouds of any sizes. Set `min_points` or `fixed_points` to have them
     filled up, or use `plantcept.nn`: its `knn` pads short groups, and its `BatchNorm` takes a single row."""
-    backbone = _built(subject)
+    backbone = built(subject)
     for sizes in networks.TINY_BATCHES:
-        _backward(_expect_rows(subject, backbone, sizes))
+        backward(expect_rows(subject, backbone, sizes))
         networks.expect_finite_gradients(backbone)
 
 
@@ -62,9 +59,9 @@ def trains_on_tiny_and_uneven_clouds(subject: Subject) -> None:
 def ignores_its_batch_mates(subject: Subject) -> None:
     """Clouds lie in one another, and only `point.offset` or `point.batch` tells them apart. Search and pool within each
     cloud, as `plantcept.nn.knn` and `cloud_max` do, and use no statistics of the batch in eval mode."""
-    backbone = _settled(subject)
-    together = _features(subject, backbone, UNEVEN).feat
-    apart = torch.cat([_features(subject, backbone, [size]).feat for size in UNEVEN])
+    backbone = settled(subject)
+    together = features_of(subject, backbone, UNEVEN).feat
+    apart = torch.cat([features_of(subject, backbone, [size]).feat for size in UNEVEN])
     expect(together.std(dim=0).mean() > 1e-3, "all points get the same features, so there is nothing to compare")
     expect_same(together, apart, "the features of clouds in a batch and alone", 1e-3)
 
@@ -72,17 +69,19 @@ def ignores_its_batch_mates(subject: Subject) -> None:
 @torch.no_grad()
 def reads_no_labels(subject: Subject) -> None:
     """Leave `segment`, `instance` and `up` alone: a backbone never gets them. A loss on labels belongs in a head."""
-    outputs = []
-    for hide in (Point, Point.without_labels):
-        backbone = _built(subject)
-        outputs.append(_called(backbone, hide(batch(backbone, (120, 60), subject.device))).feat)
-    expect_same(*outputs, what="the features with and without labels")
+    backbone = built(subject)
+    shown = called(backbone, batch(backbone, [60], subject.device)).feat
+    try:
+        hidden = features_of(subject, built(subject), [60]).feat
+    except (AttributeError, KeyError) as error:
+        raise CheckFailedError("it runs only if it is given the labels") from error
+    expect_same(shown, hidden, "the features with and without labels")
 
 
 @torch.no_grad()
 def leaves_its_input_alone(subject: Subject) -> None:
     """The head reads the same Point afterwards. Write `coord = point.coord / 2`, not `point.coord /= 2`."""
-    backbone = _settled(subject)
+    backbone = settled(subject)
     point, before = (batch(backbone, [120], subject.device).without_labels() for _ in range(2))
     backbone(point)
     kept = {key: value for key, value in before.items() if torch.is_tensor(value) and key != "feat"}
@@ -93,7 +92,7 @@ def leaves_its_input_alone(subject: Subject) -> None:
 @torch.no_grad()
 def repeats_itself(subject: Subject) -> None:
     """Draw random numbers only `if self.training`, and keep nothing from one call to the next."""
-    first, second = (_features(subject, _settled(subject), [300]).feat for _ in range(2))
+    first, second = (features_of(subject, settled(subject), [120]).feat for _ in range(2))
     expect_same(first, second, "the features of two calls in eval mode")
 
 
@@ -101,22 +100,22 @@ def repeats_itself(subject: Subject) -> None:
 def survives_saving_and_loading(subject: Subject) -> None:
     """A run keeps only `state_dict()`. Hold layers in `nn.ModuleList`, not in a list, and pass any other tensor that is
     random or that changes to `register_buffer`."""
-    backbone = _settled(subject)
+    backbone = settled(subject)
     outputs = []
-    for each in (backbone, networks.reloaded(backbone, _built(subject, seed=1))):
+    for each in (backbone, networks.reloaded(backbone, built(subject, seed=1))):
         torch.manual_seed(0)
-        outputs.append(_features(subject, each, [300]).feat)
-    expect_same(*outputs, what="the features before saving and after loading")
+        outputs.append(features_of(subject, each, [300]).feat)
+    expect_same(outputs[0], outputs[1], "the features before saving and after loading")
 
 
 @torch.no_grad()
 def gives_the_levels_it_declares(subject: Subject) -> None:
     """`Features.levels` run from fine to coarse, with the widths in `level_channels`. Each is a `Point.of(coord, batch,
     feat=feat)` whose `coord` is in the frame of the input."""
-    backbone = _settled(subject)
+    backbone = settled(subject)
     point = batch(backbone, [520], subject.device).without_labels()
-    levels = _called(backbone, point).levels
-    _expect_levels(backbone, levels, 1)
+    levels = called(backbone, point).levels
+    expect_levels(backbone, levels, 1)
     counts = [len(level.coord) for level in levels]
     expect(counts == sorted(counts, reverse=True), f"the levels have {counts} points")
     for level in levels[:2]:
@@ -129,7 +128,7 @@ def gives_the_levels_it_declares(subject: Subject) -> None:
 def holds_no_table_of_all_pairs(subject: Subject) -> None:
     """Its memory would grow with the square of the points. Use `point.neighbour`, or `knn`, `feature_knn` or
     `ball_query` from `plantcept.nn`, or work through the rows a few hundred at a time."""
-    backbone, shapes = _settled(subject), set()
+    backbone, shapes = settled(subject), set()
     if backbone.fixed_points:
         raise SkipTest("its clouds have a fixed size")
 
@@ -140,7 +139,7 @@ def holds_no_table_of_all_pairs(subject: Subject) -> None:
             return result
 
     with Noting():
-        _features(subject, backbone, [4000])
+        features_of(subject, backbone, [4000])
     widths = {length for each in backbone.parameters() for length in each.shape}
     for shape in sorted(shapes):
         long = [length for length in shape if length >= 900 and length not in widths]
@@ -150,14 +149,14 @@ def holds_no_table_of_all_pairs(subject: Subject) -> None:
 def fits_one_plant(subject: Subject) -> None:
     """Let `point.feat` reach the output, and normalise between layers. If the network needs it, set another
     `learning_rate`, or `optimizer = "adamw"`, in the class."""
-    backbone = _built(subject)
+    backbone = built(subject)
     optimizer = Optimizer(backbone, backbone.optimizer, backbone.learning_rate, 0)
     point = batch(backbone, [_FIT_POINTS], subject.device)
     size = point.segment.bincount()
     # The classifier stays as it is drawn, since a trained one can tell stem from leaf by almost any features.
     classifier = nn.Linear(backbone.out_channels, 2).requires_grad_(False).to(subject.device)
     for step in range(_FIT_STEPS):
-        found = _called(backbone, point.without_labels())
+        found = called(backbone, point.without_labels())
         logits = classifier(found.feat)
         right = point.segment[logits.argmax(dim=1) == point.segment].bincount(minlength=2)
         if (recall := float((right / size).min())) >= _FIT_RECALL:
@@ -182,56 +181,3 @@ CHECKS = (
     holds_no_table_of_all_pairs,
     fits_one_plant,
 )
-
-
-def _built(subject: Subject, seed: int = 0) -> Any:
-    plugin = subject.plugin
-    return networks.seeded(lambda: plugin(networks.IN_CHANNELS, **plugin.small), subject, seed)
-
-
-@lru_cache(maxsize=1)
-@torch.no_grad()
-def _settled(subject: Subject) -> Any:
-    """With statistics that fit, and no gate left at zero, so that every layer shows in the output."""
-    backbone = _built(subject)
-    for parameter in backbone.parameters():
-        parameter += 0.02 * torch.randn_like(parameter)
-    _features(subject, backbone, (700, 300, 450, 120))
-    return backbone.eval()
-
-
-def _called(backbone: Any, point: Point) -> Features:
-    found = backbone(point)
-    expect(isinstance(found, Tensor | Features), f"it returned a {type(found).__name__}, not a tensor or Features")
-    return found if isinstance(found, Features) else Features(found)
-
-
-def _features(subject: Subject, backbone: Any, sizes: Sequence[int]) -> Features:
-    return _called(backbone, batch(backbone, sizes, subject.device).without_labels())
-
-
-def _outputs(found: Features) -> list[Tensor]:
-    return [found.feat] if found.organ_feat is None else [found.feat, found.organ_feat]
-
-
-def _backward(found: Features) -> None:
-    terms = [(out * torch.randn_like(out)).mean() for out in _outputs(found)]
-    torch.autograd.backward([*terms, *found.losses.values()])
-
-
-def _expect_rows(subject: Subject, backbone: Any, sizes: Sequence[int]) -> Features:
-    point = batch(backbone, sizes, subject.device).without_labels()
-    expected, found = (len(point.coord), backbone.out_channels), _called(backbone, point)
-    for out in _outputs(found):
-        expect(out.shape == expected, f"clouds of {point.sizes()} points gave {tuple(out.shape)}, not {expected}")
-        expect(out.isfinite().all(), f"clouds of {point.sizes()} points gave features that are not finite")
-    _expect_levels(backbone, found.levels, len(sizes))
-    return found
-
-
-def _expect_levels(backbone: Any, levels: Sequence[Point], clouds: int) -> None:
-    widths, declared = [level.feat.shape[1] for level in levels], list(backbone.level_channels)
-    expect(widths == declared, f"its levels have the widths {widths}, but level_channels is {declared}")
-    for level in levels:
-        fits = level.coord.shape == (level.offset[-1], 3) and len(level.feat) == len(level.coord)
-        expect(fits and len(level.offset) == clouds, "a level's coord, feat and offset do not match its clouds")

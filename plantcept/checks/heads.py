@@ -21,7 +21,7 @@ from plantcept.interfaces import Backbone, Features
 from plantcept.point import IGNORE, Point
 from plantcept.training.optimizer import Optimizer
 
-_STEPS, _RATE, _LOOK_EVERY = 600, 0.02, 20
+_STEPS, _RATE, _LOOK_EVERY = 300, 0.02, 20
 
 
 class _Oracle(nn.Module, Backbone):

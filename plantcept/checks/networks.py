@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import safetensors.torch
@@ -27,9 +28,14 @@ UNEVEN = 300, 15, 520
 def batch(backbone: Backbone, sizes: Sequence[int], device: str) -> Point:
     """Labelled seedlings of these sizes, or of the nearest that the backbone takes."""
     fixed = backbone.fixed_points
-    views = [plant.view(min(size, fixed or size)).repeated_to(fixed or backbone.min_points) for size in sizes]
-    views = [replace(view, up=np.array([0.0, 0, 1])) for view in views]
-    return add_labels(collate(views, _INPUTS, backbone.voxel), views, (plant.STEM, plant.LEAF)).to(device)
+    kept = _batch(tuple(min(size, fixed or size) for size in sizes), fixed or backbone.min_points, backbone.voxel)
+    return Point({key: value.clone() if torch.is_tensor(value) else value for key, value in kept.items()}).to(device)
+
+
+@lru_cache(maxsize=64)
+def _batch(sizes: tuple[int, ...], least: int, voxel: float) -> Point:
+    views = [replace(plant.view(size).repeated_to(least), up=np.array([0.0, 0, 1])) for size in sizes]
+    return add_labels(collate(views, _INPUTS, voxel), views, (plant.STEM, plant.LEAF))
 
 
 def seeded(build: Callable[[], nn.Module], subject: Subject, seed: int = 0) -> nn.Module:

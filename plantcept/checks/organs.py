@@ -20,7 +20,7 @@ COVERAGE = 0.8  # the mean IoU of each true leaf with the organ that covers it b
 def with_classes(points: int) -> dict[str, np.ndarray]:
     """The predictions that need no head, from a network that gets every class right."""
     view = plant.view(points)
-    is_leaf = view.cloud.segment == plant.LEAF.id
+    is_leaf = np.asarray(view.cloud.segment) == plant.LEAF.id
     probability = np.where(is_leaf[:, None], [0.05, 0.95], [0.95, 0.05]).astype(np.float32)
     return {"probability": probability, "neighbour": view.neighbour}
 

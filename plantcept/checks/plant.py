@@ -30,7 +30,7 @@ def grown() -> Cloud:
     plant = _shoot("petiole")
     plant.add("fruit", berry((25, 25, 40), heading(0, -90), 22, 18, _RED))
     plant.add("flower", flower((0, 0, 130), heading(0, 90), 20, _RED, _GREEN))
-    return _scanned(plant, (STEM, LEAF, *_MORE), 6000)
+    return _scanned(plant, (STEM, LEAF, *_MORE), 3000)
 
 
 def view(points: int) -> View:

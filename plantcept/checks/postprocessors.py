@@ -82,7 +82,7 @@ def _provider(needs: set[str]) -> type:
                 return head
         except PluginError:
             continue
-    raise CheckFailedError(f"no installed head provides {', '.join(sorted(needs))}, which it needs")
+    raise CheckFailedError(f"no installed head provides {', '.join(sorted(needs))}; register one, or correct `needs`")
 
 
 @cache

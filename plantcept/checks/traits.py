@@ -30,7 +30,7 @@ def declares_its_organ_and_unit(subject: Subject) -> None:
 
 def measures_a_clean_organ(subject: Subject) -> None:
     """Return a finite number, or a `Reading` of one, for an organ of some hundred points without a flaw."""
-    _measured(trait := subject.plugin(), _organ(trait))
+    _clean_value(subject, 1)
 
 
 def refuses_too_few_points(subject: Subject) -> None:
@@ -46,7 +46,7 @@ def refuses_too_few_points(subject: Subject) -> None:
 def scales_as_its_unit_says(subject: Subject) -> None:
     """Correct `unit`, or the formula. Points are in mm already."""
     trait = subject.plugin()
-    small, large = (_measured(trait, _organ(trait, scale)) for scale in (1, 2))
+    small, large = (_clean_value(subject, scale) for scale in (1, 2))
     if small and large:
         power, expected = math.log2(abs(large / small)), _POWERS.get(trait.unit, 0)
         finding = f"a plant twice the size gives {large / small:.2g} times the value, but its unit is {trait.unit}"
@@ -57,7 +57,7 @@ def repeats_itself(subject: Subject) -> None:
     """Seed any random numbers, and copy `organ.points` before changing them, since other traits read them too."""
     trait = subject.plugin()
     organ = _organ(trait)
-    first, second = _measured(trait, organ), _measured(trait, organ)
+    first, second = _clean_value(subject, 1), _measured(trait, organ)
     expect(np.array_equal(organ.points, _organ(trait).points), "it changed the organ's points")
     expect(first == second, f"one organ gave {first} and then {second}")
 
@@ -69,6 +69,11 @@ CHECKS = (
     scales_as_its_unit_says,
     repeats_itself,
 )
+
+
+@lru_cache(maxsize=2)
+def _clean_value(subject: Subject, scale: int) -> float:
+    return _measured(trait := subject.plugin(), _organ(trait, scale))
 
 
 def _organ(trait: Any, scale: int = 1) -> Organ:

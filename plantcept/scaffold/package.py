@@ -8,6 +8,8 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
+import jinja2
+
 from plantcept import catalogue, registry
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import KINDS, VERSION
@@ -19,8 +21,6 @@ _RESERVED = {"none", "ransac", "k-means"}  # as options, these mean no plugin an
 
 def new_package(kind: str, name: str, *, out: str | Path = ".", weights: str | Path | None = None) -> Path:
     """Write `out`/plantcept-`name`, with one plugin of a kind such as "backbone". Weights are a copy of `weights`."""
-    import jinja2
-
     if kind not in SINGULAR:
         raise PlantceptError(f"the kind must be one of {', '.join(SINGULAR)}, not {kind!r}")
     if not re.fullmatch(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*", name) or len(name) > 40:
@@ -77,12 +77,12 @@ def _refuse_taken(package: str, entry_points: dict[str, dict[str, str]]) -> None
 
 
 def _copy_run(weights: str | Path | None, folder: Path) -> list[str]:
-    """Copy what labelling needs, without the paths of the training data. Returns the other packages that it uses."""
+    """Copy what labelling needs, without this machine's paths. Returns the other packages that it uses."""
     from plantcept.runs import WEIGHTS, Run
 
     run = Run.open(weights)
     if not run.finished:
         raise PlantceptError(f"{run.folder} has not finished training; `plantcept train --resume {run.folder}` goes on")
-    replace(run, folder=folder, data={}).save()
+    replace(run, folder=folder, data={}, plan=replace(run.plan, weights=Path(run.plan.weights).name)).save()
     shutil.copyfile(run.folder / WEIGHTS, folder / WEIGHTS)
     return sorted({each["package"] for each in run.plugins} - {"plantcept"})

@@ -23,14 +23,14 @@ def expect_failure():
 
 @pytest.fixture
 def failures():
-    def failures(plugin):
+    def failures(cases):
         found = {}
-        for case in cases_of(plugin):
+        for case in cases:
             try:
                 with contextlib.suppress(SkipTest):
                     case.run()
             except CheckFailedError as error:
-                found[case.name] = error.finding
+                found[case.name] = str(error)
         return found
 
     return failures

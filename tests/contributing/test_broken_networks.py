@@ -6,7 +6,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from plantcept import Point
-from plantcept.checks import backbones, heads, losses
+from plantcept.checks import backbones, cases_of, heads, losses
 from plantcept.interfaces import Backbone, Features, Loss
 from plantcept.models.affinity import AffinityHead
 
@@ -69,6 +69,7 @@ BROKEN = {
         ("trains_on_tiny_and_uneven_clouds", backbone(lambda _, feat, p: feat - feat.topk(16, 0)[0][-1]), "line"),
         ("ignores_its_batch_mates", backbone(lambda _, feat, p: feat - feat.mean(0)), "in a batch and alone"),
         ("reads_no_labels", backbone(lambda _, feat, p: feat + p.get("segment", 0 * p.batch)[:, None]), "labels"),
+        ("reads_no_labels", backbone(lambda _, feat, p: feat + p.segment[:, None]), "only if it is given the labels"),
         ("leaves_its_input_alone", backbone(lambda _, feat, p: feat + p.coord.div_(2)[:, :1]), "changed coord"),
         ("repeats_itself", backbone(lambda _, feat, p: F.dropout(feat)), "two calls"),
         ("survives_saving_and_loading", backbone(lambda s, feat, p: feat + s.b, b=lambda: torch.randn(16)), "saving"),
@@ -97,7 +98,8 @@ BROKEN = {
 
 
 @pytest.mark.parametrize(("name", "plugin", "finding"), [each for rows in BROKEN.values() for each in rows])
-def test_a_fault_is_found_and_the_fix_is_told(name, plugin, finding, expect_failure):
+def test_a_fault_is_found_and_the_fix_is_told(name, plugin, finding, expect_failure, monkeypatch):
+    monkeypatch.setattr(heads, "_STEPS", 40)  # it would never learn, and each step takes time
     expect_failure(name, plugin, finding)
 
 
@@ -112,9 +114,14 @@ def test_every_check_has_a_broken_plugin(kind):
         Plain,
         backbone(lambda _, feat, p: feat.view(-1, 256, 16).flatten(0, 1), fixed_points=lambda: 256),
         backbone(lambda _, feat, p: feat - feat.topk(16, 0)[0][-1] * 0, min_points=lambda: 16),
-        backbone(lambda s, feat, p: s.wide(feat), wide=lambda: nn.Sequential(nn.Linear(16, 1024), nn.Linear(1024, 16))),
     ],
-    ids=["plain", "fixed size", "least size", "wide"],
+    ids=["plain", "fixed size", "least size"],
 )
 def test_a_sound_backbone_passes(plugin, failures):
-    assert failures(plugin) == {}
+    assert failures(cases_of(plugin)) == {}
+
+
+def test_a_wide_layer_is_no_table_of_all_pairs(failures):
+    wide = backbone(lambda self, feat, p: self.wide(feat)[:, :16], wide=lambda: nn.Linear(16, 1024))
+    (case,) = [case for case in cases_of(wide) if case.name == "holds_no_table_of_all_pairs"]
+    assert failures([case]) == {}

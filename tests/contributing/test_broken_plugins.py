@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from plantcept import Cloud, DatasetNotFoundError, OrganClass
+from plantcept import Cloud, DatasetNotFoundError, OrganClass, registry
 from plantcept.checks import commands, crops, datasets, postprocessors, samplers, traits, weights
 from plantcept.interfaces import Command, Crop, Dataset, Instances, Postprocessor, Sampler, Scan, Trait, Weights
 
@@ -118,8 +118,8 @@ def test_a_fault_is_found_and_the_fix_is_told(name, plugin, finding, expect_fail
     expect_failure(name, plugin, finding)
 
 
-def test_weights_whose_backbone_is_missing_fail(quick, tmp_path, expect_failure):
-    folder = shutil.copytree(quick(), tmp_path / "shipped")
+def test_weights_whose_backbone_is_missing_fail(tmp_path, expect_failure):
+    folder = shutil.copytree(registry.load("weights", "anyplant").folder, tmp_path / "shipped")
     record = json.loads((folder / "run.json").read_text())
     record["plugins"].append({"kind": "backbones", "name": "rare", "package": "plantcept-rare", "version": "1"})
     (folder / "run.json").write_text(json.dumps(record))

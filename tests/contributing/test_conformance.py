@@ -1,5 +1,7 @@
 """Every installed plugin passes the public checks. Each package tests its own defining operation."""
 
+from itertools import groupby
+
 import pytest
 import torch
 
@@ -8,14 +10,14 @@ from plantcept.checks import cases
 CASES = cases()
 if torch.cuda.is_available():
     CASES += [case for case in cases(device="cuda") if case.subject.kind in ("backbones", "heads", "losses")]
+PLUGINS = {
+    f"{subject.kind}-{subject.name}-{subject.device}": list(own)
+    for subject, own in groupby(CASES, key=lambda case: case.subject)
+}
 
 
-@pytest.fixture(autouse=True)
-def _no_downloaded_datasets(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("PLANTCEPT_DATA", str(tmp_path_factory.getbasetemp() / "nothing"))
-
-
-@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case}-{case.subject.device}")
-def test_it_conforms(case):
-    assert not hasattr(case.subject.load(), "waived_checks")
-    case.run()
+@pytest.mark.parametrize("plugin", PLUGINS)
+def test_it_conforms(plugin, failures, tmp_path, monkeypatch):
+    monkeypatch.setenv("PLANTCEPT_DATA", str(tmp_path))
+    assert failures(PLUGINS[plugin]) == {}
+    assert not hasattr(PLUGINS[plugin][0].subject.plugin, "waived_checks")

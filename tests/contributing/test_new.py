@@ -29,10 +29,13 @@ def test_every_kind_of_package_builds_and_passes_its_own_tests(tmp_path, pip_ins
 
 
 def test_weights_are_shipped_with_their_needs_and_without_paths(quick, scans, tmp_path):
-    folder = new_package("weights", "bean", out=tmp_path, weights=quick(model="pointnet"))
+    start = quick(model="pointnet", head="none", steps=1)
+    folder = new_package(
+        "weights", "bean", out=tmp_path, weights=quick(weights=start, head="none", steps=1, out=tmp_path / "tuned")
+    )
     assert "plantcept-pointnet" in tomllib.loads((folder / "pyproject.toml").read_text())["project"]["dependencies"]
-    record = (folder / "plantcept_bean" / "run" / "run.json").read_text()
-    assert json.loads(record)["trained_plants"] and scans.parent.name not in record
+    record, plan = ((folder / "plantcept_bean" / "run" / name).read_text() for name in ("run.json", "plan.json"))
+    assert json.loads(record)["trained_plants"] and scans.parent.name not in record + plan
 
 
 @pytest.mark.parametrize(

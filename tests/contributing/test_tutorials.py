@@ -1,4 +1,4 @@
-"""Runs each block of a tutorial in turn. Only the number of simulated plants is cut, to save time."""
+"""Runs each block of a tutorial in turn. Only the simulated plants are made fewer and sparser, to save time."""
 
 import csv
 import re
@@ -23,6 +23,7 @@ def follow(tmp_path, monkeypatch, pip_install):
     monkeypatch.setenv("PLANTCEPT_DATA", str(tmp_path / "data"))
     monkeypatch.setattr(SimulatedDataset, "train_plants", 3)
     monkeypatch.setattr(SimulatedDataset, "test_plants", 1)
+    monkeypatch.setitem(SimulatedDataset.__init__.__kwdefaults__, "points", 600)
 
     def run(words):
         match words:
