@@ -14,7 +14,7 @@ from torch.nn.functional import avg_pool2d, interpolate
 from plantcept_photos.scene import Camera, Photo
 from plantcept_photos.splatting.gaussians import Gaussians
 from plantcept_photos.splatting.rasteriser import rasterise
-from plantcept_photos.splatting.tiles import Tiles, zoomed
+from plantcept_photos.splatting.tiles import Tiles, ray_slopes, zoomed
 
 BLACK = 6  # of 255
 _PIXELS = 100_000
@@ -32,9 +32,7 @@ class Sketch:
 
     def ball(self) -> np.ndarray:
         """The pixels whose rays pass through the unit ball."""
-        camera, centre = self.camera, self.camera.translation
-        x = (np.arange(camera.width) + 0.5 - camera.principal[0]) / camera.focal[0]
-        y = (np.arange(camera.height)[:, None] + 0.5 - camera.principal[1]) / camera.focal[1]
+        (x, y), centre = ray_slopes(self.camera), self.camera.translation
         along = (x * centre[0] + y * centre[1] + centre[2]) / np.sqrt(x * x + y * y + 1)
         return (centre @ centre - along.clip(0) ** 2 < 1) & ~self.frame
 
@@ -47,11 +45,11 @@ class Sketch:
     def separate(self, subject: Gaussians, room: Gaussians) -> tuple[np.ndarray, np.ndarray]:
         """A mask of the subject's surroundings, and the room as this photo would show it without the subject.
 
-        Gaussians that only mend the look of the room, whose light changes between photos, are of no use before it.
+        The mask leaves out what looks like the room: Gaussians there only follow changes of light between photos.
         """
         covered, drawn = self._drawn(subject)[..., 3] < 0.85, self._drawn(room)
-        backdrop = drawn[..., :3] + drawn[..., 3:] * self.still(_widened(covered))
         mask = _widened(covered)
+        backdrop = drawn[..., :3] + drawn[..., 3:] * self.still(mask)
         for _ in range(2):
             mended = backdrop + _filled(self.image - backdrop, ~(mask | self.frame), _SMOOTHING)
             mask = _widened(covered & ~self.frame & (np.abs(self.image - mended).max(axis=2) > _CONTRAST))

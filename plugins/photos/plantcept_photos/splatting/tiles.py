@@ -52,3 +52,9 @@ def zoomed(camera: Camera, zoom: float) -> Camera:
     width, height = max(round(camera.width * zoom), 1), max(round(camera.height * zoom), 1)
     ratio = np.array([width / camera.width, height / camera.height])
     return replace(camera, width=width, height=height, focal=camera.focal * ratio, principal=camera.principal * ratio)
+
+
+def ray_slopes(camera: Camera) -> tuple[np.ndarray, np.ndarray]:
+    """The x and y of each pixel's ray at depth 1, as a row and a column."""
+    x, y = np.arange(camera.width) + 0.5, np.arange(camera.height)[:, None] + 0.5
+    return (x - camera.principal[0]) / camera.focal[0], (y - camera.principal[1]) / camera.focal[1]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -24,12 +24,13 @@ class View:
     target: Tensor  # tiles x 3 x PIXELS, uint8, as is the next
     backdrop: Tensor
     shown: Tensor  # tiles x 1 x PIXELS: false past the photo's edge and in a black frame
-    solid: Tensor  # those well inside something that stands out from the backdrop
+    solid: Tensor | None  # those well inside something that stands out from the room, once that is known
 
 
 def wide_views(sketches: Sequence[Sketch], pixels: int) -> tuple[list[View], float]:
     """All that each photo shows of the unit ball, in at most about so many pixels; and the zoom which that takes."""
-    return _views(sketches, [(each.ball(), each.still(each.frame)) for each in sketches], pixels)
+    views, zoom = _views(sketches, [(each.ball(), each.still(each.frame)) for each in sketches], pixels)
+    return [replace(view, solid=None) for view in views], zoom
 
 
 def close_views(
