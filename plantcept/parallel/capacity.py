@@ -13,7 +13,7 @@ import psutil
 from plantcept.parallel.errands import threads_allowed
 
 _CGROUPS, _OWN_CGROUP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
-_WORKER_BYTES = 700_000_000  # with torch and a model
+_WORKER_BYTES = 800_000_000  # with torch and a model
 _BYTES_PER_BYTE = 20  # of the file that it works on
 _PACKING = {".laz": 5, ".spz": 5, ".npz": 2}
 

@@ -35,6 +35,7 @@ def serve() -> None:
     requests, _replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    sys.stderr.isatty = lambda: False  # type: ignore[method-assign]  # or each process would draw progress bars
     calls: SimpleQueue[tuple[bytes, bytes] | None] = SimpleQueue()
     with suppress(KeyboardInterrupt, Empty):
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed

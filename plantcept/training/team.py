@@ -68,7 +68,7 @@ class Ranks(Team):
             torch.cuda.set_device(self.device.index or 0)
         with _together():
             if self._meeting or not dist.is_initialized():
-                store = self._meeting and dist.FileStore(str(self._meeting), self.size)
+                store = dist.FileStore(str(self._meeting), self.size) if self._meeting else None
                 dist.init_process_group("gloo", None, _LONGEST_WAIT, self.size, self.rank, store)
             self._talk = dist.new_group(backend="gloo", timeout=_LONGEST_WAIT)
             self._gradients = dist.new_group(backend="nccl" if is_cuda and dist.is_nccl_available() else "gloo")
@@ -86,7 +86,8 @@ class Ranks(Team):
         return bool(count)
 
     def in_step(self, module: nn.Module) -> nn.Module:
-        # A head may leave some of its layers out, as for a batch without organs.
+        # A head may leave some of its layers out, as for a batch without organs. torch warns if none is left out.
+        module.unused = nn.Parameter(torch.zeros(1, device=self.device))
         return nn.parallel.DistributedDataParallel(module, process_group=self._gradients, find_unused_parameters=True)
 
     def finish(self, run: Run) -> None:

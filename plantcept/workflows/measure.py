@@ -80,7 +80,8 @@ def measure(
     elif model and weights is not None:
         model.checked(cluster)
     plot_model = None if plot_weights is None else Model(plot_weights, None, device)
-    splitter_of(plot_model and plot_model.checked(cluster))
+    if plot_model:
+        splitter_of(plot_model.checked(cluster))  # which refuses a model of organs
     log.info(f"{counted(len(scans), 'scan')} of {counted(len({scan.plant for scan in scans}), 'plant')}")
     show_grouping(scans)
     for note in notes:

@@ -47,8 +47,8 @@ class Batch:
         measured: dict[str, dict[Scan, Measured]] = defaultdict(dict)  # by plant
         for (scan, _), found in zip(requests, self._found(requests, "measuring"), strict=True):
             with self.failures.caught(scan.name):
-                for own, each in self._named(scan, found).items() if found else ():
-                    measured[own.plant][own] = each
+                for named, each in self._named(scan, found).items() if found else ():
+                    measured[named.plant][named] = each
         self._set_on_one_axis(measured)
         for dates in measured.values():
             self._add_plant(dates)

@@ -120,7 +120,7 @@ class PlotMeasurer(Task[Found]):
         remarks = [] if self.plot else ["split from a scan of several plants, which --no-plot would measure as one"]
         places, model = [], None
         results: list[Measured | str] = []
-        for plant in splitter_of(self.plot_model and self.plot_model.load()).plants(whole, plan):
+        for plant in splitter_of(self.plot_model.load() if self.plot_model else None).plants(whole, plan):
             places.append(plant.place)
             model = model or self._model_for(plant.cloud)
             footing = Footing(whole.up, np.tile(plant.place.foot, (_SOIL_POINTS, 1)))

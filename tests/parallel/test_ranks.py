@@ -61,7 +61,8 @@ def test_two_processes_keep_in_step_and_resume_under_torchrun(site, quick, tmp_p
     assert weights == other[1] and not set(inputs) & set(other[2])
     assert (set(clouds), set(other[3])) == ({3 + 1}, {2 + 1})  # their shares, and a sketch
     assert weights[2] == weights[3] and len(set(weights)) == len(steps) - 1  # one rank's NaN is skipped by both
-    assert capfd.readouterr().out.count("plan, for 2 processes") == 1
+    printed, warned = capfd.readouterr()
+    assert printed.count("plan, for 2 processes") == 1 and "rank1" not in warned
     assert torch.get_num_threads() == threads and not torch.distributed.is_initialized()
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match=r"--resume .* --devices 2"):

@@ -30,7 +30,7 @@ def values(results, trait):
 
 
 def names_in(folder):
-    return {path.name for path in folder.iterdir() if path.suffix != ".txt"}
+    return {path.name for path in folder.glob("[!.]*") if path.suffix != ".txt"}
 
 
 def test_a_series_with_groups_and_a_reference_and_then_without(series, seedling):

@@ -30,7 +30,7 @@ def test_a_bad_scan_stops_no_other(trained, seedling, save, tmp_path):
     (tmp_path / "in" / "empty.ply").touch()
     with pytest.raises(PlantceptError, match=r"1 of 2 scans failed:\n.*empty.ply: the file is empty"):
         plantcept.segment(tmp_path / "in", weights=trained, out=tmp_path / "out")
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["good.ply"]
+    assert [path.name for path in (tmp_path / "out").glob("[!.]*")] == ["good.ply"]
 
 
 def test_its_own_output_is_renewed_but_a_corrected_one_is_kept(trained, seedling, save, tmp_path):
