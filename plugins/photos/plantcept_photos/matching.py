@@ -13,6 +13,7 @@ from plantcept_photos.frames import Frame
 from plantcept_photos.threaded import for_photos
 
 _CONTRAST = 0.008  # a fifth of the usual, since leaves and dark cloths have little
+_PIXELS_EACH = 160  # of a small image, for each feature
 _RATIO, _LEAST_COSINE = 0.8, 0.76
 _GLANCE = 400  # features, by which to judge whether two frames overlap
 _STILL = 1.5  # pixels
@@ -39,13 +40,13 @@ class Features:
 def find_features(frame: Frame, effort: Effort, mask: np.ndarray | None = None) -> Features:
     """RootSIFT. OpenCV's takes a third of the time of pycolmap's, and lets other threads run."""
     grey = frame.grey(effort.size)
+    count = min(effort.features, grey.size // _PIXELS_EACH)
     # OpenCV would choose the strongest before it applies a mask.
-    count = effort.features if mask is None else 0
-    sift = cv2.SIFT.create(count, contrastThreshold=_CONTRAST, enable_precise_upscale=True)
+    sift = cv2.SIFT.create(count if mask is None else 0, contrastThreshold=_CONTRAST, enable_precise_upscale=True)
     points, descriptors = sift.detectAndCompute(grey, None if mask is None else resized(mask, grey.shape[::-1]))
     if not points:
         return Features(np.empty((0, 2), np.float32), np.empty((0, 128), np.float32))
-    rows = np.argsort([-point.response for point in points], kind="stable")[: effort.features]
+    rows = np.argsort([-point.response for point in points], kind="stable")[:count]
     pixels = (np.array([point.pt for point in points])[rows] + 0.5) * frame.size / grey.shape[::-1]
     descriptors = descriptors[rows]
     return Features(pixels.astype(np.float32), np.sqrt(descriptors / descriptors.sum(axis=1, keepdims=True).clip(1)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,8 +18,9 @@ from plantcept_photos.framing import subject_frame, widest_gap
 from plantcept_photos.lenses import Lens
 from plantcept_photos.poses import find_poses
 from plantcept_photos.scene import Photo, Scene
-from plantcept_photos.sources import Source, find_sources
+from plantcept_photos.sources import FEWEST_PHOTOS, Source, find_sources
 from plantcept_photos.threaded import for_photos
+from plantcept_photos.turntable import Masks, moving_masks
 from plantcept_photos.work import work_folder
 
 _NOTABLE_GAP, _WIDEST_GAP = 75, 150  # degrees
@@ -41,13 +42,17 @@ def scene_of(source: Source, folder: Path) -> Scene:
         scene = _scene(model, _frames_of(model, source), {}, source.name)
     else:
         frames, kept = read_frames(source), folder / "poses"
+        if len(frames) < FEWEST_PHOTOS:
+            too_few = f"too few photos: {len(frames)} usable, and {FEWEST_PHOTOS} are needed"
+            raise PlantceptError(f"{source.name}: {too_few}. {advice.ALL_ROUND}")
         if not kept.exists():
-            model, masks = find_poses(frames, source.name)
+            masks = moving_masks(frames)
+            model = find_poses(frames, masks, source.name)
             with atomic_folder(kept) as partial:
                 model.write(partial)
                 np.savez_compressed(partial / "moving.npz", allow_pickle=False, **masks)
-        with np.load(kept / "moving.npz") as masks:
-            scene = _scene(_read_model(kept), frames, dict(masks), source.name)
+        with np.load(kept / "moving.npz") as stored:
+            scene = _scene(_read_model(kept), frames, dict(stored), source.name)
     if (gap := widest_gap([photo.camera for photo in scene.photos])) > _NOTABLE_GAP:
         message = f"{source.name}: no photo was placed in {gap:.0f} degrees of the way round. {advice.ALL_ROUND}"
         if gap > _WIDEST_GAP and not source.model:
@@ -80,9 +85,7 @@ def _frames_of(model: pycolmap.Reconstruction, source: Source) -> list[Frame]:
     return list(for_photos(read, evenly(len(images), source.name), "reading"))
 
 
-def _scene(
-    model: pycolmap.Reconstruction, frames: Sequence[Frame], masks: Mapping[str, np.ndarray], name: str
-) -> Scene:
+def _scene(model: pycolmap.Reconstruction, frames: Sequence[Frame], masks: Masks, name: str) -> Scene:
     images = {image.name: image for image in map(model.image, model.reg_image_ids())}
     frames = [frame for frame in frames if frame.name in images]
     ids = np.array(sorted(model.point3D_ids()))

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numba
-import numpy as np
 
 from plantcept import PlantceptError
-from plantcept.console import counted, listed, log
+from plantcept.console import listed, log
 from plantcept_photos import advice
+from plantcept_photos.calibration import refined
 from plantcept_photos.colmap import pycolmap
 from plantcept_photos.frames import Frame
 from plantcept_photos.matching import Effort, Features, choose_pairs, find_features, match
 from plantcept_photos.sources import FEWEST_PHOTOS
 from plantcept_photos.threaded import bar, for_photos
-from plantcept_photos.turntable import moving_masks
+from plantcept_photos.turntable import Masks
 
 _EFFORTS = Effort(size=1100, features=3000, partners=6), Effort(size=1600, features=6000, partners=12)
 _USUAL_FOCAL = 0.9  # in longer sides
@@ -26,17 +25,14 @@ _FEWEST_MATCHES = 15
 _ENOUGH, _LEAST = 0.95, 0.8  # shares of the frames: to try no harder, and to go on at all
 
 
-def find_poses(frames: Sequence[Frame], name: str) -> tuple[pycolmap.Reconstruction, dict[str, np.ndarray]]:
-    """A model of nearly all the frames, and the masks of those that show a turntable."""
-    if len(frames) < FEWEST_PHOTOS:
-        usable = counted(len(frames), "usable photo")
-        raise PlantceptError(f"{name}: too few photos: {usable}, and {FEWEST_PHOTOS} are needed. {advice.ALL_ROUND}")
-    attempts = []
+def find_poses(frames: Sequence[Frame], masks: Masks, name: str) -> pycolmap.Reconstruction:
+    """A model of nearly all the frames, from what their masks leave."""
+    models = []
     for effort in _EFFORTS:
-        attempts.append(_attempt(frames, effort))
-        if attempts[-1][0].num_reg_images() >= _ENOUGH * len(frames):
+        models += _attempt(frames, masks, effort)
+        model = max(models, key=pycolmap.Reconstruction.num_reg_images, default=pycolmap.Reconstruction())
+        if model.num_reg_images() >= _ENOUGH * len(frames):
             break
-    model, masks = max(attempts, key=lambda attempt: attempt[0].num_reg_images())
     placed = {model.image(number).name for number in model.reg_image_ids()}
     missing = listed([frame.name for frame in frames if frame.name not in placed])
     if len(placed) < max(FEWEST_PHOTOS, _LEAST * len(frames)):
@@ -46,20 +42,14 @@ def find_poses(frames: Sequence[Frame], name: str) -> tuple[pycolmap.Reconstruct
         )
     if missing:
         log.warning(f"{name}: could not place {missing}. {advice.OVERLAP}")
-    _refine(model)
-    return model, masks
+    return refined(model)
 
 
-def _attempt(frames: Sequence[Frame], effort: Effort) -> tuple[pycolmap.Reconstruction, dict[str, np.ndarray]]:
-    numbers = range(len(frames))
-    features = list(for_photos(lambda n: find_features(frames[n], effort), numbers, "finding features"))
-    masks = moving_masks(frames, features)
+def _attempt(frames: Sequence[Frame], masks: Masks, effort: Effort) -> list[pycolmap.Reconstruction]:
+    def features_of(number: int) -> Features:
+        return find_features(frames[number], effort, masks.get(frames[number].name))
 
-    def turning(number: int) -> Features:
-        mask = masks.get(frames[number].name)
-        return features[number] if mask is None else find_features(frames[number], effort, mask)
-
-    features = list(for_photos(turning, numbers, "finding features that turn"))
+    features = list(for_photos(features_of, range(len(frames)), "finding features"))
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "matches.db")
         with pycolmap.Database.open(path) as database:
@@ -68,7 +58,7 @@ def _attempt(frames: Sequence[Frame], effort: Effort) -> tuple[pycolmap.Reconstr
             models = pycolmap.incremental_mapping(
                 path, scratch, scratch, _mapping(), "", lambda: progress.update(2 - progress.n), progress.update
             )
-    return max(models.values(), key=lambda model: model.num_reg_images(), default=pycolmap.Reconstruction()), masks
+    return list(models.values())
 
 
 def _write_frames(
@@ -127,20 +117,3 @@ def _mapping() -> pycolmap.IncrementalPipelineOptions:
         ba_local_max_num_iterations=8,
         ba_local_function_tolerance=1e-3,
     )
-
-
-def _refine(model: pycolmap.Reconstruction) -> None:
-    """A last adjustment that discounts false matches. A lens that took enough photos gets a second term."""
-    config = pycolmap.BundleAdjustmentConfig()
-    for number in model.reg_image_ids():
-        config.add_image(number)
-    config.fix_gauge(pycolmap.BundleAdjustmentGauge.TWO_CAMS_FROM_WORLD)
-    for number, photos in Counter(model.image(each).camera_id for each in model.reg_image_ids()).items():
-        if photos >= FEWEST_PHOTOS:
-            camera = model.camera(number)
-            camera.model, camera.params = pycolmap.CameraModelId.RADIAL, np.append(camera.params, 0.0)
-    options = pycolmap.BundleAdjustmentOptions(print_summary=False)
-    options.ceres.loss_function_type, options.ceres.loss_function_scale = pycolmap.LossFunctionType.CAUCHY, 0.7
-    options.ceres.solver_options.max_num_iterations = 25
-    pycolmap.create_default_bundle_adjuster(options, config, model).solve()
-    model.update_point_3d_errors()

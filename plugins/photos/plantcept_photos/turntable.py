@@ -6,12 +6,14 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
-from plantcept_photos.frames import Frame
-from plantcept_photos.matching import Features
+from plantcept.cleaning.colour import GREEN, greenness
+from plantcept_photos.frames import Frame, shrunk
 
-_FEWEST_STILL, _SAME_COSINE = 25, 0.95
+Masks = dict[str, np.ndarray]  # by the name of a frame, and smaller than it
+
+_GLANCE_SIZE, _GLANCE_WINDOW = 200, 15
+_UNLIKE, _LEAST_STILL = 0.2, 0.05  # 1 less a correlation, and a share of the picture
 _FEWEST_FRAMES, _MOST_FRAMES = 5, 25  # that show the background
 _CAMERAS = 4  # that may take turns
 _SIZE, _WINDOW = 800, 7
@@ -19,32 +21,33 @@ _CHANGED = 20  # grey levels
 _LEAST_MOVING, _MARGIN = 0.002, 0.03
 
 
-def moving_masks(frames: Sequence[Frame], features: Sequence[Features]) -> dict[str, np.ndarray]:
-    """By the frame's name, and smaller than it. Frames of a camera that moved have none."""
-    stands: list[list[int]] = []
-    for number, own in enumerate(features):
-        recent = (stand for stand in stands[-_CAMERAS:] if frames[stand[-1]].size == frames[number].size)
-        if stand := next((stand for stand in recent if _share_a_background(own, features[stand[-1]])), None):
-            stand.append(number)
+def moving_masks(frames: Sequence[Frame]) -> Masks:
+    """Frames of a camera that moved have none."""
+    stands: list[tuple[np.ndarray, list[Frame]]] = []
+    for frame in frames:
+        own = _corners(frame)
+        for corners, stand in stands[-_CAMERAS:]:
+            if stand[0].size == frame.size and _share_a_background(own, corners):
+                stand.append(frame)
+                break
         else:
-            stands.append([number])
-    masks: dict[str, np.ndarray] = {}
-    for stand in stands:
-        if len(stand) >= _FEWEST_FRAMES:
-            masks |= _masks([frames[number] for number in stand])
-    return masks
+            stands.append((own, [frame]))
+    masks = (_masks(stand) for _, stand in stands if len(stand) >= _FEWEST_FRAMES)
+    return {name: mask for each in masks for name, mask in each.items()}
 
 
-def _share_a_background(first: Features, second: Features) -> bool:
-    if not len(second.pixels):
-        return False
-    distance, nearest = KDTree(second.pixels).query(first.pixels)
-    rows = np.flatnonzero(distance < 1)
-    cosines = (first.descriptors[rows] * second.descriptors[nearest[rows]]).sum(axis=1)
-    return bool(np.count_nonzero(cosines > _SAME_COSINE) >= _FEWEST_STILL)
+def _corners(frame: Frame) -> np.ndarray:
+    """The mixed derivative, which is blind to a picture's border and to bars along it."""
+    return cv2.Sobel(frame.grey(_GLANCE_SIZE), cv2.CV_32F, 1, 1, ksize=5)
 
 
-def _masks(frames: Sequence[Frame]) -> dict[str, np.ndarray]:
+def _share_a_background(first: np.ndarray, second: np.ndarray) -> bool:
+    window = (_GLANCE_WINDOW, _GLANCE_WINDOW)
+    is_alike = cv2.blur((first - second) ** 2, window) + 1 < _UNLIKE * cv2.blur(first**2 + second**2, window)
+    return bool(is_alike.mean() > _LEAST_STILL)
+
+
+def _masks(frames: Sequence[Frame]) -> Masks:
     """A plain pot looks the same as it turns, so near the plant only an unchanged pattern counts as background."""
     greys = [frame.grey(_SIZE).astype(np.float32) for frame in frames]
     greys = [grey * np.median((greys[0][::8, ::8] + 1) / (grey[::8, ::8] + 1)) for grey in greys]  # even exposure
@@ -58,9 +61,16 @@ def _masks(frames: Sequence[Frame]) -> dict[str, np.ndarray]:
     is_near[max(0, rows.min() - margin) :, max(0, columns.min() - margin) : columns.max() + margin] = True
     # The opening spares the outline of a pot, which is a pattern only along a line.
     return {
-        frame.name: is_near & ~_opened(_has_pattern_of(background, grey) & ~changed, _WINDOW + 4)
+        frame.name: is_near & (~_opened(_has_pattern_of(background, grey) & ~changed, _WINDOW + 4) | _near_green(frame))
         for frame, grey, changed in zip(frames, greys, changes, strict=True)
     }
+
+
+def _near_green(frame: Frame) -> np.ndarray:
+    """A stem on the axis hardly moves."""
+    image = shrunk(frame.image, _SIZE)
+    is_green = greenness(image.reshape(-1, 3) / np.float32(255)).reshape(image.shape[:2]) > GREEN
+    return cv2.dilate(is_green.astype(np.uint8), np.ones((_WINDOW, _WINDOW), np.uint8)) > 0
 
 
 def _has_pattern_of(background: np.ndarray, grey: np.ndarray) -> np.ndarray:
