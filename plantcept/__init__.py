@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from plantcept.workflows.clean import clean
     from plantcept.workflows.download import download
     from plantcept.workflows.evaluate import evaluate
+    from plantcept.workflows.export_pointcept import export_pointcept
+    from plantcept.workflows.import_pointcept import import_pointcept
     from plantcept.workflows.inspect import inspect
     from plantcept.workflows.measure import measure
     from plantcept.workflows.rank import rank
@@ -32,6 +34,8 @@ __all__ = [
     "clean",
     "download",
     "evaluate",
+    "export_pointcept",
+    "import_pointcept",
     "inspect",
     "measure",
     "rank",
@@ -55,6 +59,8 @@ _HOMES = {
     "clean": "workflows.clean",
     "download": "workflows.download",
     "evaluate": "workflows.evaluate",
+    "export_pointcept": "workflows.export_pointcept",
+    "import_pointcept": "workflows.import_pointcept",
     "inspect": "workflows.inspect",
     "measure": "workflows.measure",
     "rank": "workflows.rank",

@@ -128,6 +128,7 @@ def _locate(weights: str | Path) -> Path:
         return Path(weights)
     if isinstance(weights, str) and weights in registry.names("weights"):
         return registry.load("weights", weights).folder
+    registry.refuse_if_not_installed(str(weights), "weights")
     raise PlantceptError(
         f"{weights} is not a run: it has no {RECORD}. Name a folder that `plantcept train` wrote, "
         f"or installed weights: {', '.join(registry.names('weights'))}"

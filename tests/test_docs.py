@@ -12,6 +12,10 @@ PAGES = [
     *ROOT.glob("docs/*.md"),
     *ROOT.glob("datasets/*/*.md"),
     *ROOT.glob("plugins/*/*.md"),
+    *ROOT.glob("bridges/*/*.md"),
+    *ROOT.glob("datasets/*/*/weights/*.md"),
+    *ROOT.glob("plantcept/pretrained/*/*.md"),
+    ROOT / "weights" / "README.md",
 ]
 
 

@@ -7,6 +7,7 @@ import score
 import plantcept
 from plantcept import Cloud, registry
 from plantcept.inference import confidence
+from plantcept.inference.compass import Compass
 from plantcept.interfaces import Scan
 from plantcept.runs import Run
 
@@ -100,3 +101,9 @@ def test_a_crop_brings_its_own_weights_which_say_that_they_saw_no_real_plant(cro
     assert trait in {row.trait for row in values}
     assert all(f"no real {crop} plant" in row.flag for row in values)
     assert any(f"no real {crop} plant" in note for note in results.notes)
+
+
+def test_a_plant_that_the_compass_does_not_know_is_stood_up_by_its_labels(anyplant, seedling, monkeypatch):
+    sideways = np.array([1.0, 0, 0])
+    monkeypatch.setattr(Compass, "_mean_vote", lambda *_: (sideways, 0.1))
+    assert anyplant(Cloud(seedling(0, points=3000).coord)).up.tolist() == [0, 1, 0]

@@ -124,6 +124,7 @@ def _open(name: str | Path, roots: list[str | Path], labels: str | None) -> _Par
         return str(Path(name).resolve()), folder, folder.scans()
     if is_crop:
         return _open_crop(str(name), roots, labels)
+    registry.refuse_if_not_installed(str(name), "datasets", "crops")
     known = ", ".join(registry.names("datasets")) or "none"
     raise PlantceptError(f"{name} is neither a file or folder nor an installed dataset ({known})")
 

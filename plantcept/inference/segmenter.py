@@ -21,10 +21,11 @@ from plantcept.data.prepare import thin
 from plantcept.data.view import View
 from plantcept.devices import choose_device
 from plantcept.errors import PlantceptError
+from plantcept.inference.compass import Compass
 from plantcept.inference.confidence import NO_PLANT, TOO_SPARSE, point_confidence, scan_doubt
 from plantcept.inference.spread import SampleLabels
 from plantcept.inference.surroundings import class_of_parts, shown_to_model
-from plantcept.inference.voting import estimate_up, predict
+from plantcept.inference.voting import predict
 from plantcept.io.class_fields import class_field, classes_in
 from plantcept.io.table import free_name
 from plantcept.metrics import Scorer
@@ -155,7 +156,7 @@ class Segmenter:
 
     def _upright(self, sample: Cloud, up: np.ndarray | None) -> tuple[View, np.ndarray]:
         view = View.of(sample, self.plan.neighbours)
-        up = estimate_up(self.network, self.plan, sample) if up is None else up
+        up = Compass(self.network, self.plan, self.classes)(sample) if up is None else up
         return view.turned(upright_frame(view.cloud.coord, up)), up
 
     def _organs(self, cloud: Cloud, predictions: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

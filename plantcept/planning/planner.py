@@ -22,7 +22,6 @@ from plantcept.planning.validation import validation_plants
 DEFAULT_MODEL = "sprout"
 DEFAULT_MINUTES = 10.0
 _ORGAN_POINTS = 300  # for the median organ
-_TUNING_RATE = 0.2  # of the backbone's learning rate
 _AGREEMENT = 0.7  # of the plants, for one axis to count as up for all
 
 Choice = tuple[Any, str]  # a value and its reason; with no reason it is not worth printing
@@ -32,12 +31,13 @@ class Planner:
     """Each setting has a rule of the same name, which runs when the value is first asked for.
 
     `given` holds the values that are already settled, each with its reason. Rules that need the scans
-    themselves wait for `finish`. `barred` are the plants that the starting weights were trained on.
+    themselves wait for `finish`.
     """
 
     fingerprint: Fingerprint
     classes: Sequence[OrganClass]
-    barred: Collection[str] = ()
+    barred: Collection[str] = ()  # the plants that the starting weights were trained on
+    has_new_classes: bool = False  # which those weights lack
 
     def __init__(self, given: Mapping[str, Choice], scans: Sequence[Scan], device: torch.device) -> None:
         self.choices = dict(given)
@@ -184,7 +184,9 @@ class Planner:
     def _learning_rate(self) -> Choice:
         if self["weights"] == NO_WEIGHTS:
             return self.backbone.learning_rate, "the backbone's own"
-        return _TUNING_RATE * self.backbone.learning_rate, "lower than from scratch, to keep what the weights know"
+        # The fewer the scans, the sooner they would be learnt by heart at the cost of what the weights know.
+        share = min(max(math.sqrt(self.fingerprint.scans) / 30, 0.2 if self.has_new_classes else 0.05), 0.3)
+        return round(share * self.backbone.learning_rate, 6), f"{share:.0%} of the backbone's own, for tuning"
 
     def _weight_decay(self) -> Choice:
         return (Plan.weight_decay if self["optimizer"] in ("adamw", "muon") else 1e-4), ""

@@ -23,7 +23,7 @@ from plantcept.planning.planner import Choice, Planner
 from plantcept.runs import Run
 from plantcept.training.split import check_validation, show_split, training_part, usable_scans
 from plantcept.training.standing import upright, with_estimated_axes
-from plantcept.training.transfer import barred_by, inherited_settings, transfer
+from plantcept.training.transfer import barred_by, inherited_settings, known_rows, transfer
 
 _PLUGIN_KINDS = {"model": "backbones", "head": "heads", "postprocessor": "postprocessors", "sampler": "samplers"}
 
@@ -77,6 +77,7 @@ def set_up(
     examples = with_estimated_axes([example.mapped(relabelled, classes) for example in examples])
     fingerprint = take_fingerprint(training_part(examples, held_out), classes)
     _share_batch(planner, fingerprint, classes, devices)
+    planner.has_new_classes = start is not None and None in known_rows(start, classes)
     plan = planner.finish(fingerprint, classes)
     if plan.points < most_points and (dense := [each.scan for each in examples if each.points > plan.points]):
         # From the files again, since a replay, which knows the count from the start, must get the same samples.

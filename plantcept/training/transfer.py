@@ -58,7 +58,7 @@ def barred_by(start: Run | None) -> tuple[set[str], set[str]]:
 
 
 def transfer(start: Run, network: Network, inputs: Sequence[str], classes: Sequence[OrganClass]) -> None:
-    """Take the backbone, the head if it is the same, and the classifier's rows for classes of the same name or kind."""
+    """Take the backbone, the head if it is the same, and the classifier's rows for the classes that it knows."""
     saved, own = start.read_tensors(), network.state_dict()
     if (first := f"backbone.{network.backbone.input_weight}") in own and first in saved:
         saved[first] = _for_inputs(saved[first], start.plan.inputs, inputs)
@@ -68,14 +68,19 @@ def transfer(start: Run, network: Network, inputs: Sequence[str], classes: Seque
             f"{start.folder} holds {start.plan.model} with the inputs {', '.join(start.plan.inputs)}, which does "
             "not fit this plan; leave out --weights, or the options that change the backbone"
         )
-    rows = {each.name.casefold(): row for row, each in enumerate(start.classes)}
-    kinds = {kind_of(each.name): row for row, each in reversed(list(enumerate(start.classes)))}
     for name in ("classifier.weight", "classifier.bias"):
         fitting[name] = own[name].clone()
-        for row, each in enumerate(classes):
-            if (known := rows.get(each.name.casefold(), kinds.get(kind_of(each.name)))) is not None:
+        for row, known in enumerate(known_rows(start, classes)):
+            if known is not None:
                 fitting[name][row] = saved[name][known]
     network.load_state_dict(own | fitting)
+
+
+def known_rows(start: Run, classes: Sequence[OrganClass]) -> list[int | None]:
+    """For each class, the starting weights' class of the same name, or else of the same kind."""
+    names = {each.name.casefold(): row for row, each in enumerate(start.classes)}
+    kinds = {kind_of(each.name): row for row, each in reversed(list(enumerate(start.classes)))}
+    return [names.get(each.name.casefold(), kinds.get(kind_of(each.name))) for each in classes]
 
 
 def _for_inputs(weight: Tensor, before: Sequence[str], after: Sequence[str]) -> Tensor:

@@ -32,7 +32,7 @@ def test_a_killed_row_harms_no_other(few, backbones, tmp_path, capsys):
 
 def test_a_row_has_the_weights_of_train_and_the_scores_of_evaluate(compare, ran, scans, quick, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(segmenter, "estimate_up", None)  # the planned axis must serve
+        patch.setattr(segmenter, "Compass", None)  # the planned axis must serve
         (record,) = compare(scans).records
     run = Run.open(ran[0].folder)
     assert record["scored_on"] == "the data's own test split" and run.plan.up == "+y"
