@@ -177,24 +177,19 @@ def blend_backward(
 
 
 @_serial
-def median_depth(
-    footprints: np.ndarray, starts: np.ndarray, members: np.ndarray, corners: np.ndarray, image: np.ndarray
+def surface_depth(
+    footprints: np.ndarray, starts: np.ndarray, members: np.ndarray, corners: np.ndarray, level: np.ndarray
 ) -> np.ndarray:
-    """The depth at which each pixel has gathered half of its opacity. A mean would bridge the gaps between leaves."""
-    depth, light = np.zeros((len(corners), PIXELS), float32), np.empty(PIXELS, float32)
+    """The depth at which each pixel's light falls to its `level`. A mean would bridge the gaps between leaves."""
+    depth, light = np.zeros_like(level), np.empty(PIXELS, float32)
     for tile in range(len(corners)):
         light[:] = 1
         for row in members[starts[tile] : starts[tile + 1]]:
-            shape, centre, slope_x, slope_y = (
-                _shape(footprints, row),
-                footprints[row, 9],
-                footprints[row, 10],
-                footprints[row, 11],
-            )
-            left, top = corners[tile, 0], corners[tile, 1]
+            shape, left, top = _shape(footprints, row), corners[tile, 0], corners[tile, 1]
+            centre, slope_x, slope_y = footprints[row, 9], footprints[row, 10], footprints[row, 11]
             for pixel in range(PIXELS):
                 alpha, dx, dy, _, _ = _at(shape, left, top, pixel)
-                is_ahead = light[pixel] > _HALF * (_ONE + image[tile, 3 * PIXELS + pixel])
-                depth[tile, pixel] = centre + slope_x * dx + slope_y * dy if is_ahead else depth[tile, pixel]
+                if light[pixel] > level[tile, pixel]:
+                    depth[tile, pixel] = centre + slope_x * dx + slope_y * dy
                 light[pixel] *= _ONE - alpha
     return depth

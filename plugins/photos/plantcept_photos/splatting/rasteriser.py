@@ -15,6 +15,8 @@ from plantcept_photos.splatting.blending import PIXELS
 from plantcept_photos.splatting.gaussians import Gaussians
 from plantcept_photos.splatting.tiles import Tiles
 
+_SKIN = 0.25  # the share of a pixel's opacity before its surface. Solids fill up inwards, so a half would shrink them
+
 
 def rasterise(gaussians: Gaussians, tiles: Tiles, pull: Tensor | None = None) -> Tensor:
     """Tiles x 4 x PIXELS: the Gaussians' red, green and blue over black, and the share of light that passes them.
@@ -27,8 +29,8 @@ def rasterise(gaussians: Gaussians, tiles: Tiles, pull: Tensor | None = None) ->
 def depth_and_opacity(gaussians: Gaussians, tiles: Tiles) -> tuple[np.ndarray, np.ndarray]:
     """Two images: the depth of the surface that the Gaussians draw, and how opaque it is."""
     drawn = _draw(gaussians, tiles)
-    depth = blending.median_depth(*drawn.lists, drawn.image)
-    both = tiles.paste(np.stack([depth, 1 - drawn.image[:, 3 * PIXELS :]], axis=1))
+    opacity = 1 - drawn.image[:, 3 * PIXELS :]
+    both = tiles.paste(np.stack([blending.surface_depth(*drawn.lists, 1 - _SKIN * opacity), opacity], axis=1))
     return both[..., 0], both[..., 1]
 
 
