@@ -20,7 +20,7 @@ from plantcept_photos.threaded import for_photos
 _TOLERANCE = 1.5  # in pixels of a depth map, as are the next two
 _CLEARANCE = 3.0  # how far past a point a photo must see to speak against it
 _SPACING = 0.8
-_COPIES = 8
+_COPIES = 8  # of a point that many photos agree on
 _NEIGHBOURS = 16
 
 
@@ -42,9 +42,9 @@ def fuse(photos: Sequence[Photo], depths: Sequence[np.ndarray]) -> Cloud:
     maps = [np.concatenate(each) for each in zip(*trimming, strict=True)]
     agreed = np.vstack(list(for_photos(lambda view: _agreed(view, fewest, *views, *maps), numbers, "fusing")))
     if not len(agreed):
-        return Cloud(*np.hsplit(agreed, 3))
+        return Cloud(np.empty((0, 3)), np.empty((0, 3)), np.empty((0, 3)))
     spacing = _SPACING * np.median(pixel_angles * np.linalg.norm(inverses[:, :3, 3], axis=1))
-    return _sheets(*np.hsplit(_cell_means(agreed, spacing), 3), spacing)
+    return _sheets(_cell_means(agreed, spacing), spacing)
 
 
 def _projection(photo: Photo, size: np.ndarray) -> np.ndarray:
@@ -70,8 +70,9 @@ def _cell_means(rows: np.ndarray, edge: float) -> np.ndarray:
     return np.column_stack([np.bincount(cell, column) for column in rows.T]) / np.bincount(cell)[:, None]
 
 
-def _sheets(coord: np.ndarray, color: np.ndarray, outwards: np.ndarray, spacing: float) -> Cloud:
+def _sheets(rows: np.ndarray, spacing: float) -> Cloud:
     """Each point moves onto the plane of its neighbours, and those that have few are dropped."""
+    coord, color, outwards = np.hsplit(rows, 3)
     distance, near = KDTree(coord).neighbours(_NEIGHBOURS)
     centre, normal, _ = fit_planes(coord, near)
     coord = coord - normal * ((coord - centre) * normal).sum(axis=1, keepdims=True)

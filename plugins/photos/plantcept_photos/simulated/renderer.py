@@ -49,7 +49,8 @@ class Lens:
         boxes = boxes.clip(0, 2 * self.rays.shape[1::-1])
         is_seen = np.abs(volumes) > 1e-6
         planes = (planes / np.where(is_seen, volumes, 1)[:, None, None]).astype(np.float32)
-        return *nearest_faces(self.rays, planes, boxes * is_seen[:, None]), planes
+        faces, nearness = nearest_faces(self.rays, planes, boxes * is_seen[:, None])
+        return faces, nearness, planes
 
 
 class Renderer:
