@@ -114,7 +114,7 @@ def test_nothing_stale_survives_a_changed_file_or_model(trained, seedling, save,
         save(seedling(0, points=points), tmp_path / "in" / folder / "1.txt")
     assert [*map(len, segmented(trained))] == [600, 800]
     save(seedling(1, points=900), tmp_path / "in" / "a" / "1.txt")
-    before, after = segmented(trained), segmented(quick(voxel=4.0))
+    before, after = segmented(trained), segmented(quick(voxel=4.0, from_scratch=True))
     assert len(before[0]) == 900 and not same_labels(before[0], after[0])
 
 

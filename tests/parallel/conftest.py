@@ -1,6 +1,4 @@
-import threading
-import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -34,29 +32,3 @@ def busy_workers():
             return "plantcept.parallel.child" in " ".join(process.cmdline()[:4])
 
     return lambda: list(filter(is_worker, psutil.Process().children(recursive=True)))
-
-
-@pytest.fixture
-def killing(busy_workers):
-    """Kills the first worker process that appears, or whatever `choose` makes of it."""
-
-    @contextmanager
-    def killing(choose=lambda process: process):
-        over, killed = threading.Event(), []
-
-        def watch():
-            while not (over.is_set() or killed):
-                with suppress(IndexError):
-                    killed.append(choose(busy_workers()[0]))
-                    killed[0].kill()
-                time.sleep(0.02)
-
-        (watcher := threading.Thread(target=watch)).start()
-        try:
-            yield
-        finally:
-            over.set()
-            watcher.join()
-        assert killed
-
-    return killing

@@ -1,6 +1,7 @@
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
 
-import psutil
 import pytest
 
 import plantcept
@@ -21,11 +22,20 @@ def address():
         yield cluster.scheduler_address
 
 
-def test_a_killed_worker_changes_nothing_in_the_table(series, address, tmp_path, monkeypatch, killing, capsys):
+def test_a_killed_worker_changes_nothing_in_the_table(series, address, tmp_path, monkeypatch, busy_workers, capsys):
+    def kill_a_busy_worker():
+        for _ in range(3000):
+            if busy := busy_workers():
+                return busy[0].parent().kill()
+            time.sleep(0.02)
+        raise AssertionError("no worker got busy")
+
     monkeypatch.chdir(tmp_path)  # where the workers were not started
     words = ["measure", str(series), "--labels", LABELS, "--unit", "mm", "--out"]
-    with killing(psutil.Process.parent):
+    with ThreadPoolExecutor(1) as thread:
+        killed = thread.submit(kill_a_busy_worker)
         assert main([*words, "spread", "--cluster", address]) == 0
+        killed.result()
     assert main([*words, "serial"]) == 0
     assert (tmp_path / "spread" / "traits.csv").read_bytes() == (tmp_path / "serial" / "traits.csv").read_bytes()
     capsys.readouterr()

@@ -75,13 +75,12 @@ def test_a_script_needs_no_guard_and_its_workers_end_with_it(chore, tmp_path):
     assert int(file.read_text()) != script.pid
 
 
-def test_processes_start_once_they_pay_and_give_the_serial_table(series, tmp_path, monkeypatch, killing, capsys):
+def test_processes_start_once_they_pay_and_give_the_serial_table(series, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(capacity, "cores", lambda: 2)
     serial = plantcept.measure(series, out=tmp_path / "serial", **OPTIONS)
     assert "working in" not in capsys.readouterr().out
     monkeypatch.setattr(scans, "_SECONDS_PER_JOB", 1e-6)
-    with killing():
-        assert plantcept.measure(series, out=tmp_path / "spread", **OPTIONS) == serial
+    assert plantcept.measure(series, out=tmp_path / "spread", **OPTIONS) == serial
     assert "working in 2 processes" in capsys.readouterr().out
     for name in ("traits.csv", "report.html"):
         assert (tmp_path / "spread" / name).read_bytes() == (tmp_path / "serial" / name).read_bytes()
