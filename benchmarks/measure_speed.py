@@ -30,12 +30,12 @@ def write_batch(name, plants, folder):
 
 def seconds_each(files, out, clock, **options):
     """For reading a file, and for all of `measure`, report included. A first scan pays for imports and compiling."""
-    plantcept.measure(files[0], out=out, **options)
+    plantcept.measure(files[0], out=out / "warm", **options)
     started = clock()
     for file in files:
         plantcept.read(file, **options)
     read = clock()
-    plantcept.measure(files, out=out, **options)
+    plantcept.measure(files, out=out, jobs=1, **options)
     return (read - started) / len(files), (clock() - read) / len(files)
 
 

@@ -34,7 +34,8 @@ def test_a_package_declares_what_it_imports_and_nothing_else(folder):
     declared = required | {name_of(each) for extra in extras.values() for each in extra}
     providers = {module: set(map(name_of, PROVIDERS.get(module, [module]))) for module in imported_by(folder)}
     assert {module for module, names in providers.items() if not names & declared} == set()
-    assert required - set().union(*providers.values()) == set()
+    if folder.parent.name != "bridges":  # which also declare what the other framework imports
+        assert required - set().union(*providers.values()) == set()
 
 
 @pytest.mark.parametrize("folder", FOLDERS[1:], ids=lambda folder: folder.name)

@@ -17,6 +17,8 @@ from plantcept.traits.kinds import kind_of
 if TYPE_CHECKING:
     from plantcept.runs import Run
 
+FOUND_BY = "organs were found by the model"
+
 
 def has_organs(cloud: Cloud) -> bool:
     """`clean` and `split` name only the plant and the ground."""
@@ -68,7 +70,7 @@ class Model:
         return of_crop if self.run.leaf_instance == "mixed" else self.run.leaf_instance
 
     def remarks(self) -> list[str]:
-        said = [f"organs were found by the model {self.name}"]
+        said = [f"{FOUND_BY} {self.name}"]
         if self.run.leaf_instance == "mixed":
             said[0] += ", which takes each blade for a leaf; --leaflets gathers those of compound leaves"
         if self.run.caveat or self.run.simulated:

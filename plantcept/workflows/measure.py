@@ -20,7 +20,7 @@ from plantcept.parallel.scans import ScanRunner
 from plantcept.parallel.workers import check_spread
 from plantcept.results.records import Results
 from plantcept.results.reference import Reference
-from plantcept.workflows.lazy_model import Model
+from plantcept.workflows.lazy_model import FOUND_BY, Model
 from plantcept.workflows.measure_batch import Batch
 from plantcept.workflows.measure_outputs import check_outputs, write_outputs
 from plantcept.workflows.measure_plots import PlotMeasurer, splitter_of
@@ -95,7 +95,7 @@ def measure(
         batch.failures.raise_any()  # and earlier outputs stay
     for remark, names in batch.remarks.items():
         notes.append(f"{remark}: {'all scans' if len(names) == batch.failures.scans > 1 else listed(names)}")
-        log.warning(notes[-1])
+        (log.info if remark.startswith(FOUND_BY) else log.warning)(notes[-1])
 
     if batch.census.positions and factors:
         factors = batch.census.in_groups(factors)

@@ -82,6 +82,7 @@ def train(
             team.finish(earlier)
             return earlier
         if earlier:
+            earlier.require_plugins()
             given, pace = resumed_settings(earlier, given), earlier.plan.pace
             arguments = {name: value or earlier.data[name] for name, value in arguments.items()}
             source = source or earlier.data["source"]
@@ -96,6 +97,7 @@ def train(
         if start and start.folder.resolve() == folder.resolve():
             raise PlantceptError(f"{folder} holds the starting weights; choose another --out")
         if start:
+            start.require_plugins()
             log.info(f"starting from the weights {given['weights'][0]}")
 
         opened = open_source(source, **arguments)
