@@ -17,7 +17,7 @@ from plantcept.io.colors import color_columns
 from plantcept.io.organ_files import SPLATS_ENDING
 from plantcept.io.ply import NO_UNIT, write_ply
 from plantcept.io.table import Table
-from plantcept_photos.sources import Source
+from plantcept_photos.sources import PICTURE_ENDING, Source
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Outputs:
 
     @property
     def picture(self) -> Path:
-        return self.cloud.with_name(f"{self.cloud.stem}.cloud.png")
+        return self.cloud.with_name(self.cloud.stem + PICTURE_ENDING)
 
     @property
     def work(self) -> Path:

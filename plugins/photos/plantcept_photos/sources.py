@@ -9,9 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from plantcept import PlantceptError
+from plantcept.console import log
+from plantcept.io.reading import naming
 
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".heic", ".heif", ".webp", ".bmp")
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts")
+PICTURE_ENDING = ".cloud.png"  # of our own pictures, which may be saved among the photos
 FEWEST_PHOTOS = 12
 
 _MODEL_FOLDERS = ("sparse/0", "sparse", "colmap/sparse/0", ".")
@@ -32,7 +35,7 @@ class Source:
         model = [path for name in _MODEL_FILES for path in sorted(self.model.glob(f"{name}.*"))] if self.model else []
         digest = hashlib.sha256()
         for path in [*self.photos, *model] or [self.path]:
-            with path.open("rb") as file:
+            with naming(path, PlantceptError), path.open("rb") as file:
                 digest.update(bytes(Path(path.name)) + hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()
 
@@ -69,7 +72,10 @@ def _sources(path: Path, relative: Path, visited: set[Path]) -> Iterator[Source]
     stems = {photo.stem for photo in photos}
     others = [entry for entry in entries if len(photos) < FEWEST_PHOTOS and entry.stem not in stems]
     inner = [source for entry in others for source in _sources(entry, relative / entry.name, visited)]
-    yield from inner or [Source(named.as_posix(), path, photos)] * bool(photos)
+    if inner or photos:
+        yield from inner or [Source(named.as_posix(), path, photos)]
+    elif relative.name:
+        log.info(f"{path}: passed over, since it holds no photos or video")
 
 
 def _model_in(folder: Path) -> Path | None:
@@ -80,7 +86,8 @@ def _model_in(folder: Path) -> Path | None:
 
 
 def _photos(paths: list[Path]) -> tuple[Path, ...]:
-    return tuple(path for path in paths if path.suffix.lower() in PHOTO_SUFFIXES and path.is_file())
+    named_so = (path for path in paths if path.suffix.lower() in PHOTO_SUFFIXES)
+    return tuple(path for path in named_so if path.is_file() and not path.name.endswith(PICTURE_ENDING))
 
 
 def _in_counting_order(path: Path) -> str:

@@ -97,6 +97,7 @@ def test_a_video_is_turned_as_its_header_says(tmp_path):
 
 def test_captures_are_found_at_any_depth(tmp_path):
     names = ["cover.jpg", "walk.MOV", "empty/notes.txt", "p10/D04/a.jpg", "p2/a.heic", "p2/a.jpg", "p2/a.mov"]
+    names.append("p2/p2.cloud.png")
     model = [f"p3/sparse/0/{name}.bin" for name in ("cameras", "images", "points3D")]
     for name in [*names, *model, "p3/images/left/a.png", ".hidden/a.jpg"]:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

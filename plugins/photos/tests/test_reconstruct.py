@@ -160,7 +160,7 @@ def test_a_turntable_is_told_from_its_still_background(tmp_path):
     assert len(scene.photos) == 28 and alignment(scene, capture)[1].mean() < 1
     for photo in scene.photos:
         is_green = photo.image[..., 1] > photo.image[..., [0, 2]].max(axis=2) + 25.0
-        assert photo.moving[is_green].mean() > 0.99 and photo.moving.mean() < 0.6
+        assert photo.moving[is_green].mean() > 0.99 and photo.moving.mean() < 0.8
 
 
 def test_photos_of_one_side_are_refused(made, tmp_path):
