@@ -39,7 +39,7 @@ def _adjusted(model: pycolmap.Reconstruction, free_centre: bool) -> pycolmap.Rec
             config.set_constant_cam_intrinsics(number)
         else:
             camera = model.camera(number)
-            camera.model, camera.params = pycolmap.CameraModelId.RADIAL, np.append(camera.params, 0.0)
+            camera.model, camera.params = pycolmap.CameraModelId.RADIAL, [*camera.params, 0.0]
     options = pycolmap.BundleAdjustmentOptions(refine_principal_point=free_centre, print_summary=False)
     options.ceres.loss_function_type = pycolmap.LossFunctionType.CAUCHY
     options.ceres.loss_function_scale = _TYPICAL_ERROR

@@ -38,5 +38,5 @@ class Lens:
         width, height = self._size
         grid = np.stack(np.meshgrid(*((np.arange(side // _GRID + 3) - 0.5) * _GRID for side in self._size)), axis=2)
         rays = (grid.reshape(-1, 2) - self._principal) / self._focal
-        real = self._real.img_from_cam(np.c_[rays, np.ones(len(rays))]).reshape(grid.shape) - 0.5
+        real = np.asarray(self._real.img_from_cam(np.c_[rays, np.ones(len(rays))])).reshape(grid.shape) - 0.5
         return cv2.resize(real.astype(np.float32), None, fx=_GRID, fy=_GRID)[_GRID:, _GRID:][:height, :width]

@@ -76,7 +76,7 @@ def _frames_of(model: pycolmap.Reconstruction, source: Source) -> list[Frame]:
     images = sorted(map(model.image, model.reg_image_ids()), key=lambda image: image.name)
 
     def read(number: int) -> Frame:
-        name, camera = images[number].name, images[number].camera
+        name, camera = images[number].name, model.camera(images[number].camera_id)
         frame = read_photo(source.path / name.replace("\\", "/"), upright=False)
         if not np.isclose(frame.size[0] / frame.size[1], camera.width / camera.height, rtol=0.01):
             raise PlantceptError(f"{source.path / name}: its shape is not the model's {camera.width} x {camera.height}")
@@ -93,7 +93,7 @@ def _scene(model: pycolmap.Reconstruction, frames: Sequence[Frame], masks: Masks
 
     def corrected(number: int) -> Photo:
         frame, image = frames[number], images[frames[number].name]
-        lens = Lens(image.camera, frame.size)
+        lens = Lens(model.camera(image.camera_id), frame.size)
         pixels, moving = lens.corrected(frame.image, masks.get(frame.name))
         seen = np.unique(np.searchsorted(ids, [point.point3D_id for point in image.get_observation_points2D()]))
         return Photo(frame.name, pixels, lens.camera(image.cam_from_world()), seen, moving)

@@ -51,7 +51,9 @@ def _masks(frames: Sequence[Frame]) -> Masks:
     """A plain pot looks the same as it turns, so near the plant only an unchanged pattern counts as background."""
     greys = [frame.grey(_SIZE).astype(np.float32) for frame in frames]
     greys = [grey * np.median((greys[0][::8, ::8] + 1) / (grey[::8, ::8] + 1)) for grey in greys]  # even exposure
-    background = np.median(greys[:: len(greys) // _MOST_FRAMES + 1], axis=0)
+    greens = [_is_green(frame) for frame in frames]
+    step = len(frames) // _MOST_FRAMES + 1
+    background = _background(greys[::step], greens[::step])
     changes = [np.abs(grey - background) > _CHANGED for grey in greys]
     swept = _opened(np.sum(changes, axis=0) > 1, 3)
     if swept.mean() < _LEAST_MOVING:  # a pause
@@ -59,18 +61,27 @@ def _masks(frames: Sequence[Frame]) -> Masks:
     (rows, columns), margin = np.nonzero(swept), int(_MARGIN * max(swept.shape))
     is_near = np.zeros_like(swept)
     is_near[max(0, rows.min() - margin) :, max(0, columns.min() - margin) : columns.max() + margin] = True
-    # The opening spares the outline of a pot, which is a pattern only along a line.
-    return {
-        frame.name: is_near & (~_opened(_has_pattern_of(background, grey) & ~changed, _WINDOW + 4) | _near_green(frame))
-        for frame, grey, changed in zip(frames, greys, changes, strict=True)
-    }
+    masks = {}
+    for frame, grey, is_green, is_changed in zip(frames, greys, greens, changes, strict=True):
+        # The opening spares the outline of a pot, which is a pattern only along a line.
+        is_still = _opened(_has_pattern_of(background, grey) & ~is_changed, _WINDOW + 4)
+        # No pattern shows in a window that holds a leaf's edge, and the margin that this leaves would widen the leaf.
+        is_still |= _dilated(is_green, 3 * _WINDOW) & (np.abs(grey - background) < _CHANGED / 2)
+        masks[frame.name] = is_near & (is_green | ~is_still)  # a stem on the axis hardly moves
+    return masks
 
 
-def _near_green(frame: Frame) -> np.ndarray:
-    """A stem on the axis hardly moves."""
+def _is_green(frame: Frame) -> np.ndarray:
     image = shrunk(frame.image, _SIZE)
-    is_green = greenness(image.reshape(-1, 3) / np.float32(255)).reshape(image.shape[:2]) > GREEN
-    return cv2.dilate(is_green.astype(np.uint8), np.ones((_WINDOW, _WINDOW), np.uint8)) > 0
+    return greenness(image.reshape(-1, 3) / np.float32(255)).reshape(image.shape[:2]) > GREEN
+
+
+def _background(greys: Sequence[np.ndarray], greens: Sequence[np.ndarray]) -> np.ndarray:
+    """Each pixel's median over the frames in which no leaf covers it, or over all if one always does."""
+    is_covered = np.array([_dilated(is_green, 3) for is_green in greens])
+    is_covered &= ~is_covered.all(axis=0)
+    ordered = np.sort(np.where(is_covered, np.float32(np.inf), greys), axis=0)
+    return np.take_along_axis(ordered, (~is_covered).sum(axis=0, keepdims=True) // 2, axis=0)[0]
 
 
 def _has_pattern_of(background: np.ndarray, grey: np.ndarray) -> np.ndarray:
@@ -83,3 +94,7 @@ def _variance(values: np.ndarray) -> np.ndarray:
 
 def _opened(mask: np.ndarray, width: int) -> np.ndarray:
     return cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, np.ones((width, width), np.uint8)) > 0
+
+
+def _dilated(mask: np.ndarray, width: int) -> np.ndarray:
+    return cv2.dilate(mask.astype(np.uint8), np.ones((width, width), np.uint8)) > 0

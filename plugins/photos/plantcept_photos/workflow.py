@@ -48,7 +48,8 @@ def reconstruct(
         raise PlantceptError(f"--method must be {' or '.join(METHODS)}, not {method!r}")
     size, sources = parse_reference(cube, scale), find_sources(Path(photos))
     outputs = name_outputs(sources, Path(out), overwrite)
-    failures, written, seconds = Failures(len(sources)), [], []
+    failures, written = Failures(len(sources)), []
+    seconds: list[float] = []
     for number, (source, output) in enumerate(zip(sources, outputs, strict=True)):
         if len(sources) > 1:
             left = f", {tqdm.format_interval(np.mean(seconds) * (len(sources) - number))} left" if seconds else ""
