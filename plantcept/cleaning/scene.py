@@ -20,6 +20,7 @@ FEWEST_POINTS = 200
 
 _POINTS = 120_000
 _PIECE_POINTS, _CUBE_POINTS = 4_000, 1_000_000
+_CUBE_CLEARANCES = 1.5, 3.0, 6.0, 12.0  # tolerances
 _CELLS, _CELL_SPACINGS, _SURE = 256, 5.0, 3  # a cell whose points agree, and are this many, answers without a search
 
 
@@ -70,7 +71,10 @@ class Scene:
     def cube_edges(self, coord: np.ndarray) -> list[float]:
         """Of the cubes among some distinct points of the scan. A small one needs more than were looked at so far."""
         points = (coord[drawn(coord, _CUBE_POINTS)] - self._origin) / self._size
-        return [edge * self._size for edge in cube_edges(points[self._support.nearest(points)[1] > 1.5])]
+        clearance = self._support.nearest(points)[1]
+        # A cloud from photos rounds off the corner between cube and table, so it may have to be cut higher.
+        found = (cube_edges(points[clearance > least]) for least in _CUBE_CLEARANCES)
+        return [edge * self._size for edge in next(filter(None, found), [])]
 
     def _sorted(self, points: np.ndarray, green: np.ndarray, is_firm: np.ndarray) -> np.ndarray:
         nearest, clearance, tolerance = self._support.nearest(points)

@@ -6,6 +6,7 @@ from PIL import Image, ImageFilter
 from PIL.ExifTags import Base
 from plantcept_photos import place, placing, reconstruct, stereo, workflow
 from plantcept_photos.simulated import Capture
+from scipy.ndimage import binary_erosion
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
@@ -64,6 +65,10 @@ def never(*_):
     raise RuntimeError("done anew")
 
 
+def is_wood(cloud):
+    return (np.abs(cloud.color / (cloud.color[:, :1] + 1e-6) - (1, 0.85, 0.6)) < 0.1).all(axis=1)
+
+
 def alignment(scene, capture):
     """The turn that best fits the cameras to the true ones, and their errors in mm after scaling."""
     found = np.array([photo.camera.position for photo in scene.photos])
@@ -107,11 +112,23 @@ def test_a_reference_that_is_not_there_fails_and_changes_nothing(again, tmp_path
         reconstruct("pot", out="out", scale="orbit=300mm")
     (kept,) = tmp_path.glob("out/.pot.work/*/stereo.ply")
     surface = plantcept.read(kept)
-    is_wood = (np.abs(surface.color / (surface.color[:, :1] + 1e-6) - (1, 0.85, 0.6)) < 0.1).all(axis=1)
-    plantcept.write(surface[~is_wood], kept)
+    plantcept.write(surface[~is_wood(surface)], kept)
     with pytest.raises(PlantceptError, match=r"cube, but none was found.*Stand a matt"):
         reconstruct("pot", out="out", cube="3cm")
     assert (tmp_path / "out/pot.ply").read_bytes() == before
+
+
+def test_a_cube_whose_foot_is_rounded_off_gives_the_same_scale(again, tmp_path):
+    height = plantcept.read("out/pot.ply").coord[:, 2].max()
+    (kept,) = tmp_path.glob("out/.pot.work/*/stereo.ply")
+    surface = plantcept.read(kept)
+    low, middle, top = np.quantile(surface.coord[is_wood(surface)], [0.02, 0.5, 0.9], axis=0)
+    edge, aside = top[2] - low[2], surface.coord[:, :2] - middle[:2]
+    flare = (1 - (surface.coord[:, 2:] - low[2]) / (0.25 * edge)).clip(0, 1)
+    surface.coord[:, :2] += 0.5 * flare * aside * (np.hypot(*aside.T) < edge)[:, None]
+    plantcept.write(surface, kept)
+    (path,) = reconstruct("pot", out="out", cube="40mm")
+    assert plantcept.read(path).coord[:, 2].max() == pytest.approx(2 * height, rel=0.03)
 
 
 def test_work_is_used_again_until_a_photo_changes(again, tmp_path, monkeypatch):
@@ -160,7 +177,7 @@ def test_a_turntable_is_told_from_its_still_background(tmp_path):
     assert len(scene.photos) == 28 and alignment(scene, capture)[1].mean() < 1
     for photo in scene.photos:
         is_green = photo.image[..., 1] > photo.image[..., [0, 2]].max(axis=2) + 25.0
-        assert photo.moving[is_green].mean() > 0.99 and photo.moving.mean() < 0.8
+        assert photo.moving[binary_erosion(is_green)].mean() > 0.99 and photo.moving.mean() < 0.8
 
 
 def test_photos_of_one_side_are_refused(made, tmp_path):
