@@ -26,7 +26,7 @@ def save_resampled(scan, points, path):
 
 def segmented(run, scan, path):
     logging.getLogger("plantcept").setLevel("WARNING")
-    plantcept.segment(scan, weights=run, out=path.parent / "warm")
+    plantcept.segment(scan, weights=run, out=path.parent / f"warm-{path.stem}")
     began = time.perf_counter()
     plantcept.segment(path, weights=run, out=path.parent / "out")
     return time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024

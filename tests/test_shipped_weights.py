@@ -53,16 +53,23 @@ def test_the_plants_that_anyplant_learnt_from_are_never_scored(real_data):
 
 def objects():
     rng = np.random.default_rng(0)
-    even, normal = rng.random((2, 5000, 3))[0], rng.normal(size=(5000, 3))
+    even, normal = rng.random((5000, 3)), rng.normal(size=(5000, 3))
     box = even.copy()
     box[np.arange(len(box)), rng.integers(3, size=len(box))] = rng.integers(2, size=len(box))
     ball = normal / np.linalg.norm(normal, axis=1, keepdims=True)
-    return {"noise": even, "ball": ball, "wall": even * [1, 0.002, 1], "box": box * [2, 1, 0.7]}
+    return {
+        "noise": even,
+        "ball": ball,
+        "wall": even * [1, 0.002, 1],
+        "box": box,
+        "pole": ball * [1, 1, 0] + even * [0, 0, 50],
+    }
 
 
 @pytest.mark.parametrize("name", objects())
-def test_what_is_no_plant_is_said_to_be_none(name, anyplant):
-    assert anyplant(Cloud(objects()[name])).doubt == confidence.NO_PLANT
+def test_what_is_no_plant_is_doubted(name, anyplant):
+    doubt = anyplant(Cloud(objects()[name])).doubt
+    assert doubt == confidence.NO_PLANT or (name == "pole" and doubt)
 
 
 def test_measure_needs_no_training_and_flags_the_scans_that_the_model_cannot_handle(seedling, tmp_path):

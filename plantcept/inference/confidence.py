@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from plantcept.data.prepare import radius
 from plantcept.planning.plan import Plan
 
 TOO_SPARSE = "too few points for the model"
@@ -16,7 +17,10 @@ UNSURE = "the model is unsure of this scan"
 _SPARSE = 8  # times fewer points than planned, beyond anything that training showed the network
 _ONE_PIECE = 0.9  # of the points
 _LEAST_STEM = 0.01  # of the points
+_FLAT = 0.03  # thickness over width
+_SOLID = 0.17  # the radius over the root of the count: 0.14 for 4,096 points that fill a volume, 0.25 for a dense bush
 _LOW_CONFIDENCE = 0.8
+_FEW_ORGANS, _LOW_CONFIDENCE_IN_FEW = 3, 0.9  # a seedling is easy, so less doubt is telling
 
 
 def point_confidence(predictions: Mapping[str, np.ndarray], organ: np.ndarray) -> np.ndarray:
@@ -30,13 +34,20 @@ def point_confidence(predictions: Mapping[str, np.ndarray], organ: np.ndarray) -
     return belief * ((agreement * counts).sum(axis=1) + 1) / (counts.sum(axis=1) + 1)
 
 
-def scan_doubt(plan: Plan, organ: np.ndarray, is_stem: np.ndarray | None, confidence: float) -> str:
-    """From the points that the network saw. `is_stem` is None for a model without such a class."""
+def scan_doubt(plan: Plan, coord: np.ndarray, organ: np.ndarray, is_stem: np.ndarray | None, confidence: float) -> str:
+    """From the points that the network saw, in spacings. `is_stem` is None for a model without such a class."""
     if len(organ) * _SPARSE < plan.points:
         return TOO_SPARSE
     sizes = np.bincount(organ + 1)[1:]
     lacks_stem = is_stem is not None and is_stem.mean() < _LEAST_STEM
-    # A model of plants takes a box, a ball or a wall for one or two great leaves.
-    if sizes.max(initial=0) > _ONE_PIECE * len(organ) or (lacks_stem and 0 < len(sizes) <= 2):
+    # A model of plants takes a box, a ball or a pole for a stem, or for one or two great leaves.
+    is_one_piece = plan.postprocessor != "none" and not 0 < sizes.max(initial=0) <= _ONE_PIECE * len(organ)
+    if _is_flat_or_solid(coord) or is_one_piece or (lacks_stem and 0 < len(sizes) <= 2):
         return NO_PLANT
-    return NO_STEM if lacks_stem else UNSURE * (confidence < _LOW_CONFIDENCE)
+    least = _LOW_CONFIDENCE_IN_FEW if 0 < len(sizes) <= _FEW_ORGANS else _LOW_CONFIDENCE
+    return NO_STEM if lacks_stem else UNSURE * (confidence < least)
+
+
+def _is_flat_or_solid(coord: np.ndarray) -> bool:
+    thinnest, middle, _ = np.linalg.eigvalsh(np.cov(coord.T))
+    return thinnest < _FLAT**2 * middle or radius(coord) < _SOLID * np.sqrt(len(coord))

@@ -137,7 +137,8 @@ class Segmenter:
         )
         up, mean = snapped(predicted.up) if cleaning.up is None else predicted.up, float(sureness.mean())
         is_stem = self._is_stem[probability.argmax(axis=1)] if self._is_stem.any() else None
-        return Segmentation(labelled, scores, up, cleaning, mean, scan_doubt(self.plan, organ, is_stem, mean))
+        doubt = scan_doubt(self.plan, predicted.view.cloud.coord, organ, is_stem, mean)
+        return Segmentation(labelled, scores, up, cleaning, mean, doubt)
 
     def score(self, truth: Cloud, scorer: Scorer, worst: WorstScans | None = None, *, clean: bool = False) -> None:
         """Segment a labelled scan, and add it to the scorer's counts, and to the worst scans if it is one."""

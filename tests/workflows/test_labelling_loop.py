@@ -89,10 +89,11 @@ def test_the_scan_that_confuses_the_model_ranks_first_and_a_useless_one_last(see
         ("clear", False),
         ("bare", True),
     ]
-    assert str(ranking).splitlines()[1].split()[::2] == ["1", "crowded"]
+    assert str(ranking).splitlines()[1].split()[::3] == ["1", "crowded"]
 
 
-def test_the_ranking_turns_to_another_plant_before_it_repeats_one():
-    doubts = {"a1": 0.4, "a2": 0.38, "a3": 0.36, "b1": 0.25, "c1": 0.1}
-    ordered = _ordered([Candidate(name, name[0], 1 - doubt, "") for name, doubt in doubts.items()])
-    assert [each.scan for each in ordered] == ["a1", "b1", "a2", "c1", "a3"]
+def test_the_ranking_turns_to_another_kind_of_plant_before_it_repeats_one():
+    scans = {"bush": (0.7, 80, 0.2), "twin": (0.71, 78, 0.2), "podded": (0.8, 80, 0.5), "seedling": (0.95, 4, 0.2)}
+    ordered = _ordered([Candidate(name, *values, "") for name, values in scans.items()])
+    assert [each.scan for each in ordered] == ["bush", "podded", "seedling", "twin"]
+    assert _ordered([Candidate("wall", 0.5, 1, 0, "no plant")])[0].scan == "wall"
