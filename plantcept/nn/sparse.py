@@ -10,7 +10,10 @@ from torch import Tensor, nn
 
 from plantcept.errors import PlantceptError
 from plantcept.nn.dense import BatchNorm
-from plantcept.ops.sparse_conv import Epilogue, KernelMap, pack_weight, packed_conv, sparse_conv
+from plantcept.ops.cpu_conv import pack_weight, packed_conv
+from plantcept.ops.host import suits_kernels
+from plantcept.ops.kernel_map import Epilogue, KernelMap
+from plantcept.ops.sparse_conv import sparse_conv
 from plantcept.ops.voxels import Voxels
 
 
@@ -55,7 +58,7 @@ class ConvNorm(nn.Module):
         self.relu = relu
 
     def forward(self, feat: Tensor, kernel: KernelMap, residual: Tensor | None = None) -> Tensor:
-        if feat.is_cpu and feat.dtype == torch.float32 and not (self.training or torch.is_grad_enabled()):
+        if suits_kernels(feat) and not (self.training or torch.is_grad_enabled()):
             return self.conv.infer(feat, kernel, Epilogue(self.norm.folded(), residual, self.relu))
         feat = self.norm(self.conv(feat, kernel))
         if residual is not None:
