@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,24 +40,20 @@ class SimulatedDataset(Dataset):
 
     def scans(self) -> list[Scan]:
         train = [f"sim-train-{number:03}" for number in range(self.train_plants)]
-        test = [f"sim-test-{number:03}" for number in range(self.test_plants)]
-        return [Scan(name, name, split="train" if name in train else "test") for name in train + test]
+        return split_scans(train, [f"sim-test-{number:03}" for number in range(self.test_plants)])
 
     def plant(self, scan: Scan) -> Plant:
         """The true plant that a scan shows."""
-        return self.grow(self._rng(f"grow {scan.plant}"))
+        return self.grow(rng_for(self.seed, f"grow {scan.plant}"))
 
     def read(self, scan: Scan) -> Cloud:
         return self._scan(self.plant(scan), scan)
 
     def _scan(self, plant: Plant, scan: Scan) -> Cloud:
-        rng = self._rng(f"scan {scan.name}")
+        rng = rng_for(self.seed, f"scan {scan.name}")
         scanner = Scanner.random(rng, ground=ground_class(self.classes) is not None)
         cloud = scanner.scan(plant, self.classes, rng, self.points)
         return replace(cloud, name=scan.name, plant=scan.plant, date=scan.date)
-
-    def _rng(self, purpose: str) -> np.random.Generator:
-        return np.random.default_rng([self.seed, *purpose.encode()])
 
 
 class GrowingDataset(SimulatedDataset):
@@ -78,7 +74,7 @@ class GrowingDataset(SimulatedDataset):
             return super().plant(scan)
         if not 0 <= age <= 1:
             raise PlantceptError(f"a simulated plant's age runs from 0 to 1, not {age}")
-        rng = self._rng(f"grow {scan.plant}")
+        rng = rng_for(self.seed, f"grow {scan.plant}")
         rng.spawn(1)  # as `grow` does, so that this is the same individual
         return self.grow_to(age, rng)
 
@@ -89,3 +85,13 @@ class GrowingDataset(SimulatedDataset):
             plant, date = self.plant(scan, age), f"D{round(100 * age):02}"
             clouds.append(self._scan(plant, replace(scan, name=f"{scan.plant}_{date}", date=date)))
         return clouds
+
+
+def split_scans(train: Sequence[str], test: Sequence[str]) -> list[Scan]:
+    """One scan of each of these plants."""
+    return [Scan(name, name, split="train") for name in train] + [Scan(name, name, split="test") for name in test]
+
+
+def rng_for(seed: int, purpose: str) -> np.random.Generator:
+    """Randomness that no other purpose shares."""
+    return np.random.default_rng([seed, *purpose.encode()])

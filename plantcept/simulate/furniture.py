@@ -12,12 +12,11 @@ from plantcept.simulate.mesh import Mesh
 _TURN = np.linspace(0, 2 * np.pi, 49)
 
 
-def outline(squareness: float = 2.0, aspect: float = 1.0) -> np.ndarray:
+def squircle(squareness: float = 2.0, aspect: float = 1.0) -> np.ndarray:
     """A closed curve that reaches 1 along y and `aspect` along x: a circle at 2, and nearly a square from 8."""
     cos, sin = np.cos(_TURN), np.sin(_TURN)
-    return np.c_[aspect * cos, sin] / (np.abs(cos) ** squareness + np.abs(sin) ** squareness)[:, None] ** (
-        1 / squareness
-    )
+    norm = (np.abs(cos) ** squareness + np.abs(sin) ** squareness) ** (1 / squareness)
+    return np.c_[aspect * cos, sin] / norm[:, None]
 
 
 def lathed(curve: np.ndarray, sizes: ArrayLike, heights: ArrayLike, color: ArrayLike) -> Mesh:
@@ -31,7 +30,7 @@ def lathed(curve: np.ndarray, sizes: ArrayLike, heights: ArrayLike, color: Array
 
 def block(half_width: float, bottom: float, top: float, color: ArrayLike, squareness: float = 100.0) -> Mesh:
     """A box or a cylinder without an underside."""
-    mesh = lathed(outline(squareness), [0, half_width, half_width], [top, top, bottom], color)
+    mesh = lathed(squircle(squareness), [0, half_width, half_width], [top, top, bottom], color)
     return replace(mesh, two_faced=~mesh.two_faced)
 
 

@@ -37,6 +37,11 @@ class Plant:
         self.organs.append(Organ(class_name, len(self.organs), (main, *others), {**main.traits, **traits}))
 
     @property
+    def mesh(self) -> Mesh:
+        """Every part of every organ, in order."""
+        return Mesh.join([part.mesh for organ in self.organs for part in organ.parts])
+
+    @property
     def height(self) -> float:
         """From the soil to the highest point."""
         return max(float(part.mesh.vertices[:, 2].max()) for organ in self.organs for part in organ.parts)

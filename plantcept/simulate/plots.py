@@ -13,7 +13,7 @@ from plantcept.cloud import Cloud
 from plantcept.errors import DatasetNotFoundError
 from plantcept.interfaces import Dataset, Scan
 from plantcept.labels.plots import GROUND, PLANT
-from plantcept.simulate.dataset import GrowingDataset, SimulatedDataset
+from plantcept.simulate.dataset import GrowingDataset, SimulatedDataset, rng_for, split_scans
 from plantcept.simulate.mesh import Mesh
 from plantcept.simulate.paths import heading
 from plantcept.simulate.plant import Organ, Part, Plant
@@ -50,23 +50,20 @@ class SimulatedPlots(Dataset):
             raise DatasetNotFoundError("simulated plots need a crop package with a simulator, such as plantcept-maize")
         train = [f"{crops[at % len(crops)]}-train-{at // len(crops):03}" for at in range(self.train_plots)]
         test = [f"{crops[at % len(crops)]}-test-{at // len(crops):03}" for at in range(self.test_plots)]
-        return [Scan(name, name, split="train" if name in train else "test") for name in train + test]
+        return split_scans(train, test)
 
     def plot(self, scan: Scan) -> Plant:
         """The true plot that a scan shows. See `sown_plot`."""
         crop = registry.load("crops", scan.name.rsplit("-", 2)[0])
-        rng = self._rng(f"sow {scan.name}")
+        rng = rng_for(self.seed, f"sow {scan.name}")
         individuals = _grown(registry.load("datasets", crop.simulated)(), rng)
         return sown_plot(individuals, int(rng.integers(2, 4)), int(rng.integers(3, 6)), rng)
 
     def read(self, scan: Scan) -> Cloud:
-        plot, rng = self.plot(scan), self._rng(f"scan {scan.name}")
+        plot, rng = self.plot(scan), rng_for(self.seed, f"scan {scan.name}")
         points = self.points_per_plant * (len(plot.organs) - 1)
         cloud = Scanner.random(rng, ground=False).scan(plot, self.classes, rng, points)
         return replace(cloud, name=scan.name, plant=scan.plant)
-
-    def _rng(self, purpose: str) -> np.random.Generator:
-        return np.random.default_rng([self.seed, *purpose.encode()])
 
 
 def sown_plot(individuals: Sequence[Plant], rows: int, columns: int, rng: np.random.Generator) -> Plant:
@@ -74,7 +71,7 @@ def sown_plot(individuals: Sequence[Plant], rows: int, columns: int, rng: np.ran
 
     Plants stand 0.4 to 0.9 of their width apart, and rows 0.9 to 1.5. A plant's traits are `x`, `y`, `z` and `height`.
     """
-    meshes = [Mesh.join([part.mesh for organ in each.organs for part in organ.parts]) for each in individuals]
+    meshes = [each.mesh for each in individuals]
     width = float(np.median([2 * np.percentile(np.hypot(*each.vertices[:, :2].T), 95) for each in meshes]))
     gaps = width * rng.uniform([0.4, 0.9], [0.9, 1.5])
     relief, turn = Relief.random(gaps[1], rng), heading(rng.uniform(0, 360), 0)

@@ -29,13 +29,7 @@ _UNDERSIDE_PALENESS = 0.15
 class Scanner:
     """How a plant is captured."""
 
-    views: Sequence[tuple[float, float]] = (
-        (0, 90),
-        (0, 25),
-        (90, 25),
-        (180, 25),
-        (270, 25),
-    )  # as in `heading`
+    views: Sequence[tuple[float, float]] = ((0, 90), (0, 25), (90, 25), (180, 25), (270, 25))  # as in `heading`
     noise: float = 0.2  # standard deviation along each axis
     thickness: float = 0.4  # between the two faces of a leaf, which photogrammetry exaggerates
     patchiness: float = 0.3  # the standard deviation of slow changes in log density
@@ -111,9 +105,9 @@ class Scanner:
 
 def labelled_mesh(plant: Plant, classes: Sequence[OrganClass]) -> tuple[Mesh, np.ndarray]:
     """The whole plant as one mesh, and the class and instance of each face."""
-    meshes = [part.mesh for organ in plant.organs for part in organ.parts]
-    labels = [_label(organ.class_name, organ.id, classes) for organ in plant.organs for _ in organ.parts]
-    return Mesh.join(meshes), np.repeat(labels, [len(mesh.faces) for mesh in meshes], axis=0)
+    faces = [sum(len(part.mesh.faces) for part in organ.parts) for organ in plant.organs]
+    labels = [_label(organ.class_name, organ.id, classes) for organ in plant.organs]
+    return plant.mesh, np.repeat(labels, faces, axis=0)
 
 
 def ground_class(classes: Sequence[OrganClass]) -> str | None:

@@ -8,13 +8,15 @@ import numpy as np
 
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.conventions import NO_INSTANCE
-from plantcept.simulate.furniture import block, lathed, outline, pot, terrain
+from plantcept.errors import PlantceptError
+from plantcept.simulate.furniture import block, lathed, pot, squircle, terrain
 from plantcept.simulate.mesh import Mesh
 from plantcept.simulate.paths import heading
 from plantcept.simulate.plant import Part, Plant
 from plantcept.simulate.scanner import Scanner
 
-SETTINGS = ("pot", "square pot", "hidden soil", "saucer", "table", "stand", "soil", "slope", "nothing")
+_POTTED = ("pot", "square pot", "hidden soil", "saucer", "table", "stand")
+SETTINGS = (*_POTTED, "soil", "slope", "nothing")
 SURROUNDINGS = ("soil", "pot", "table", "cube", "floater")
 
 _SOIL = np.array([0.27, 0.19, 0.13])
@@ -39,9 +41,10 @@ def stage(
     cube: float | None = None,
 ) -> Scene:  # fmt: skip
     """Scan a plant in one of SETTINGS, with a share of floaters, and beside a cube with this edge."""
-    vertices = np.vstack([part.mesh.vertices for organ in plant.organs for part in organ.parts])
-    size = max(plant.height, 2 * np.hypot(*vertices[:, :2].T).max())
-    things, floor, clear = _potted(setting, size, rng) if setting in SETTINGS[:6] else _bedded(setting, size, rng)
+    if setting not in SETTINGS:
+        raise PlantceptError(f"the setting must be one of {', '.join(SETTINGS)}, not {setting!r}")
+    size = max(plant.height, 2 * np.hypot(*plant.mesh.vertices[:, :2].T).max())
+    things, floor, clear = _potted(setting, size, rng) if setting in _POTTED else _bedded(setting, size, rng)
     if cube:
         frame = heading(rng.uniform(0, 90), 0)
         things.append(("cube", block(cube / 2, 0, cube, _WOOD).placed((0, clear + cube, floor), frame)))
@@ -61,7 +64,7 @@ def stage(
 def _potted(setting: str, size: float, rng: np.random.Generator) -> tuple[list[tuple[str, Mesh]], float, float]:
     """The things, the height of what the pot stands on, and how far from the plant that is free."""
     is_square = setting == "square pot" or (setting != "pot" and rng.random() < 0.25)
-    curve = outline(rng.uniform(6, 30), rng.choice([1, rng.uniform(1, 1.6)])) if is_square else outline()
+    curve = squircle(rng.uniform(6, 30), rng.choice([1, rng.uniform(1, 1.6)])) if is_square else squircle()
     radius = size * np.exp(rng.uniform(np.log(0.09), np.log(0.5)))
     rim, bottom = radius * rng.uniform(0.02, 0.35), -radius * rng.uniform(0.7, 2.2)
     vessel = pot(curve, radius, rim, bottom, rng.choice(_COLORS), rng)
@@ -86,7 +89,7 @@ def _bedded(setting: str, size: float, rng: np.random.Generator) -> tuple[list[t
     if setting == "nothing":
         return [], 0.0, 0.3 * size
     width = size * rng.uniform(0.25, 1.0)
-    curve = outline(rng.choice([2, 30]), rng.uniform(1, 1.5))
+    curve = squircle(rng.choice([2, 30]), rng.uniform(1, 1.5))
     soil = terrain(curve, width, width * rng.uniform(0.002, 0.025), _SOIL * rng.uniform(0.5, 2.5), rng)
     if setting == "slope":
         slope = np.radians(rng.uniform(5, 25))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from plantcept.simulate import (
+    GOLDEN_ANGLE,
     Plant,
     SimulatedDataset,
     arc,
@@ -18,8 +19,6 @@ from plantcept.simulate import (
     whorl,
 )
 from plantcept_strawberry.classes import CLASSES
-
-_PHYLLOTAXIS = 137.5
 
 _YOUNG_LEAF = np.array([0.40, 0.62, 0.22])
 _MATURE_LEAF = np.array([0.20, 0.41, 0.18])
@@ -65,7 +64,7 @@ def _add_rosette(plant: Plant, count: int, vigour: float, rng: np.random.Generat
         length = 75 * vigour * expansion * rng.uniform(0.85, 1.15)
 
         # Leaves turn to the light: of a few poses, take the one furthest from the other leaves.
-        azimuths = first_azimuth + rank * _PHYLLOTAXIS + rng.normal(0, 18, 5)
+        azimuths = first_azimuth + rank * GOLDEN_ANGLE + rng.normal(0, 18, 5)
         elevations = 90 - sprawl * (1.1 - youth) * rng.uniform(0.6, 1.35, 5)
         lengths = height * expansion * rng.uniform(0.7, 1.3, 5)
         droop = rng.uniform(10, 35)

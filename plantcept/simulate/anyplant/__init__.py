@@ -14,7 +14,7 @@ from plantcept.simulate.anyplant.cereals import cereal
 from plantcept.simulate.anyplant.dicots import bush, herb, rosette, seedling, vine
 from plantcept.simulate.anyplant.grasses import grass
 from plantcept.simulate.anyplant.sensors import CLASSES, laser, phone, photogrammetry
-from plantcept.simulate.dataset import SimulatedDataset
+from plantcept.simulate.dataset import SimulatedDataset, rng_for
 from plantcept.simulate.plant import Plant
 
 Maker = TypeVar("Maker", bound=Callable)
@@ -35,7 +35,7 @@ class AnyPlant(SimulatedDataset):
         return _drawn(HABITS, rng)(rng)
 
     def read(self, scan: Scan) -> Cloud:
-        rng = self._rng(f"scan {scan.name}")
+        rng = rng_for(self.seed, f"scan {scan.name}")
         cloud = _drawn(SENSORS, rng)(self.plant(scan), self.points, rng)
         return replace(cloud, color=None, name=scan.name, plant=scan.plant)
 

@@ -12,9 +12,7 @@ from PIL import ExifTags, Image, ImageFilter
 
 from plantcept import Cloud, OrganClass
 from plantcept.io.atomic import atomic_write
-from plantcept.simulate import Plant, heading
-from plantcept.simulate.scanner import labelled_mesh
-from plantcept.simulate.surface import Surface
+from plantcept.simulate import Plant, Surface, heading, labelled_mesh
 from plantcept_photos.scene import Camera, Photo, Scene
 from plantcept_photos.simulated.renderer import Lens, Renderer, looking_at
 from plantcept_photos.simulated.setting import Setting

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plantcept.simulate import Mesh, Plant, heading
-from plantcept.simulate.furniture import block, outline, pot, terrain
+from plantcept.simulate import Mesh, Plant, block, heading, pot, squircle, terrain
 
 CUBE_EDGE = 20.0
 
@@ -31,14 +30,14 @@ class Setting:
 
     @classmethod
     def around(cls, plant: Plant, rng: np.random.Generator, *, turntable: bool) -> Setting:
-        shoot = Mesh.join([part.mesh for organ in plant.organs for part in organ.parts])
+        shoot = plant.mesh
         width = max(0.13 * max(plant.height, *np.ptp(shoot.vertices, axis=0)), 1.5 * CUBE_EDGE)
         floor, aside = -1.4 * width, 1.3 * width + 1.5 * CUBE_EDGE
         cube = block(CUBE_EDGE / 2, 0, CUBE_EDGE, (0.8, 0.68, 0.48))
         things = [
             (shoot, _TISSUE),
-            (pot(outline(), width, 0.08 * width, floor, (0.66, 0.35, 0.22), rng), _POT),
-            (terrain(outline(), width, 0.02 * width, (0.27, 0.19, 0.13), rng), _SOIL),
+            (pot(squircle(), width, 0.08 * width, floor, (0.66, 0.35, 0.22), rng), _POT),
+            (terrain(squircle(), width, 0.02 * width, (0.27, 0.19, 0.13), rng), _SOIL),
             (cube.placed((0, aside, floor), heading(rng.uniform(0, 90), 0)), _WOOD),
         ]
         vertices = np.vstack([mesh.vertices for mesh, _ in things])
