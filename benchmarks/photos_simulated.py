@@ -22,7 +22,7 @@ from trait_accuracy import error, pairs, simulated, summary
 
 import plantcept
 from plantcept import Cloud
-from plantcept.io.atomic import atomic_folder
+from plantcept.io import atomic_folder
 from plantcept.simulate import Plant
 from plantcept.traits import measure_plant
 

@@ -15,7 +15,7 @@ from plantcept.io.ply_binary import read_binary
 from plantcept.io.ply_header import LONGEST_LINE, METADATA, TYPE_NAMES, read_header
 from plantcept.io.table import Table, name_columns, row_slices
 
-NO_UNIT = "none"  # in place of the unit, for a cloud whose scale is known to be arbitrary
+ARBITRARY_SCALE = "arbitrary scale"  # the coordinate system of a cloud from photos, which every copy of it keeps
 
 _OPENING = "ply", "format binary_little_endian 1.0", "comment Written by plantcept"
 
@@ -36,7 +36,7 @@ def ply_tables(path: Path, rows: int | None) -> Iterator[Table]:
         if "packed_position" in names:
             raise PlantceptError("is a compressed splat PLY, which cannot be read; export it uncompressed")
         unit, up, crs = map(header.metadata.get, METADATA)
-        unit = None if unit == NO_UNIT else unit
+        crs = None if crs == ARBITRARY_SCALE and not has_no_unit(path) else crs
         for columns in (
             read_binary(file, header, vertex, rows) if header.byte_order else [read_ascii(file, header, vertex)]
         ):
@@ -77,7 +77,8 @@ def was_written_here(path: Path) -> bool:
 def has_no_unit(path: Path) -> bool:
     """Whether the file says that its scale is arbitrary. Another program may have scaled it since, and is believed."""
     with path.open("rb") as file:
-        return read_header(file).metadata.get("unit") == NO_UNIT and was_written_here(path)
+        unit, _, crs = map(read_header(file).metadata.get, METADATA)
+    return not unit and crs == ARBITRARY_SCALE and was_written_here(path)
 
 
 def _storage(name: str, values: np.ndarray) -> np.dtype:

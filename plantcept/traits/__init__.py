@@ -4,6 +4,7 @@ from plantcept.traits.blades import Blade, blade_of
 from plantcept.traits.measuring import measure_plant
 from plantcept.traits.records import Footing, Mark, Measurement, PlantTraits, Reading
 from plantcept.traits.specimen import Organ, Specimen
+from plantcept.traits.upright import frame
 
 __all__ = [
     "Blade",
@@ -15,5 +16,6 @@ __all__ = [
     "Reading",
     "Specimen",
     "blade_of",
+    "frame",
     "measure_plant",
 ]

@@ -11,7 +11,7 @@ import plantcept
 from plantcept import Cloud
 from plantcept.console import log
 from plantcept.interfaces import Download, Scan
-from plantcept.labels.plots import GROUND, PLANT
+from plantcept.labels import GROUND, PLANT
 from plantcept.published import PublishedDataset
 
 ONE_WITNESS = "What Crops3D's ids mean for this crop rests on one user's report, so check a scan's labels by eye."

@@ -5,7 +5,6 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import plantcept_photos
-from plantcept.cli.options import keywords
 from plantcept.interfaces import Command
 from plantcept_photos import METHODS
 
@@ -26,4 +25,4 @@ class Reconstruct(Command):
         parser.add_argument("--overwrite", action="store_true", help="replace files that other programs saved")
 
     def run(self, arguments: Namespace) -> None:
-        plantcept_photos.reconstruct(**keywords(arguments))
+        plantcept_photos.reconstruct(**{name: value for name, value in vars(arguments).items() if name != "command"})

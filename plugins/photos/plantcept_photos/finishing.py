@@ -8,11 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from plantcept import Cloud, PlantceptError
-from plantcept.cleaning.cleaner import Cleaning, describe_removed, find_plant
-from plantcept.cleaning.known_size import KnownSize
-from plantcept.cleaning.parts import Part
+from plantcept.cleaning import Cleaning, KnownSize, Part, describe_removed, find_plant
 from plantcept.console import log
-from plantcept.traits.upright import frame
+from plantcept.io import ARBITRARY_SCALE
+from plantcept.traits import frame
 from plantcept.workflows.clean import base_of
 from plantcept_photos import advice
 from plantcept_photos.reference import millimetres_per_unit
@@ -41,7 +40,8 @@ def finish(surface: Cloud, cameras: Sequence[Camera], size: KnownSize | None) ->
     turn = frame(_up(surface, found))
     moved = Similarity(turn, scale, -scale * base_of(plant.coord @ turn.T, found.soil @ turn.T))
     normal = None if plant.normal is None else plant.normal @ turn.T
-    return replace(plant, coord=moved(plant.coord), normal=normal, up="+z", unit="mm" if size else None), moved
+    unit, crs = ("mm", None) if size else (None, ARBITRARY_SCALE)
+    return replace(plant, coord=moved(plant.coord), normal=normal, up="+z", unit=unit, crs=crs), moved
 
 
 def _check_amount(cloud: Cloud) -> None:

@@ -92,6 +92,10 @@ def shrunk(image: np.ndarray, longest: int) -> np.ndarray:
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA) if scale < 1 else image
 
 
+def resized_mask(mask: np.ndarray, size: Sequence[int]) -> np.ndarray:
+    return cv2.resize(mask.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)
+
+
 def evenly(count: int, name: str) -> Sequence[int]:
     """The numbers of as many photos as are worth their time and memory."""
     if count > _MOST_PHOTOS:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from plantcept import PlantceptError
-from plantcept.traits.upright import frame
+from plantcept.traits import frame
 from plantcept_photos import advice
 from plantcept_photos.scene import Camera, Similarity
 
@@ -33,7 +33,7 @@ def subject_frame(cameras: Sequence[Camera], points: np.ndarray, name: str) -> S
     narrow, wide = np.median(depths[:, None] * half_views.clip(max=_WIDEST), axis=0)
 
     local = (points - target) @ turn.T
-    in_view = np.mean([_shows(camera, points) for camera in cameras], axis=0)
+    in_view = np.mean([camera.shows(points) for camera in cameras], axis=0)
     core = local[(np.hypot(*local[:, :2].T) < _CORE * wide) & (in_view > _IN_VIEW)]
     core = core[KDTree(core).query(core, [_NEIGHBOURS + 1])[0][:, 0] < _LONELY * wide]
     middle = np.array([0, 0, (core[:, 2].min(initial=-narrow) + core[:, 2].max(initial=narrow)) / 2])
@@ -45,11 +45,6 @@ def widest_gap(cameras: Sequence[Camera]) -> float:
     """In degrees round the subject, of cameras in the frame of a `Scene`."""
     azimuths = np.sort([np.degrees(np.arctan2(*camera.position[:2])) for camera in cameras])
     return float(np.diff(azimuths, append=azimuths[0] + 360).max())
-
-
-def _shows(camera: Camera, points: np.ndarray) -> np.ndarray:
-    pixels, depths = camera.project(points)
-    return (depths > 0) & ((pixels > 0) & (pixels < (camera.width, camera.height))).all(axis=1)
 
 
 def _up(axes: np.ndarray, name: str) -> np.ndarray:

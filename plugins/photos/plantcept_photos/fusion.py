@@ -49,9 +49,8 @@ def fuse(photos: Sequence[Photo], depths: Sequence[np.ndarray]) -> Cloud:
 
 def _projection(photo: Photo, size: np.ndarray) -> np.ndarray:
     """The 4 x 4 matrix from the scene to (column, row, 1) times depth."""
-    camera, projection = photo.camera, np.eye(4)
-    scale = size / (camera.width, camera.height)
-    projection[:2, :3] = np.c_[np.diag(camera.focal * scale), camera.principal * scale]
+    camera, projection = photo.camera.resized(*size), np.eye(4)
+    projection[:2, :3] = np.c_[np.diag(camera.focal), camera.principal]
     return projection @ np.vstack([np.c_[camera.rotation, camera.translation], (0, 0, 0, 1)])
 
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from plantcept_photos.colmap import pycolmap
-from plantcept_photos.matching import resized
+from plantcept_photos.frames import resized_mask
 from plantcept_photos.scene import Camera
 
 _GRID = 8  # pixels between the rays that are traced
@@ -29,7 +29,7 @@ class Lens:
         """The mask may have any size."""
         sources = self._sources()
         if mask is not None:
-            mask = resized(mask, image.shape[1::-1])
+            mask = resized_mask(mask, image.shape[1::-1])
             mask = cv2.remap(mask, sources, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE) > 0
         return cv2.remap(image, sources, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE), mask
 

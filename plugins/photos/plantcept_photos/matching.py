@@ -9,7 +9,7 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from plantcept_photos.frames import Frame
+from plantcept_photos.frames import Frame, resized_mask
 from plantcept_photos.threaded import for_photos
 
 _CONTRAST = 0.008  # a fifth of the usual, since leaves and dark cloths have little
@@ -43,17 +43,13 @@ def find_features(frame: Frame, effort: Effort, mask: np.ndarray | None = None) 
     count = min(effort.features, grey.size // _PIXELS_EACH)
     # OpenCV would choose the strongest before it applies a mask.
     sift = cv2.SIFT.create(count if mask is None else 0, contrastThreshold=_CONTRAST, enable_precise_upscale=True)
-    points, descriptors = sift.detectAndCompute(grey, None if mask is None else resized(mask, grey.shape[::-1]))
+    points, descriptors = sift.detectAndCompute(grey, None if mask is None else resized_mask(mask, grey.shape[::-1]))
     if not points:
         return Features(np.empty((0, 2), np.float32), np.empty((0, 128), np.float32))
     rows = np.argsort([-point.response for point in points], kind="stable")[:count]
     pixels = (np.array([point.pt for point in points])[rows] + 0.5) * frame.size / grey.shape[::-1]
     descriptors = descriptors[rows]
     return Features(pixels.astype(np.float32), np.sqrt(descriptors / descriptors.sum(axis=1, keepdims=True).clip(1)))
-
-
-def resized(mask: np.ndarray, size: Sequence[int]) -> np.ndarray:
-    return cv2.resize(mask.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def choose_pairs(features: Sequence[Features], effort: Effort) -> list[tuple[int, int]]:

@@ -4,19 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from plantcept import Cloud, PlantceptError
+from plantcept import Cloud, PlantceptError, write
 from plantcept.console import listed
-from plantcept.io import SUFFIXES, was_written_here
-from plantcept.io.atomic import atomic_write
-from plantcept.io.colors import color_columns
-from plantcept.io.organ_files import SPLATS_ENDING
-from plantcept.io.ply import NO_UNIT, write_ply
-from plantcept.io.table import Table
+from plantcept.io import SPLATS_ENDING, SUFFIXES, was_written_here
 from plantcept_photos.sources import PICTURE_ENDING, Source
 
 
@@ -62,9 +57,5 @@ def name_outputs(sources: Sequence[Source], out: Path, overwrite: bool) -> list[
 
 
 def write_cloud(cloud: Cloud, path: Path) -> None:
-    """Unlike `plantcept.write`, it records that a cloud without a unit has none."""
-    assert cloud.color is not None and cloud.normal is not None
-    columns = dict(zip("xyz", cloud.coord.T, strict=True)) | color_columns(np.round(cloud.color * 255) / 255)
-    columns |= dict(zip(("nx", "ny", "nz"), cloud.normal.astype(np.float32).T, strict=True))
-    with atomic_write(path) as file:
-        write_ply(Table(columns, unit=cloud.unit or NO_UNIT, up=cloud.up), file)
+    """With colours of 8 bits, as the photos have."""
+    write(replace(cloud, color=np.round(np.asarray(cloud.color) * 255) / 255), path)

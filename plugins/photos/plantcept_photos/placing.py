@@ -10,7 +10,7 @@ import numpy as np
 
 from plantcept import PlantceptError
 from plantcept.console import log
-from plantcept.io.atomic import atomic_folder
+from plantcept.io import atomic_folder
 from plantcept_photos import advice
 from plantcept_photos.colmap import pycolmap
 from plantcept_photos.frames import Frame, evenly, read_frames, read_photo
@@ -107,8 +107,6 @@ def _scene(model: pycolmap.Reconstruction, frames: Sequence[Frame], masks: Masks
 def _colors(photos: Sequence[Photo], points: np.ndarray) -> np.ndarray:
     sums, counts = np.zeros_like(points), np.zeros((len(points), 1))
     for photo in photos:
-        pixels = photo.camera.project(points[photo.seen])[0]
-        column, row = pixels.clip(0, (photo.camera.width - 1, photo.camera.height - 1)).astype(int).T
-        sums[photo.seen] += photo.image[row, column]
+        sums[photo.seen] += photo.colors_at(points[photo.seen])
         counts[photo.seen] += 1
     return sums / counts.clip(1) / 255

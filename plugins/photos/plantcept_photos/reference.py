@@ -8,8 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from plantcept import PlantceptError
-from plantcept.cleaning.cleaner import Cleaning
-from plantcept.cleaning.known_size import KnownSize
+from plantcept.cleaning import Cleaning, KnownSize
 from plantcept_photos import advice
 from plantcept_photos.scene import Camera
 

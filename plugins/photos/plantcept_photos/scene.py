@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
@@ -28,6 +29,16 @@ class Camera:
         local = coord @ self.rotation.T + self.translation
         return local[:, :2] / local[:, 2:] * self.focal + self.principal, local[:, 2]
 
+    def shows(self, coord: np.ndarray) -> np.ndarray:
+        """Which points are in the frame, hidden or not."""
+        pixels, depths = self.project(coord)
+        return (depths > 0) & ((pixels > 0) & (pixels < (self.width, self.height))).all(axis=1)
+
+    def resized(self, width: int, height: int) -> Camera:
+        """The same view with so many pixels."""
+        ratio = np.array([width / self.width, height / self.height])
+        return replace(self, width=width, height=height, focal=self.focal * ratio, principal=self.principal * ratio)
+
 
 @dataclass(frozen=True)
 class Photo:
@@ -37,6 +48,12 @@ class Photo:
     seen: np.ndarray  # the rows of `Scene.points` that were matched in it
     moving: np.ndarray | None = None  # on a turntable, the pixels that are not still background
 
+    def colors_at(self, coord: np.ndarray) -> np.ndarray:
+        """The pixel that each point falls on, or the nearest."""
+        last = self.camera.width - 1, self.camera.height - 1
+        columns, rows = self.camera.project(coord)[0].clip(0, last).astype(int).T
+        return self.image[rows, columns]
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -45,6 +62,14 @@ class Scene:
     photos: Sequence[Photo]
     points: np.ndarray  # the sparse matches, those of the room included
     colors: np.ndarray  # in 0-1
+
+    def digest(self) -> str:
+        """It tells whether work that was kept is that of this very scene."""
+        digest = hashlib.sha256(self.points.tobytes())
+        for photo in self.photos:
+            for values in (photo.image, *astuple(photo.camera), False if photo.moving is None else photo.moving):
+                digest.update(np.ascontiguousarray(values).data)
+        return digest.hexdigest()[:16]
 
 
 @dataclass(frozen=True)

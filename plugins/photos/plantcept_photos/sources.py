@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +9,6 @@ from pathlib import Path
 
 from plantcept import PlantceptError
 from plantcept.console import log
-from plantcept.io.reading import naming
 
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".heic", ".heif", ".webp", ".bmp")
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts")
@@ -19,6 +17,7 @@ FEWEST_PHOTOS = 12
 
 _MODEL_FOLDERS = ("sparse/0", "sparse", "colmap/sparse/0", ".")
 _MODEL_FILES = ("cameras", "images", "points3D")
+_RIG_FILES = ("rigs", "frames")  # where a model has these, its poses come from them
 
 
 @dataclass(frozen=True)
@@ -30,14 +29,9 @@ class Source:
     photos: tuple[Path, ...] = ()
     model: Path | None = None
 
-    def fingerprint(self) -> str:
-        """It changes with the name or the content of any file that is read."""
-        model = [path for name in _MODEL_FILES for path in sorted(self.model.glob(f"{name}.*"))] if self.model else []
-        digest = hashlib.sha256()
-        for path in [*self.photos, *model] or [self.path]:
-            with naming(path, PlantceptError), path.open("rb") as file:
-                digest.update(bytes(Path(path.name)) + hashlib.file_digest(file, "sha256").digest())
-        return digest.hexdigest()
+    def files(self) -> list[Path]:
+        """All that the result depends on."""
+        return [*self.photos, *(model_files(self.model) if self.model else ())] or [self.path]
 
 
 def find_sources(path: Path) -> list[Source]:
@@ -51,6 +45,14 @@ def find_sources(path: Path) -> list[Source]:
             f"nor a video ({' '.join(VIDEO_SUFFIXES)})"
         )
     return sources
+
+
+def model_files(folder: Path) -> list[Path]:
+    """Of a COLMAP model, which is read as text only if it is not there as binary."""
+    for suffix in (".bin", ".txt"):
+        if all((folder / (name + suffix)).is_file() for name in _MODEL_FILES):
+            return [path for name in (*_MODEL_FILES, *_RIG_FILES) if (path := folder / (name + suffix)).is_file()]
+    return []
 
 
 def _sources(path: Path, relative: Path, visited: set[Path]) -> Iterator[Source]:
@@ -79,10 +81,7 @@ def _sources(path: Path, relative: Path, visited: set[Path]) -> Iterator[Source]
 
 
 def _model_in(folder: Path) -> Path | None:
-    for model in (folder / name for name in _MODEL_FOLDERS):
-        if any(all((model / f"{name}.{kind}").is_file() for name in _MODEL_FILES) for kind in ("bin", "txt")):
-            return model
-    return None
+    return next((folder / name for name in _MODEL_FOLDERS if model_files(folder / name)), None)
 
 
 def _photos(paths: list[Path]) -> tuple[Path, ...]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from plantcept.cleaning.colour import GREEN, greenness
+from plantcept.cleaning import GREEN, greenness
 from plantcept_photos.frames import Frame, shrunk
 
 Masks = dict[str, np.ndarray]  # by the name of a frame, and smaller than it

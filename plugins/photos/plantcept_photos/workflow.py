@@ -12,12 +12,10 @@ import numpy as np
 from tqdm import tqdm
 
 from plantcept import Cloud, PlantceptError, read
-from plantcept.cleaning.known_size import KnownSize
+from plantcept.cleaning import KnownSize
 from plantcept.console import counted, log
 from plantcept.failures import Failures
-from plantcept.io.atomic import atomic_write
-from plantcept.io.checksum import checksum
-from plantcept.io.ply import NO_UNIT
+from plantcept.io import atomic_write
 from plantcept.picture import save_picture
 from plantcept_photos import METHODS
 from plantcept_photos.finishing import finish
@@ -26,7 +24,7 @@ from plantcept_photos.placing import scene_of
 from plantcept_photos.reference import parse_reference
 from plantcept_photos.scene import Scene
 from plantcept_photos.sources import Source, find_sources
-from plantcept_photos.work import work_folder
+from plantcept_photos.work import fingerprint, work_folder
 
 
 def reconstruct(
@@ -79,7 +77,7 @@ def _make(source: Source, output: Outputs, folder: Path, method: str, size: Know
     if method == "splats":
         from plantcept_photos.splatting import write_splats
 
-        write_splats(folder / method, output.splats, **vars(moved), unit=plant.unit or NO_UNIT, up=plant.up)
+        write_splats(folder / method, output.splats, moved, like=plant)
     else:
         output.splats.unlink(missing_ok=True)  # those of an earlier run would not fit this cloud
     with atomic_write(folder / "done") as file:
@@ -104,8 +102,4 @@ def _surface(scene: Scene, folder: Path, method: str) -> Cloud:
 
 def _record(output: Outputs, method: str, size: KnownSize | None) -> bytes:
     """The options, and the files as they are now."""
-    words = [method, repr(size)]
-    for path in filter(Path.exists, (output.cloud, output.splats)):
-        with path.open("rb") as file:
-            words.append(checksum(file))
-    return "\n".join(words).encode()
+    return fingerprint(filter(Path.exists, (output.cloud, output.splats)), method, size).encode()

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -104,6 +105,18 @@ def test_without_a_reference_the_file_has_no_unit_and_takes_none(again):
         plantcept.read(path, unit="mm")
     reconstruct("pot", out="out", scale=f"0,0,0 to 0,0,{cloud.coord[:, 2].max()}=0.5m")
     assert plantcept.read(path).coord[:, 2].max() == pytest.approx(500)
+
+
+def test_a_copy_takes_no_unit_either_until_it_is_scaled(again, tmp_path):
+    (path,) = reconstruct("pot", out="out")
+    plantcept.write(plantcept.read(path)[::2], "copy.ply")
+    with pytest.raises(PlantceptError, match="its scale is arbitrary, and not mm"):
+        plantcept.read("copy.ply", unit="mm")
+    plantcept.write(replace(plantcept.read(path), unit="mm"), "scaled.ply")
+    assert plantcept.read("scaled.ply", unit="cm").crs is None
+    (tmp_path / "theirs.ply").write_bytes(path.read_bytes().replace(b"element", b"comment CloudCompare\nelement", 1))
+    plantcept.write(plantcept.read("theirs.ply"), "copy.ply")
+    assert plantcept.read("copy.ply", unit="mm").unit == "mm"
 
 
 def test_a_reference_that_is_not_there_fails_and_changes_nothing(again, tmp_path):

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from plantcept_photos.scene import Similarity
 from plantcept_photos.splatting import checkpoint, write_splats
 from scipy.spatial.transform import Rotation
 
@@ -24,7 +25,8 @@ def test_moved_splats_look_the_same_from_a_camera_moved_with_them(tmp_path, degr
     subject, camera = random_gaussians(40, 0, degree), looking_at_origin((2, 1, 1))
     checkpoint.save(tmp_path, "", checkpoint.Splats(subject, random_gaussians(5, 1), torch.zeros(1, 3), 1))
     turn, scale, shift = Rotation.from_rotvec([0.4, -1.9, 0.7]).as_matrix(), 150, np.array([20, -300, 45])
-    write_splats(tmp_path, tmp_path / "splats.ply", turn, scale, shift, "mm", "+z")
+    like = plantcept.Cloud(np.empty((0, 3)), unit="mm", up="+z")
+    write_splats(tmp_path, tmp_path / "splats.ply", Similarity(turn, scale, shift), like)
 
     header, body = (tmp_path / "splats.ply").read_bytes().split(b"end_header\n")
     assert [line for line in header.decode().splitlines() if line.startswith("property")] == [

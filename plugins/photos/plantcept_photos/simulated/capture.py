@@ -11,7 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageFilter
 
 from plantcept import Cloud, OrganClass
-from plantcept.io.atomic import atomic_write
+from plantcept.io import atomic_write
 from plantcept.simulate import Plant, Surface, heading, labelled_mesh
 from plantcept_photos.scene import Camera, Photo, Scene
 from plantcept_photos.simulated.renderer import Lens, Renderer, looking_at

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -12,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from plantcept.io.atomic import atomic_write
+from plantcept.io import atomic_write
 from plantcept_photos.scene import Scene
 from plantcept_photos.splatting.gaussians import Gaussians
 
@@ -28,15 +27,9 @@ class Splats:
 
 
 def keys(scene: Scene, stages: Sequence[object]) -> list[str]:
-    """For each stage, a digest of all that its result depends on."""
-    digest, found = hashlib.sha256(scene.points.tobytes()), []
-    for photo in scene.photos:
-        for values in (photo.image, *astuple(photo.camera), False if photo.moving is None else photo.moving):
-            digest.update(np.ascontiguousarray(values).data)
-    for stage in stages:
-        digest.update(repr(stage).encode())
-        found.append(digest.hexdigest())
-    return found
+    """For each stage, all that its result depends on."""
+    digest = scene.digest()
+    return [f"{digest} {list(stages[: number + 1])}" for number in range(len(stages))]
 
 
 def save(folder: Path, key: str, splats: Splats) -> None:

@@ -58,10 +58,8 @@ def _coloured_balls(scene: Scene, position: np.ndarray, size: float, opacity: fl
     """Those that some photo shows, in their mean colour."""
     total, count = np.zeros((len(position), 3)), np.zeros(len(position))
     for photo in scene.photos:
-        place, depth = photo.camera.project(position)
-        shown = (depth > 0) & ((place > 0) & (place < photo.image.shape[1::-1])).all(axis=1)
-        column, line = place[shown].astype(int).T
-        total[shown] += photo.image[line, column] / 255
+        shown = photo.camera.shows(position)
+        total[shown] += photo.colors_at(position[shown]) / 255
         count += shown
     shown = count > 0
     return _balls(position[shown], np.full(shown.sum(), size), opacity, total[shown] / count[shown, None])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -49,9 +49,7 @@ class Tiles:
 
 def zoomed(camera: Camera, zoom: float) -> Camera:
     """The same view with `zoom` times as many pixels each way."""
-    width, height = max(round(camera.width * zoom), 1), max(round(camera.height * zoom), 1)
-    ratio = np.array([width / camera.width, height / camera.height])
-    return replace(camera, width=width, height=height, focal=camera.focal * ratio, principal=camera.principal * ratio)
+    return camera.resized(max(round(camera.width * zoom), 1), max(round(camera.height * zoom), 1))
 
 
 def ray_slopes(camera: Camera) -> tuple[np.ndarray, np.ndarray]:

@@ -50,10 +50,10 @@ def _write_workspace(scene: Scene, numbers: list[int], folder: Path) -> str:
     model, names = pycolmap.Reconstruction(), [f"{number}.png" for number in numbers]
     for key, (number, name) in enumerate(zip(numbers, names, strict=True), start=1):
         photo = scene.photos[number]
-        camera, size = photo.camera, working_size(photo.camera)
+        size = working_size(photo.camera)
+        camera = photo.camera.resized(*size)
         Image.fromarray(photo.image).resize(tuple(size)).save(folder / "images" / name, compress_level=0)
-        scale = size / (camera.width, camera.height)
-        lens = [*camera.focal * scale, *camera.principal * scale]
+        lens = [*camera.focal, *camera.principal]
         model.add_camera_with_trivial_rig(
             pycolmap.Camera(camera_id=key, model="PINHOLE", width=size[0], height=size[1], params=lens)
         )

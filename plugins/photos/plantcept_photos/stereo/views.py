@@ -22,15 +22,15 @@ class View:
 
     @classmethod
     def of(cls, photo: Photo, scene: Scene, *, halved: bool) -> View:
-        camera, size = photo.camera, working_size(photo.camera) // (2 if halved else 1)
-        scale = size / (camera.width, camera.height)
+        size = working_size(photo.camera) // (2 if halved else 1)
+        camera = photo.camera.resized(*size)
         levels = (np.outer(_gains(photo, scene), np.arange(256)) + 0.5).clip(0, 255).astype(int)
         resized = Image.fromarray(photo.image).resize(tuple(size), Image.Resampling.BILINEAR)
         light, blue, red = resized.point(levels.ravel().tolist()).convert("YCbCr").split()
-        image = np.array(Image.merge("RGBA", (light, light.crop((0, 1, size[0], size[1] + 1)), blue, red)))
-        intrinsics = np.diag([*camera.focal * scale, 1])
-        intrinsics[:2, 2] = camera.principal * scale - 0.5
-        return cls(image, camera, intrinsics)
+        image = np.array(Image.merge("RGBA", (light, light.crop((0, 1, light.width, light.height + 1)), blue, red)))
+        intrinsics = np.diag([*camera.focal, 1])
+        intrinsics[:2, 2] = camera.principal - 0.5
+        return cls(image, photo.camera, intrinsics)
 
     @property
     def cells(self) -> tuple[int, int]:
@@ -69,6 +69,4 @@ def _gains(photo: Photo, scene: Scene) -> np.ndarray:
     """What undoes the photo's own exposure and white balance."""
     if not len(photo.seen):
         return np.ones(3)
-    pixels = photo.camera.project(scene.points[photo.seen])[0].astype(int)
-    columns, rows = pixels.clip(0, (photo.camera.width - 1, photo.camera.height - 1)).T
-    return np.median((255 * scene.colors[photo.seen] + 1) / (photo.image[rows, columns] + 1.0), axis=0)
+    return np.median((255 * scene.colors[photo.seen] + 1) / (photo.colors_at(scene.points[photo.seen]) + 1.0), axis=0)
