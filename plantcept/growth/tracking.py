@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # which loads a subpackage only once it is used
 
 from plantcept.data.frames import turn
 from plantcept.growth.change import Change, first_guess, first_vigour, fit_change
@@ -106,7 +106,7 @@ def _steps(history: _History, pairing: Pairing, lying: bool) -> Iterator[_Step]:
         change = first_guess(old, vigour, new, rotation)
         costs = pairing.costs(change.expected, change.growth, doubt=3.0) + present
         for _ in range(_REFINEMENTS):
-            rows, columns = linear_sum_assignment(np.minimum(costs, 0))
+            rows, columns = scipy.optimize.linear_sum_assignment(np.minimum(costs, 0))
             paired = costs[rows, columns] < 0
             rows, columns = rows[paired], columns[paired]
             if (key := (rows.tobytes(), columns.tobytes())) in tried:

@@ -155,6 +155,9 @@ class Top(Trait):
     assert_alike(found, herb_table, 1e-9)
 
 
-def test_measuring_needs_no_torch():
-    script = "import sys, plantcept.traits.plant; sys.exit('torch' in sys.modules)"
+def test_measuring_imports_nothing_that_one_scan_does_not_need():
+    script = (
+        "import sys, plantcept.traits.plant, plantcept.growth.tracking, plantcept.growth.groups, plantcept.report\n"
+        "assert not {'torch', 'pyarrow', 'laspy', 'scipy.optimize', 'scipy.spatial'} & set(sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.spatial import ConvexHull, Delaunay
 
 from plantcept import Cloud, OrganClass
 from plantcept.ops.kdtree import KDTree
 from plantcept.simulate import Mesh, Plant, berry, blade, flower, heading, stem, whorl
 from plantcept.simulate.surface import Surface
 from plantcept.traits.shapes.edges import Sampling
-from plantcept.traits.shapes.outline import region_area
+from plantcept.traits.shapes.outline import convex_hull, outline, region_area
 
 GREEN = (0.2, 0.5, 0.2)
 FORMS = {
@@ -118,6 +119,24 @@ def test_a_stem_seen_from_one_side(scan, table):
     cloud = scan(plant, 3_000, views=[(0, 10)])
     assert table(cloud)["stem_diameter", None].value == approx(8, rel=0.04)
     assert "shorter than 150 mm" in table(cloud, diameter_height=150)["stem_diameter", None].flag
+
+
+@pytest.mark.parametrize("decimals", [0, 12])  # whole numbers repeat, and fall on lines
+def test_the_convex_hull_is_that_of_qhull(decimals):
+    points = np.random.default_rng(0).normal(0, 3, (500, 2)).round(decimals)
+    corners = points[ConvexHull(points).vertices].tolist()
+    leftmost = corners.index(min(corners))
+    assert points[convex_hull(points)].tolist() == corners[leftmost:] + corners[:leftmost]
+
+
+def test_an_outline_follows_delaunay_edges_into_a_bay():
+    points = np.random.default_rng(0).uniform(-1, 1, (3_000, 2))
+    points = points[(points[:, 1] < 0) | (np.abs(points[:, 0]) > 0.4)]
+    rows = outline(points, np.full(len(points), 0.1))
+    edges = {frozenset(corners[[side, side - 1]]) for corners in Delaunay(points).simplices for side in range(3)}
+    assert {*map(frozenset, zip(rows, np.roll(rows, 1), strict=True))} <= edges
+    (x, y), (next_x, next_y) = points[rows].T, points[np.roll(rows, -1)].T
+    assert (x * next_y - y * next_x).sum() / 2 == approx(4 - 0.8, rel=0.05)
 
 
 @pytest.mark.parametrize(("count", "noise"), [(150, 0.0), (3_000, 0.0), (3_000, 0.03)])

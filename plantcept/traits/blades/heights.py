@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
-from scipy.special import ellipe, ndtr
+import scipy  # which loads a subpackage only once it is used
 
 from plantcept.ops.kdtree import KDTree
 from plantcept.traits.blades.margins import slices
@@ -29,12 +31,10 @@ def noise_of(sheets: Sequence[Sheet]) -> float:
     scale = np.sqrt((np.minimum(steps, 1.5 * np.quantile(steps, 0.95)) ** 2).mean())
     if scale == 0:
         return 0.0
-    spread = np.sqrt(np.maximum(1 - _OPPOSED * _FACE_GAPS**2, 1e-4))
-    opposed = ndtr((_BINS - _FACE_GAPS) / spread) + ndtr((_BINS + _FACE_GAPS) / spread)
-    chances = np.diff((1 - _OPPOSED) * 2 * ndtr(_BINS / spread) + _OPPOSED * opposed)
-    likelihood = np.log(chances + 3e-4) @ np.histogram(steps / scale, _BINS)[0]
+    spread, log_chances = _mixtures()
+    likelihood = log_chances @ np.histogram(steps / scale, _BINS)[0]
     weights = np.exp((likelihood - likelihood.max()) / 4)  # pairs share points, so they say less than their number
-    return float(scale * np.average(spread[..., 0], weights=weights) / np.sqrt(2))
+    return float(scale * np.average(spread, weights=weights) / np.sqrt(2))
 
 
 def pleating(sheet: Sheet, spacing: float) -> float:
@@ -77,7 +77,17 @@ def girth(sheet: Sheet) -> float:
     half_width = (np.maximum.reduceat(v, starts) - np.minimum.reduceat(v, starts)) / 2 + 1e-300
     # The heights round an ellipse have a root mean square of about three quarters of their greatest.
     half_depth = np.minimum(np.sqrt(np.add.reduceat(sheet.height[order] ** 2, starts) / counts) / 0.75, half_width)
-    return float(np.average(ellipe(1 - (half_depth / half_width) ** 2), weights=half_width))
+    return float(np.average(scipy.special.ellipe(1 - (half_depth / half_width) ** 2), weights=half_width))
+
+
+@cache
+def _mixtures() -> tuple[np.ndarray, np.ndarray]:
+    """For each gap between the faces and share of opposed pairs: the noise, and the log chance of each of `_BINS`."""
+    spread = np.sqrt(np.maximum(1 - _OPPOSED * _FACE_GAPS**2, 1e-4))
+    erf = np.vectorize(math.erf)
+    alike, nearer, farther = (erf((_BINS + side * _FACE_GAPS) / (spread * np.sqrt(2))) for side in (0, -1, 1))
+    chances = np.diff((1 - _OPPOSED) * alike + _OPPOSED * (nearer + farther) / 2)
+    return spread[..., 0], np.log(chances + 3e-4)
 
 
 def _steps(sheet: Sheet) -> np.ndarray:

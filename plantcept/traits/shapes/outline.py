@@ -4,18 +4,26 @@ from __future__ import annotations
 
 import numpy as np
 from numba import njit
-from scipy.spatial import ConvexHull
 
+from plantcept.errors import PlantceptError
 from plantcept.traits.shapes.curve import norms
 from plantcept.traits.shapes.edges import Sampling
 
 
+def convex_hull(points: np.ndarray) -> np.ndarray:
+    """The rows of its corners, anticlockwise from the leftmost."""
+    order, x, y = _from_left(points)
+    return order[_hull(x, y)]
+
+
 def outline(points: np.ndarray, radius: np.ndarray) -> np.ndarray:
     """The rows, anticlockwise, that a disc touches as it rolls round the points. Each gives it a `radius`."""
-    hull = ConvexHull(points).vertices
+    order, x, y = _from_left(points)
+    if len(hull := _hull(x, y)) < 3:
+        raise PlantceptError("the points lie on a line")
     following, rows = np.full(len(points), -1), np.empty(len(points), np.int64)
     following[hull] = np.roll(hull, -1)
-    return rows[: _dig(points[:, 0].copy(), points[:, 1].copy(), radius, following, int(hull[0]), rows)]
+    return order[rows[: _dig(x, y, radius[order], following, rows)]]
 
 
 def region_area(points: np.ndarray, radius: np.ndarray, sampling: Sampling) -> tuple[float, np.ndarray]:
@@ -33,22 +41,59 @@ def region_area(points: np.ndarray, radius: np.ndarray, sampling: Sampling) -> t
     return float(polygon + sampling.randomness * (random - polygon)), rows
 
 
+def _from_left(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    order = np.argsort(points[:, 0] + 1j * points[:, 1])
+    return order, points[order, 0], points[order, 1]
+
+
+@njit(cache=True, nogil=True)
+def _hull(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Andrew's monotone chain: to the right along the lower side, and back along the upper."""
+    corners, count, last = np.zeros(2 * len(x), np.int64), 1, len(x) - 1
+    for start, stop, step in ((1, last + 1, 1), (last - 1, -1, -1)):
+        settled = count
+        for row in range(start, stop, step):
+            while count > settled:
+                a, b = corners[count - 2], corners[count - 1]
+                if (x[b] - x[a]) * (y[row] - y[a]) > (y[b] - y[a]) * (x[row] - x[a]):
+                    break
+                count -= 1
+            corners[count], count = row, count + 1
+    return corners[: max(count - 1, 1)]
+
+
 @njit(cache=True, nogil=True, error_model="numpy")
-def _dig(x: np.ndarray, y: np.ndarray, radius: np.ndarray, following: np.ndarray, start: int, rows: np.ndarray) -> int:
+def _dig(x: np.ndarray, y: np.ndarray, radius: np.ndarray, following: np.ndarray, rows: np.ndarray) -> int:
     """Take Delaunay triangles off the convex hull for as long as the disc reaches their inner corner."""
-    first, count = start, 0
-    while first != start or count == 0:
+    first, count = 0, 0
+    while first != 0 or count == 0:
         second = following[first]
-        dx, dy = x[second] - x[first], y[second] - y[first]
-        inner, flattest = -1, np.inf  # the cotangent of the angle at which the side is seen
-        for row in range(len(x)):
-            px, py = x[row] - x[first], y[row] - y[first]
-            cross, dot = dx * py - dy * px, px * (px - dx) + py * (py - dy)
-            if cross > 0 and dot < flattest * cross:
-                inner, flattest = row, dot / cross
-        room = 4 * max(radius[first], radius[second]) ** 2 / (dx * dx + dy * dy) - 1
+        squared = (x[second] - x[first]) ** 2 + (y[second] - y[first]) ** 2
+        room = 4 * max(radius[first], radius[second]) ** 2 / squared - 1
+        # Only points in the circle on the side see it at an obtuse angle, and the rows are in order of x.
+        middle, half, low, high = (x[first] + x[second]) / 2, np.sqrt(squared) / 2, first, first
+        while low > 0 and x[low] > middle - half:
+            low -= 1
+        while high < len(x) and x[high] < middle + half:
+            high += 1
+        inner, flattest = _inner_corner(x, y, first, second, low, high)
+        if room < 0 <= flattest:
+            inner, flattest = _inner_corner(x, y, first, second, 0, len(x))
         if inner >= 0 and following[inner] < 0 and (room < 0 or flattest < -np.sqrt(room)):
             following[first], following[inner] = inner, second
         else:
             rows[count], first, count = first, second, count + 1
     return count
+
+
+@njit(cache=True, inline="always")
+def _inner_corner(x: np.ndarray, y: np.ndarray, first: int, second: int, low: int, high: int) -> tuple[int, float]:
+    """The row from `low` to `high` that sees a side from its left at the widest angle, and that angle's cotangent."""
+    dx, dy = x[second] - x[first], y[second] - y[first]
+    inner, flattest = -1, np.inf
+    for row in range(low, high):
+        px, py = x[row] - x[first], y[row] - y[first]
+        cross, dot = dx * py - dy * px, px * (px - dx) + py * (py - dy)
+        if cross > 0 and dot < flattest * cross:
+            inner, flattest = row, dot / cross
+    return inner, flattest
