@@ -77,13 +77,15 @@ def read_photo(path: Path, upright: bool = True) -> Frame:
             photo = ImageOps.exif_transpose(file) if upright else file
             if photo.mode.startswith("I;16"):
                 photo = Image.fromarray((np.asarray(photo) >> 8).astype(np.uint8))
+            elif photo.mode in ("I", "F"):
+                raise ValueError("nothing says which of its 32-bit values is white; save it with 8 or 16 bits")
             image = shrunk(np.array(photo.convert("RGB")), WORKING_SIZE)
     except (OSError, ValueError, EOFError, SyntaxError, Image.DecompressionBombError) as error:
         raise PlantceptError(f"{path}: cannot be read as a photo ({error})") from None
     lens = (Base.Make, Base.Model, Base.FocalLength, Base.FocalLengthIn35mmFilm, Base.DigitalZoomRatio)
     on_film = tags.get(Base.FocalLengthIn35mmFilm)
     focal = on_film / _FILM_DIAGONAL * math.hypot(*image.shape[:2]) if isinstance(on_film, int) and on_film else None
-    return Frame(path.name, image, str([tags.get(tag) for tag in lens]), focal)
+    return Frame(_as_text(path.name), image, str([tags.get(tag) for tag in lens]), focal)
 
 
 def shrunk(image: np.ndarray, longest: int) -> np.ndarray:
@@ -104,24 +106,26 @@ def evenly(count: int, name: str) -> Sequence[int]:
 
 
 def _read_photos(source: Source) -> list[Frame]:
-    unreadable = []
+    unreadable: dict[str, PlantceptError] = {}
 
     def read(number: int) -> Frame | None:
         try:
             return read_photo(source.photos[number])
-        except PlantceptError:
-            unreadable.append(source.photos[number].name)
+        except PlantceptError as error:
+            unreadable[source.photos[number].name] = error
             return None
 
     frames = list(filter(None, for_photos(read, evenly(len(source.photos), source.name), "reading")))
-    if unreadable:
-        log.warning(f"{source.name}: {counted(len(unreadable), 'file')} cannot be read: {listed(sorted(unreadable))}")
+    if names := sorted(unreadable):
+        log.warning(f"{source.name}: left out {counted(len(names), 'file')}: {listed(names)}. {unreadable[names[0]]}")
     return frames
 
 
 def _read_video(path: Path) -> list[Frame]:
     """The sharpest frame of each stretch. Stretches double as the video goes on, since its length may be misstated."""
-    video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
+    if (name := str(path.resolve())) != _as_text(name):  # OpenCV would crash the process
+        raise PlantceptError(f"{_as_text(name)}: its path is not valid UTF-8; rename it")
+    video = cv2.VideoCapture(name, cv2.CAP_FFMPEG)
     video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
     best: list[Frame] = []
     number, stretch = 0, 1
@@ -138,6 +142,11 @@ def _read_video(path: Path) -> list[Frame]:
     if not best:
         raise PlantceptError(f"{path}: cannot be read as a video")
     return best
+
+
+def _as_text(name: str) -> str:
+    """An old archive may give a file a name that is not UTF-8, which neither COLMAP nor OpenCV takes."""
+    return name.encode(errors="backslashreplace").decode()
 
 
 def _sharpest(frames: Sequence[Frame]) -> Frame:

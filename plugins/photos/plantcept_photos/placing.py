@@ -13,10 +13,11 @@ from plantcept.console import log
 from plantcept.io import atomic_folder
 from plantcept_photos import advice
 from plantcept_photos.colmap import pycolmap
-from plantcept_photos.frames import Frame, evenly, read_frames, read_photo
+from plantcept_photos.frames import Frame, read_frames
 from plantcept_photos.framing import subject_frame, widest_gap
 from plantcept_photos.lenses import Lens
 from plantcept_photos.poses import find_poses
+from plantcept_photos.projects import frames_of, read_model
 from plantcept_photos.scene import Photo, Scene
 from plantcept_photos.sources import FEWEST_PHOTOS, Source, find_sources
 from plantcept_photos.threaded import for_photos
@@ -24,7 +25,6 @@ from plantcept_photos.turntable import Masks, moving_masks
 from plantcept_photos.work import work_folder
 
 _NOTABLE_GAP, _WIDEST_GAP = 75, 150  # degrees
-_FEWEST_POINTS = 50
 
 
 def place(photos: str | Path, work: str | Path) -> Scene:
@@ -38,8 +38,8 @@ def place(photos: str | Path, work: str | Path) -> Scene:
 def scene_of(source: Source, folder: Path) -> Scene:
     """`folder` belongs to these very photos."""
     if source.model:
-        model = _read_model(source.model)
-        scene = _scene(model, _frames_of(model, source), {}, source.name)
+        model = read_model(source.model)
+        scene = _scene(model, frames_of(model, source), {}, source.name)
     else:
         frames, kept = read_frames(source), folder / "poses"
         if len(frames) < FEWEST_PHOTOS:
@@ -52,37 +52,13 @@ def scene_of(source: Source, folder: Path) -> Scene:
                 model.write(partial)
                 np.savez_compressed(partial / "moving.npz", allow_pickle=False, **masks)
         with np.load(kept / "moving.npz") as stored:
-            scene = _scene(_read_model(kept), frames, dict(stored), source.name)
+            scene = _scene(read_model(kept), frames, dict(stored), source.name)
     if (gap := widest_gap([photo.camera for photo in scene.photos])) > _NOTABLE_GAP:
         message = f"{source.name}: no photo was placed in {gap:.0f} degrees of the way round. {advice.ALL_ROUND}"
         if gap > _WIDEST_GAP and not source.model:
             raise PlantceptError(message)
         log.warning(message)
     return scene
-
-
-def _read_model(folder: Path) -> pycolmap.Reconstruction:
-    try:
-        model = pycolmap.Reconstruction(folder)
-    except (ValueError, IndexError, RuntimeError, MemoryError):
-        raise PlantceptError(f"{folder}: this COLMAP model is damaged; remove it to place the photos anew") from None
-    if model.num_points3D() < _FEWEST_POINTS:
-        raise PlantceptError(f"{folder}: this COLMAP model has too few points; triangulate it, or remove it")
-    return model
-
-
-def _frames_of(model: pycolmap.Reconstruction, source: Source) -> list[Frame]:
-    """COLMAP takes pixels as they are stored, whatever EXIF says. The photos may have been shrunk since."""
-    images = sorted(map(model.image, model.reg_image_ids()), key=lambda image: image.name)
-
-    def read(number: int) -> Frame:
-        name, camera = images[number].name, model.camera(images[number].camera_id)
-        frame = read_photo(source.path / name.replace("\\", "/"), upright=False)
-        if not np.isclose(frame.size[0] / frame.size[1], camera.width / camera.height, rtol=0.01):
-            raise PlantceptError(f"{source.path / name}: its shape is not the model's {camera.width} x {camera.height}")
-        return replace(frame, name=name)
-
-    return list(for_photos(read, evenly(len(images), source.name), "reading"))
 
 
 def _scene(model: pycolmap.Reconstruction, frames: Sequence[Frame], masks: Masks, name: str) -> Scene:

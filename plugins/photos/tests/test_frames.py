@@ -1,4 +1,6 @@
+import os
 import struct
+import sys
 from pathlib import Path
 
 import cv2
@@ -78,7 +80,21 @@ def test_blurred_shaken_and_broken_photos_are_left_out(tmp_path, caplog):
     (tmp_path / "5.jpg").write_bytes((tmp_path / "5.jpg").read_bytes()[:1500])
     (tmp_path / "._0.jpg").write_bytes(b"metadata")
     assert [frame.name for frame in frames_of(tmp_path)] == [f"{n}.jpg" for n in (0, 1, 2, 4, 6, 7, 8, 9, 11)]
-    assert "1 file cannot be read: 5.jpg" in caplog.text
+    assert "left out 1 file: 5.jpg" in caplog.text and "truncated" in caplog.text
+
+
+def test_grey_values_without_a_known_white_are_refused(tmp_path):
+    Image.fromarray(np.full((20, 20), 0.5, np.float32)).save(tmp_path / "a.tif")
+    with pytest.raises(PlantceptError, match="save it with 8 or 16 bits"):
+        read_photo(tmp_path / "a.tif")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such names")
+def test_names_that_are_not_utf_8_are_spelt_out_or_refused(tmp_path):
+    Image.fromarray(corners()).save(photo := tmp_path / os.fsdecode(b"gr\xfcn.png"))
+    assert read_photo(photo).name == r"gr\udcfcn.png"
+    with pytest.raises(PlantceptError, match="not valid UTF-8; rename it"):
+        frames_of(photo.rename(photo.with_suffix(".mp4")))
 
 
 def test_a_video_gives_the_sharpest_frame_of_each_stretch(tmp_path):

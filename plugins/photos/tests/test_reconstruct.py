@@ -6,6 +6,8 @@ import pytest
 from PIL import Image, ImageFilter
 from PIL.ExifTags import Base
 from plantcept_photos import place, placing, reconstruct, stereo, workflow
+from plantcept_photos.frames import read_photo
+from plantcept_photos.projects import read_model
 from plantcept_photos.simulated import Capture
 from scipy.ndimage import binary_erosion
 from scipy.spatial import KDTree
@@ -174,13 +176,31 @@ def test_a_colmap_model_is_taken_as_it_is(again, tmp_path):
     shutil.copytree(next(tmp_path.glob("out/.pot.work/*/poses")), "project/sparse/0")
     (tmp_path / "project/images").mkdir()
     for photo in ours.photos:
-        Image.fromarray(placing.read_photo(tmp_path / "pot" / photo.name).image).save(f"project/images/{photo.name}")
+        Image.fromarray(read_photo(tmp_path / "pot" / photo.name).image).save(f"project/images/{photo.name}")
     for theirs, photo in zip(place("project", "work").photos, ours.photos, strict=True):
         assert theirs.camera.position == pytest.approx(photo.camera.position)
         assert np.abs(theirs.image - photo.image.astype(int)).mean() < 5
     (tmp_path / "project/images/IMG_0004.jpg").unlink()
     with pytest.raises(PlantceptError, match=r"IMG_0004\.jpg: cannot be read"):
         place("project", "work")
+
+
+def test_a_text_model_may_be_saved_by_an_editor_but_not_cut_short(made, tmp_path):
+    binary = read_model(next(made.glob("out/.pot.work/*/poses")))
+    binary.write_text(tmp_path)
+    for path in tmp_path.iterdir():
+        path.write_text(path.read_text().replace("IMG_", "grün 2 "), encoding="utf-8-sig", newline="\r\n")
+    text = read_model(tmp_path)
+    for number in binary.reg_image_ids():
+        assert text.image(number).name == binary.image(number).name.replace("IMG_", "grün 2 ")
+        assert text.image(number).projection_center() == pytest.approx(binary.image(number).projection_center())
+    points = tmp_path / "points3D.txt"
+    points.write_bytes(b"\n".join(points.read_bytes().splitlines()[:-100]))
+    with pytest.raises(PlantceptError, match="this COLMAP model is damaged"):
+        read_model(tmp_path)
+    points.write_text("# points", encoding="utf-16")
+    with pytest.raises(PlantceptError, match="is not UTF-8"):
+        read_model(tmp_path)
 
 
 def test_a_turntable_is_told_from_its_still_background(tmp_path):
