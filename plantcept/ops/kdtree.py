@@ -1,174 +1,209 @@
 """Nearest neighbours, on a k-d tree.
 
-The tree is implicit: node n has the children 2n and 2n + 1, and each holds half of its parent's points.
+Queries that fall into one leaf search together, each in a lane of the processor's vectors. A candidate is a squared
+distance with its point's place in the lowest bits, so that a sorted list takes it in without a branch.
 """
 
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
 
-from plantcept.ops.farthest import farthest_rows
+from plantcept.ops.double_lanes import LANES, any_below, least, load, most, store, tagged
 
 _LEAF_POINTS = 24
+_START, _STOP, _CHILD, _AXIS = range(4)  # a node's links. A leaf has no child, and the second follows the first
+_CUT = 6  # in a node's box, after its lowest and highest corner
+_SHORT_LIST = 4  # taking a candidate in costs less than asking whether to
+_TINY = 1e-300  # keeps a candidate from being subnormal, which a processor may be set to take for zero
 _COUNTED_ROWS = 256
 
 
 class KDTree:
-    """An index of N x 3 finite points. Queries release the GIL."""
+    """An index of N x 3 finite points. Queries release the GIL.
+
+    order  Its rows, such that most are near to the one before.
+    """
 
     def __init__(self, coord: np.ndarray) -> None:
         if len(coord) == 0:
             raise ValueError("a k-d tree needs at least one point")
         self._points = np.array(coord, dtype=np.float64, order="C")
-        self._order = np.arange(len(coord))
-        leaves = 1 << ((len(coord) - 1) // _LEAF_POINTS).bit_length()
-        self._spans = np.zeros((2 * leaves, 2), np.int64)
-        self._boxes = np.empty((2 * leaves, 2, 3))
-        _build(self._points, self._order, self._spans, self._boxes)
+        self.order, self._leaf = np.arange(len(coord)), np.empty(len(coord), np.int64)
+        room = len(coord) // 2 + 1
+        links, boxes = np.empty((room, 4), np.int64), np.empty((room, 7))
+        nodes = _build(self._points, self.order, self._leaf, links, boxes)
+        self._links, self._boxes = links[:nodes].copy(), boxes[:nodes].copy()
 
     def nearest(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Distances and rows of the `count` points nearest to each query, or of all if there are fewer."""
-        shape = len(queries), min(count, len(self._points))
-        squared, found = np.full(shape, np.inf), np.zeros(shape, np.int64)
-        queries = np.ascontiguousarray(queries, dtype=np.float64)
-        _search(self._points, self._spans, self._boxes, queries, squared, found)
-        return np.sqrt(squared), self._order[found]
+        queries, keys = np.ascontiguousarray(queries, dtype=np.float64), np.empty(len(queries), np.int64)
+        _descend(self._links, self._boxes, queries, keys)
+        keys.sort()
+        rows = keys & 0xFFFFFFFF
+        return self._searched(queries.take(rows, axis=0), keys >> 32, rows, count)
 
     def neighbours(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """`nearest` for the tree's own points, each of which is its own first neighbour."""
-        # In the tree's order one query resembles the last, which suits the cache and the branch predictor.
-        distance, rows = self.nearest(self._points, count)
-        place = np.empty_like(self._order)
-        place[self._order] = np.arange(len(place))
-        return distance[place], rows[place]
+        return self._searched(self._points, self._leaf, self.order, count)
 
     def within(self, queries: np.ndarray, radius: float, count: int) -> np.ndarray:
         """The `count` lowest rows within `radius` of each query, filled up with the first; else the nearest row."""
         queries, found = np.ascontiguousarray(queries, dtype=np.float64), np.empty((len(queries), count), np.int64)
-        _collect(self._points, self._order, self._spans, self._boxes, queries, float(radius) ** 2, found)
+        _collect(self._points, self.order, self._links, self._boxes, queries, float(radius) ** 2, found)
         if len(empty := np.flatnonzero(found[:, 0] < 0)):
             found[empty] = self.nearest(queries[empty], 1)[1]
         return found
 
-    def farthest(self, count: int, start: int) -> np.ndarray:
-        """Up to `count` rows from `start`, each the farthest from those before it. Twins are never taken."""
-        return self._order[farthest_rows(self._points, count, int(np.argmax(self._order == start)))]
+    def _searched(
+        self, queries: np.ndarray, leaf: np.ndarray, rows: np.ndarray, count: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The queries come leaf by leaf, and `rows` says where the answer to each goes."""
+        shape = len(queries), min(count, len(self._points))
+        distance, found = np.empty(shape), np.empty(shape, np.int64)
+        if found.size:
+            _search(self._points, self.order, self._links, self._boxes, queries, leaf, rows, distance, found)
+        return distance, found
+
+
+@njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
+def _build(points: np.ndarray, order: np.ndarray, leaf: np.ndarray, links: np.ndarray, boxes: np.ndarray) -> int:
+    """Halve each node's box along its longest side, while there is room, and return the number of nodes.
+
+    `leaf` gets, for each place, the first place of its leaf.
+    """
+    links[0, _START], links[0, _STOP] = 0, len(points)
+    node, nodes = 0, 1
+    while node < nodes:
+        start, stop = links[node, _START], links[node, _STOP]
+        x0 = y0 = z0 = np.inf
+        x1 = y1 = z1 = -np.inf
+        for place in range(uint64(start), uint64(stop)):
+            x, y, z = points[place, 0], points[place, 1], points[place, 2]
+            x0, y0, z0, x1, y1, z1 = min(x0, x), min(y0, y), min(z0, z), max(x1, x), max(y1, y), max(z1, z)
+        boxes[node, 0], boxes[node, 1], boxes[node, 2] = x0, y0, z0
+        boxes[node, 3], boxes[node, 4], boxes[node, 5] = x1, y1, z1
+        if stop - start <= _LEAF_POINTS or nodes + 2 > len(links):
+            links[node, _CHILD] = 0
+            for place in range(uint64(start), uint64(stop)):
+                leaf[place] = start
+        else:
+            axis = 0 if x1 - x0 >= max(y1 - y0, z1 - z0) else 1 if y1 - y0 >= z1 - z0 else 2
+            cut, middle = (boxes[node, axis] + boxes[node, 3 + axis]) / 2, start
+            for place in range(uint64(start), uint64(stop)):  # swapping always is quicker than deciding
+                at, is_low = uint64(middle), points[place, uint64(axis)] < cut
+                for column in range(3):
+                    points[at, column], points[place, column] = points[place, column], points[at, column]
+                order[at], order[place] = order[place], order[at]
+                middle += is_low
+            if middle == start or middle == stop:  # twins
+                middle = (start + stop) // 2
+            links[node, _CHILD], links[node, _AXIS], boxes[node, _CUT] = nodes, axis, cut
+            links[nodes, _START], links[nodes, _STOP] = start, middle
+            links[nodes + 1, _START], links[nodes + 1, _STOP] = middle, stop
+            nodes += 2
+        node += 1
+    return nodes
 
 
 @njit(cache=True, nogil=True)
-def _build(points: np.ndarray, order: np.ndarray, spans: np.ndarray, boxes: np.ndarray) -> None:
-    spans[1, 1] = len(points)
-    for node in range(1, len(spans)):
-        start, stop = spans[node, 0], spans[node, 1]
-        longest, length = 0, -1.0
-        for axis in range(3):
-            low, high = np.inf, -np.inf
-            for row in range(start, stop):
-                low, high = min(low, points[row, axis]), max(high, points[row, axis])
-            boxes[node, 0, axis], boxes[node, 1, axis] = low, high
-            if high - low > length:
-                longest, length = axis, high - low
-        if 2 * node < len(spans):
-            middle = (start + stop) // 2
-            _select(points, order, start, stop - 1, middle, longest)
-            spans[2 * node, 0], spans[2 * node, 1] = start, middle
-            spans[2 * node + 1, 0], spans[2 * node + 1, 1] = middle, stop
+def _descend(links: np.ndarray, boxes: np.ndarray, queries: np.ndarray, keys: np.ndarray) -> None:
+    """Each key holds the start of its query's leaf above the query's row."""
+    for query in range(len(queries)):
+        node = uint64(0)
+        while links[node, _CHILD]:
+            node = uint64(links[node, _CHILD] + (queries[query, uint64(links[node, _AXIS])] >= boxes[node, _CUT]))
+        keys[query] = links[node, _START] << 32 | query
 
 
 @njit(cache=True, inline="always")
-def _select(points: np.ndarray, order: np.ndarray, first: int, last: int, middle: int, axis: int) -> None:
-    """Quickselect: put the rows below the median along `axis` before `middle`."""
-    while first < last:
-        # A scrambled pivot, since scanners write their points in orders that defeat a fixed one.
-        pivot = points[first + (first * 7919 + last * 104729) % 1000003 % (last - first + 1), axis]
-        left, right = first, last
-        while left <= right:
-            while points[left, axis] < pivot:
-                left += 1
-            while points[right, axis] > pivot:
-                right -= 1
-            if left <= right:
-                for column in range(3):
-                    points[left, column], points[right, column] = points[right, column], points[left, column]
-                order[left], order[right] = order[right], order[left]
-                left, right = left + 1, right - 1
-        if right < middle:
-            first = left
-        if middle < left:
-            last = right
-
-
-@njit(cache=True, inline="always")
-def _to_box(boxes: np.ndarray, node: int, x: float, y: float, z: float) -> float:
-    dx = max(boxes[node, 0, 0] - x, x - boxes[node, 1, 0], 0.0)
-    dy = max(boxes[node, 0, 1] - y, y - boxes[node, 1, 1], 0.0)
-    dz = max(boxes[node, 0, 2] - z, z - boxes[node, 1, 2], 0.0)
-    return dx * dx + dy * dy + dz * dz
-
-
-@njit(cache=True, inline="always")
-def _to_point(points: np.ndarray, row: int, x: float, y: float, z: float) -> float:
-    dx, dy, dz = points[row, 0] - x, points[row, 1] - y, points[row, 2] - z
+def _to_point(points: np.ndarray, place: int, x: float, y: float, z: float) -> float:
+    dx, dy, dz = points[place, 0] - x, points[place, 1] - y, points[place, 2] - z
     return dx * dx + dy * dy + dz * dz
 
 
 @njit(cache=True, nogil=True)
 def _search(
-    points: np.ndarray, spans: np.ndarray, boxes: np.ndarray, queries: np.ndarray, squared: np.ndarray,
-    found: np.ndarray,
+    points: np.ndarray, order: np.ndarray, links: np.ndarray, boxes: np.ndarray, queries: np.ndarray,
+    leaf: np.ndarray, rows: np.ndarray, distance: np.ndarray, found: np.ndarray,
 ) -> None:  # fmt: skip
-    last = squared.shape[1] - 1
-    stack, bounds = np.empty(64, np.int64), np.empty(64)
-    for query in range(len(queries)):
-        x, y, z = queries[query, 0], queries[query, 1], queries[query, 2]
-        stack[0], bounds[0], depth, worst = 1, 0.0, 1, np.inf
-        while depth:
-            depth -= 1
-            node = stack[depth]
-            if bounds[depth] >= worst:
-                continue
-            if 2 * node < len(spans):
-                left, right = _to_box(boxes, 2 * node, x, y, z), _to_box(boxes, 2 * node + 1, x, y, z)
-                nearer = 2 * node + (right < left)
-                stack[depth], bounds[depth] = nearer ^ 1, max(left, right)
-                stack[depth + 1], bounds[depth + 1] = nearer, min(left, right)
-                depth += 2
-                continue
-            for row in range(spans[node, 0], spans[node, 1]):
-                distance = _to_point(points, row, x, y, z)
-                if distance < worst:
-                    slot = last
-                    while slot and squared[query, slot - 1] > distance:
-                        squared[query, slot], found[query, slot] = (
-                            squared[query, slot - 1],
-                            found[query, slot - 1],
-                        )
-                        slot -= 1
-                    squared[query, slot], found[query, slot] = distance, row
-                    worst = squared[query, last]
+    count, mask = distance.shape[1], 1
+    while mask < len(points):
+        mask = 2 * mask + 1
+    own, best, stack = np.empty((3, LANES)), np.empty((count, LANES)), np.empty(len(links), np.int64)
+    first, bits = 0, best.view(np.int64)
+    while first < len(queries):
+        last = first + 1
+        while last < min(first + LANES, len(queries)) and leaf[last] == leaf[first]:
+            last += 1
+        for lane in range(LANES):
+            for axis in range(3):
+                own[axis, lane] = queries[uint64(min(first + lane, last - 1)), axis]
+        best.fill(np.inf)
+        _fill_lists(points, links, boxes, own, mask, stack, best)
+        for query in range(first, last):
+            row, x, y, z = uint64(rows[query]), queries[query, 0], queries[query, 1], queries[query, 2]
+            for rank in range(count):
+                place = uint64(bits[rank, uint64(query - first)] & mask)
+                distance[row, rank], found[row, rank] = np.sqrt(_to_point(points, place, x, y, z)), order[place]
+        first = last
+
+
+@njit(cache=True, inline="always")
+def _fill_lists(
+    points: np.ndarray, links: np.ndarray, boxes: np.ndarray, own: np.ndarray, mask: int, stack: np.ndarray,
+    best: np.ndarray,
+) -> None:  # fmt: skip
+    """Each column of `best` gets the candidates nearest to that column of `own`."""
+    x, y, z, worst = load(own, 0), load(own, 1), load(own, 2), load(best, 0)
+    stack[0], depth = 0, 1
+    while depth:
+        depth -= 1
+        node = uint64(stack[uint64(depth)])
+        dx = least(most(x, boxes[node, 0]), boxes[node, 3]) - x
+        dy = least(most(y, boxes[node, 1]), boxes[node, 4]) - y
+        dz = least(most(z, boxes[node, 2]), boxes[node, 5]) - z
+        if not any_below(tagged(dx * dx + dy * dy + dz * dz + _TINY, mask, mask), worst):
+            continue
+        child = links[node, _CHILD]
+        if child:
+            side = int(own[uint64(links[node, _AXIS]), 0] >= boxes[node, _CUT])
+            stack[uint64(depth)], stack[uint64(depth + 1)] = child + 1 - side, child + side
+            depth += 2
+            continue
+        for place in range(uint64(links[node, _START]), uint64(links[node, _STOP])):
+            dx, dy, dz = x - points[place, 0], y - points[place, 1], z - points[place, 2]
+            candidate = tagged(dx * dx + dy * dy + dz * dz + _TINY, mask, place)
+            if len(best) <= _SHORT_LIST or any_below(candidate, worst):
+                for rank in range(len(best)):
+                    held = load(best, rank)
+                    worst, candidate = least(candidate, held), most(candidate, held)
+                    store(best, rank, worst)
 
 
 @njit(cache=True, nogil=True)
 def _collect(
-    points: np.ndarray, order: np.ndarray, spans: np.ndarray, boxes: np.ndarray, queries: np.ndarray, reach: float,
+    points: np.ndarray, order: np.ndarray, links: np.ndarray, boxes: np.ndarray, queries: np.ndarray, reach: float,
     found: np.ndarray,
 ) -> None:  # fmt: skip
-    stack, inside = np.empty(64, np.int64), np.empty(len(points) + 1, np.int32)
+    stack, inside = np.empty(len(links), np.int64), np.empty(len(points) + 1, np.int32)
     for query in range(len(queries)):
         x, y, z = queries[query, 0], queries[query, 1], queries[query, 2]
-        stack[0], depth, members = 1, 1, 0
+        stack[0], depth, members = 0, 1, 0
         while depth:
             depth -= 1
             node = stack[depth]
-            if _to_box(boxes, node, x, y, z) > reach:
+            dx = max(boxes[node, 0] - x, x - boxes[node, 3], 0.0)
+            dy = max(boxes[node, 1] - y, y - boxes[node, 4], 0.0)
+            dz = max(boxes[node, 2] - z, z - boxes[node, 5], 0.0)
+            if dx * dx + dy * dy + dz * dz > reach:
                 continue
-            if 2 * node < len(spans):
-                stack[depth], stack[depth + 1], depth = 2 * node, 2 * node + 1, depth + 2
+            if links[node, _CHILD]:
+                stack[depth], stack[depth + 1], depth = links[node, _CHILD], links[node, _CHILD] + 1, depth + 2
                 continue
-            for row in range(spans[node, 0], spans[node, 1]):
-                inside[members] = order[row]
-                members += _to_point(points, row, x, y, z) <= reach
+            for place in range(links[node, _START], links[node, _STOP]):
+                inside[members] = order[place]
+                members += _to_point(points, place, x, y, z) <= reach
         _lowest_first(inside[:members], found[query])
 
 

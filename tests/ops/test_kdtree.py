@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from plantcept.ops.farthest import farthest_rows
 from plantcept.ops.kdtree import KDTree
 
 
@@ -28,8 +29,19 @@ def test_nearest_matches_all_distances(seed):
 @pytest.mark.parametrize("seed", range(30))
 def test_each_sampled_point_is_the_farthest_from_those_before(seed):
     coord = cloud(seed)
-    rows = KDTree(coord).farthest(200, start=len(coord) // 2)
+    rows = farthest_rows(coord, 200, start=len(coord) // 2)
     assert rows[0] == len(coord) // 2
     assert len(rows) == min(200, len(np.unique(coord, axis=0)))
     gaps = np.minimum.accumulate(cdist(coord[rows], coord))
     np.testing.assert_allclose(gaps[np.arange(len(rows) - 1), rows[1:]], gaps[:-1].max(axis=1))
+
+
+@pytest.mark.parametrize("kind", ["doubling gaps", "all twins", "neighbouring floats"])
+def test_clouds_that_halve_badly_get_their_nearest(kind):
+    line = {
+        "doubling gaps": 2.0 ** np.arange(-200, 200),
+        "all twins": np.ones(400),
+        "neighbouring floats": 1 + np.arange(400) % 2 * np.finfo(float).eps,
+    }[kind]
+    coord = np.outer(line, [1, 0, 0])
+    np.testing.assert_allclose(KDTree(coord).neighbours(250)[0], np.sort(cdist(coord, coord))[:, :250])

@@ -6,7 +6,7 @@ from pytest import approx
 from scipy.spatial import ConvexHull, Delaunay
 
 from plantcept import Cloud, OrganClass
-from plantcept.ops.kdtree import KDTree
+from plantcept.ops.farthest import farthest_rows
 from plantcept.simulate import Mesh, Plant, berry, blade, flower, heading, stem, whorl
 from plantcept.simulate.surface import Surface
 from plantcept.traits.shapes.edges import Sampling
@@ -64,7 +64,7 @@ def test_a_leaf_in_any_scan(scan, table, points, noise, thickness, tolerance):
 def test_an_evenly_thinned_leaf_is_not_enlarged(scan, table):
     plant = on_a_stem(70, 35, {"droop": 40, "fold": 15})
     cloud = scan(plant, 20_000, noise=0.05, thickness=0.1)
-    check_leaf(table(cloud[KDTree(cloud.coord).farthest(3_000, 0)]), plant.organs[1].traits)
+    check_leaf(table(cloud[farthest_rows(cloud.coord, 3_000, 0)]), plant.organs[1].traits)
 
 
 def test_holes_count_as_leaf(scan, table):

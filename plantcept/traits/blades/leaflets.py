@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plantcept.ops.kdtree import KDTree
+from plantcept.ops.farthest import farthest_rows
 from plantcept.traits.blades.charts import planar_chart
 from plantcept.traits.shapes.curve import norms, principal_axes, unit
 from plantcept.traits.shapes.sheet import Sheet
@@ -60,7 +60,7 @@ def _contacts(points: np.ndarray, plant: Specimen) -> list[np.ndarray]:
 
 def _between_tips(points: np.ndarray) -> np.ndarray:
     """For a leaf whose petiole was not seen: the point that is most nearly as far from each of three tips."""
-    tips = points[KDTree(points).farthest(3, int(norms(points - points.mean(axis=0)).argmax()))]
+    tips = points[farthest_rows(points, 3, int(norms(points - points.mean(axis=0)).argmax()))]
     return points[norms(points[:, None] - tips).std(axis=1).argmin()]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
+from plantcept.ops.farthest import farthest_rows
 from plantcept.ops.kdtree import KDTree
 from plantcept.traits.shapes.curve import norms
 
@@ -13,7 +14,7 @@ class Net:
     """Up to `count` evenly spread `nodes` that stand for many points, each of which has a `cell`."""
 
     def __init__(self, points: np.ndarray, count: int) -> None:
-        self.nodes = points[KDTree(points).farthest(count, 0)]
+        self.nodes = points[farthest_rows(points, count, 0)]
         tree = KDTree(self.nodes)
         self.cell = tree.nearest(points, 1)[1][:, 0]
         self.link = 2 * float(np.median(tree.neighbours(2)[0][:, -1]))  # nodes nearer than this are neighbours

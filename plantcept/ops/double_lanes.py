@@ -1,0 +1,98 @@
+"""A vector of doubles for numba kernels, which stays in registers where an array would go through memory.
+
+It takes `+`, `-` and `*`, also with a double on the right, and rounds as they do. LLVM fits it to any processor.
+numba's cache does not notice edits here: delete `__pycache__` after making one.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16
+
+_DOUBLES, _BITS = ir.VectorType(ir.DoubleType(), LANES), ir.VectorType(ir.IntType(64), LANES)
+
+
+class _Lanes(types.Type):
+    def __init__(self) -> None:
+        super().__init__("DoubleLanes")
+
+
+@register_model(_Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _DOUBLES)
+
+
+def _everywhere(builder: Any, value: Any) -> Any:
+    if isinstance(value.type, ir.VectorType):
+        return value
+    first = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
+
+
+def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.gep(builder.bitcast(data, _DOUBLES.as_pointer()), [values[1]], source_etype=_DOUBLES)
+
+
+@intrinsic
+def load(_: Any, table: Any, row: Any) -> Any:
+    """A row of a contiguous table that is LANES wide."""
+    return _Lanes()(table, types.intp), lambda *call: call[1].load(_row(*call), align=8, typ=_DOUBLES)
+
+
+@intrinsic
+def store(_: Any, table: Any, row: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _row(context, builder, signature, values), align=8)
+
+    return types.void(table, types.intp, lanes), generate
+
+
+@intrinsic
+def tagged(_: Any, lanes: Any, mask: Any, tag: Any) -> Any:
+    """With an integer in place of those of their lowest bits that `mask` has."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kept = builder.and_(builder.bitcast(values[0], _BITS), _everywhere(builder, builder.not_(values[1])))
+        return builder.bitcast(builder.or_(kept, _everywhere(builder, values[2])), _DOUBLES)
+
+    return lanes(lanes, types.int64, types.int64), generate
+
+
+def _pairwise(build: Callable[[Any, Any, Any], Any], result: Any = None) -> Any:
+    @intrinsic
+    def function(_: Any, one: Any, other: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return build(builder, values[0], _everywhere(builder, values[1]))
+
+        return (result or one)(one, other), generate
+
+    return function
+
+
+def _overload(symbol: Callable[[Any, Any], Any], function: Any) -> None:
+    @overload(symbol)
+    def _(one, other):  # type: ignore[no-untyped-def]  # numba wants the lambda's signature
+        return (lambda one, other: function(one, other)) if isinstance(one, _Lanes) else None
+
+
+def _any_below(builder: Any, one: Any, other: Any) -> Any:
+    flags = builder.bitcast(builder.fcmp_ordered("<", one, other), ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", flags, flags.type(0))
+
+
+any_below = _pairwise(_any_below, types.boolean)
+least = _pairwise(lambda builder, one, other: builder.select(builder.fcmp_ordered("<", one, other), one, other))
+most = _pairwise(lambda builder, one, other: builder.select(builder.fcmp_ordered(">", one, other), one, other))
+_overload(operator.add, _pairwise(ir.IRBuilder.fadd))
+_overload(operator.sub, _pairwise(ir.IRBuilder.fsub))
+_overload(operator.mul, _pairwise(ir.IRBuilder.fmul))
