@@ -19,7 +19,7 @@ _DEGREE_CODES = {*range(4000, 5000), 6318, 6319, 6668, 7843, 7844}
 _PROJECTED_WKT = re.compile(r"\bPROJ(CS|CRS|ECTEDCRS)\s*\[", re.IGNORECASE)
 _GEOGRAPHIC_WKT = re.compile(r"\bGEOG(CS|CRS|RAPHICCRS)\s*\[|\bCS\s*\[\s*ellipsoidal", re.IGNORECASE)
 _WKT_UNIT = re.compile(r'\b(?:LENGTH)?UNIT\s*\[\s*"(?!deg|grad|rad)([^"]*)"', re.IGNORECASE)
-_SAMPLE_ROWS = 20_000
+_SAMPLE_ROWS = 2_000
 
 
 def is_in_degrees(cloud: Cloud) -> bool:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from plantcept.cloud import Cloud
@@ -13,7 +14,7 @@ from plantcept.io.class_fields import classes_in, restore_labels
 from plantcept.io.columns import to_cloud
 from plantcept.io.formats import is_pointcept_folder, read_table
 from plantcept.io.headerless import guess_names
-from plantcept.io.organ_files import hang_on_a_stem, joined, organ_files, overlap
+from plantcept.io.organ_files import OrganFile, hang_on_a_stem, joined, organ_files, overlap
 from plantcept.io.ply import has_no_unit
 from plantcept.io.table import Table, plain_name
 from plantcept.labels import Labels, labelled_by_words, parse_labels, suggest_labels
@@ -32,13 +33,16 @@ def read(path: str | Path, *, labels: str | None = None, unit: str | None = None
     path = Path(path)
     meaning = None if labels is None else parse_labels(labels)
     has_organ_files = path.is_dir() and not is_pointcept_folder(path)
-    cloud, meaning = _read_organs(path, meaning) if has_organ_files else _read_file(path, meaning)
+    cloud, meaning = _read_organs(path, meaning) if has_organ_files else _cloud_in(path, _parsed(path), meaning)
     return labelled(path, cloud, meaning, unit, up)
 
 
 def is_organ_folder(folder: Path, labels: Labels | None) -> bool:
     """Whether a folder's files are the organs of one plant. Names such as 1.ply and 2.ply suit whole plants too."""
-    files = organ_files(folder)
+    return _are_organs(organ_files(folder), labels, _parsed)
+
+
+def _are_organs(files: Sequence[OrganFile], labels: Labels | None, parsed: Callable[[Path], Table]) -> bool:
     kinds = {file.kind for file in files}
     is_named_so = len(kinds) > 1 and not kinds <= {"pot", "soil", "ground"}  # pot_1 is as likely a whole plant
     if is_named_so or (files and labels and labels.column == ORGAN_FILE):
@@ -46,7 +50,7 @@ def is_organ_folder(folder: Path, labels: Labels | None) -> bool:
     parts = []
     for file in files[:_COMPARED_FILES]:
         try:
-            parts.append(_read_file(file.path, None)[0])
+            parts.append(_cloud_in(file.path, parsed(file.path), None)[0])
         except PlantceptError:
             continue  # it is reported when its scan is read
     if len(parts) < 2 or all(suggest_labels(part.fields) for part in parts) or overlap(parts):
@@ -80,21 +84,24 @@ def labelled(path: Path, cloud: Cloud, labels: Labels | None, unit: str | None, 
     return replace(cloud, unit=unit or cloud.unit, up=up or cloud.up)
 
 
-def _read_file(path: Path, labels: Labels | None) -> tuple[Cloud, Labels | None]:
+def _parsed(path: Path) -> Table:
     with naming(path, UnreadableError):
-        table = read_table(path)
+        return read_table(path)
+
+
+def _cloud_in(path: Path, table: Table, labels: Labels | None) -> tuple[Cloud, Labels | None]:
     table, labels = with_names(path, table, labels)
     return unlabelled(path, table), labels
 
 
 def _read_organs(folder: Path, labels: Labels | None) -> tuple[Cloud, Labels | None]:
-    if not is_organ_folder(folder, labels):
+    files, parsed = organ_files(folder), cache(_parsed)
+    if not _are_organs(files, labels, parsed):
         raise UnreadableError(
             f"{folder}: is a folder, but not one scan: it has no coord.npy, and its files do not look like the organs "
             f"of one plant. If they are, and are named by number, add column={ORGAN_FILE} to --labels"
         )
-    files = organ_files(folder)
-    parts, located = zip(*(_read_file(file.path, labels) for file in files), strict=True)
+    parts, located = zip(*(_cloud_in(file.path, parsed(file.path), labels) for file in files), strict=True)
     cloud, labels = joined(files, parts, folder.absolute().name), located[0]
     if labels and files[0].kind and not labels.words and not labels.column and ORGAN_FILE in cloud.fields:
         labels = replace(labels, column=ORGAN_FILE)

@@ -12,6 +12,7 @@ import numpy as np
 from plantcept.errors import PlantceptError
 from plantcept.io.table import Table
 from plantcept.io.text_stamp import stamp
+from plantcept.labels.columns import holds_words
 
 _ROWS_PER_WRITE = 1 << 16
 _UNSAFE_IN_NAMES = re.compile(r"""^[-=+@(\[]|[\s,;|"]""")
@@ -23,14 +24,14 @@ def write_text(table: Table, file: BinaryIO, suffix: str) -> None:
     """Write a header, a comment with the unit, up axis and coordinate system, then one point a line."""
     separator = "," if suffix == ".csv" else " "
     # Words go last, where their spaces and commas cannot shift a number for a reader that knows no quotes.
-    columns = dict(sorted(table.columns.items(), key=lambda item: _holds_words(item[1])))
+    columns = dict(sorted(table.columns.items(), key=lambda item: holds_words(item[1])))
     for name, values in columns.items():
-        if values.dtype.kind not in "biuf" and not _holds_words(values):
+        if values.dtype.kind not in "biuf" and not holds_words(values):
             raise PlantceptError(f"text cannot hold the {values.dtype} values of {name}")
     names = [_UNSAFE_IN_NAMES.sub(lambda sign: "%" + sign[0].encode().hex("%"), name) for name in columns]
     # CloudCompare takes its names from the first line, and skips the lines that start with //.
     header = f"{'' if suffix == '.csv' else '//'}{separator.join(names)}\n".encode()
-    words = " ".join(name for name, values in zip(names, columns.values(), strict=True) if _holds_words(values))
+    words = " ".join(name for name, values in zip(names, columns.values(), strict=True) if holds_words(values))
     facts = {"unit": table.unit, "up": table.up, "crs": table.crs, "words": words}
 
     file.write(header)
@@ -52,10 +53,6 @@ def unguard(words: np.ndarray) -> np.ndarray:
     return np.array([re.sub(f"{_CELL_START}'{_FORMULA}", r"\1", word) for word in distinct.tolist()], str)[rows]
 
 
-def _holds_words(values: np.ndarray) -> bool:
-    return values.dtype.kind in "OSTU"
-
-
 def _format(columns: list[np.ndarray], separator: str) -> Iterator[bytes]:
     """Arrow prints the fewest digits that read back as the same number, and quotes every string."""
     import pyarrow as pa
@@ -70,7 +67,7 @@ def _format(columns: list[np.ndarray], separator: str) -> Iterator[bytes]:
 
 
 def _printable(values: np.ndarray) -> np.ndarray | list[str]:
-    if _holds_words(values):
+    if holds_words(values):
         words = values.tolist()
         safe = {
             word: _guard(word.decode(errors="replace") if isinstance(word, bytes) else str(word)) for word in {*words}
