@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy  # which loads a subpackage only once it is used
 
 from plantcept.growth.likelihood import BASE, HEADING, SIZE, tail
 from plantcept.growth.shoot import Organs
@@ -70,10 +71,10 @@ def fit_change(
     # The stem stretches as a whole, while each organ moves out on its stalk as fast as it grows itself.
     stretch = np.sqrt(((firmness @ after**2).sum() + 1) / ((firmness @ before**2).sum() + 1))
     outward, upward = np.exp(growth), np.full(len(old), min(max(stretch, 1), np.exp(growth.max())))
-    base = now + np.c_[outward, outward, upward] * ((old.base - was) @ rotation.T)
+    base = now + np.array([outward, outward, upward]).T * ((old.base - was) @ rotation.T)
     base[:, 2] += _RISE * scale * (growth - _mean(growth[rows], firmness))
     # Neighbours move together, as the leaflets of a leaf do. No organ vouches for itself.
-    near = np.exp(-(((base[:, None] - base[rows]) / scale) ** 2).sum(2))
+    near = np.exp(scipy.spatial.distance.cdist(base, base[rows], "sqeuclidean") / -(scale**2))
     near[rows, np.arange(len(rows))] = 0
     base += near @ (new.base[columns] - base[rows]) / (near.sum(1, keepdims=True) + 1)
 

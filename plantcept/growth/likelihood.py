@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from math import lgamma, log, pi
 
 import numpy as np
+import scipy  # which loads a subpackage only once it is used
 
 from plantcept.growth.shoot import Organs
 
@@ -49,7 +50,7 @@ class Pairing:
         self._any = (
             _cost((new.slenderness - np.median(new.slenderness)) ** 2, 0.15),
             _cost(new.roll**2, 0.4),
-            _cost(_squared(new.base - new.base.mean(0)), spread, 3),
+            _cost(_squared(new.base.mean(0, keepdims=True), new.base)[0], spread, 3),
             log(2 * pi / _VERTICAL[2]),
         )
         self.all_new = float((self._small + sum(self._any)).sum())
@@ -62,8 +63,8 @@ class Pairing:
         cues = (
             _cost((new.slenderness - expected.slenderness[:, None]) ** 2, SLENDERNESS.error(growth)),
             _cost((new.roll - expected.roll[:, None]) ** 2, ROLL.error(growth)),
-            _cost(_squared(new.base - expected.base[:, None]), doubt * reach, 3),
-            _cost(_squared(new.heading - expected.heading[:, None]), doubt * HEADING.error(growth), 2),
+            _cost(_squared(expected.base, new.base), doubt * reach, 3),
+            _cost(_squared(expected.heading, new.heading), doubt * HEADING.error(growth), 2),
         )
         costs = _cost((new.size - expected.size[:, None]) ** 2, SIZE.error(growth)) - self._small
         for paired, unpaired in zip(cues, self._any, strict=True):
@@ -81,5 +82,5 @@ def _cost(squared: np.ndarray, error: np.ndarray | float, dimensions: int = 1) -
     return tail(squared / error**2, dimensions) + (dimensions * np.log(error) + constant)
 
 
-def _squared(offsets: np.ndarray) -> np.ndarray:
-    return offsets**2 @ _VERTICAL**-2
+def _squared(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    return scipy.spatial.distance.cdist(old / _VERTICAL, new / _VERTICAL, "sqeuclidean")

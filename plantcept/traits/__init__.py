@@ -1,7 +1,7 @@
 """Measures the organs of a labelled `Cloud`."""
 
 from plantcept.traits.blades import Blade, blade_of
-from plantcept.traits.measuring import measure_plant
+from plantcept.traits.measuring import measure_plant, measure_specimen
 from plantcept.traits.records import Footing, Mark, Measurement, PlantTraits, Reading
 from plantcept.traits.specimen import Organ, Specimen
 from plantcept.traits.upright import frame
@@ -18,4 +18,5 @@ __all__ = [
     "blade_of",
     "frame",
     "measure_plant",
+    "measure_specimen",
 ]

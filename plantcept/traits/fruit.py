@@ -7,13 +7,11 @@ import numpy as np
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Trait
 from plantcept.traits.records import Reading
-from plantcept.traits.shapes.curve import principal_axes
+from plantcept.traits.shapes.curve import circle, principal_axes
 from plantcept.traits.shapes.edges import Sampling
 from plantcept.traits.shapes.egg import Egg, fit_egg
 from plantcept.traits.specimen import Organ
 from plantcept.traits.upright import frame
-
-_RING = np.column_stack([np.cos(np.linspace(0, 2 * np.pi, 25)), np.sin(np.linspace(0, 2 * np.pi, 25))])
 
 
 def body_of(fruit: Organ) -> tuple[Egg, str]:
@@ -58,9 +56,7 @@ class FruitDiameter(Trait):
     def __call__(self, organ: Organ) -> Reading:
         egg, flag = organ.fit(body_of)
         radius, height = egg.radii.max(), egg.heights[egg.radii.argmax()]
-        return Reading(
-            2 * radius, flag, "diameter", egg.centre + height * egg.axis + radius * _RING @ frame(egg.axis)[:2]
-        )
+        return Reading(2 * radius, flag, "diameter", circle(egg.centre + height * egg.axis, radius, frame(egg.axis)))
 
 
 class FlowerDiameter(Trait):
@@ -76,4 +72,4 @@ class FlowerDiameter(Trait):
         for step in range(2, 150):  # ever shorter steps to the farthest point end in the smallest enclosing circle
             centre += (flat[np.abs(flat - centre).argmax()] - centre) / step
         radius = Sampling.judged(0.0, organ.closeness).far_end(np.abs(flat - centre), 1.5)
-        return Reading(2 * radius, "", "diameter", middle + ([centre.real, centre.imag] + radius * _RING) @ axes)
+        return Reading(2 * radius, "", "diameter", circle(middle + [centre.real, centre.imag] @ axes, radius, axes))

@@ -37,20 +37,18 @@ def measure_plant(
     diameter_height  How far above its base the stem's diameter is taken, in mm.
     footing          Where the soil was and which way is up, if the labels do not show it.
     """
-    if cloud.segment is None:
-        raise PlantceptError(f"{cloud.name} has no labels to measure; segment it first")
-    if leaf_instance not in ("leaf", "leaflet"):
-        raise PlantceptError(f"leaf_instance must be leaf or leaflet, not {leaf_instance!r}")
-    if not 0 <= diameter_height < math.inf:
-        raise PlantceptError(f"the height of the stem's diameter must be 0 mm or more, not {diameter_height}")
-    plant = Specimen(cloud, leaf_instance, diameter_height, footing)
+    return measure_specimen(Specimen(cloud, leaf_instance, diameter_height, footing), crop)
+
+
+def measure_specimen(plant: Specimen, crop: str | None = None) -> PlantTraits:
+    """`measure_plant`, for a caller that has further use for the organs."""
     absurd = _absurd_size(plant)
     measurements, marks = [], []
     for name, trait in _installed(tuple(sys.path)):
         if trait.crop not in (None, crop):
             continue
         kind = kind_of(trait.organ)
-        called = leaf_instance if kind == "leaf" else kind
+        called = plant.leaf_instance if kind == "leaf" else kind
         unit = trait.unit if plant.has_unit else _WITHOUT_UNIT.get(trait.unit, trait.unit)
         cautions = (
             plant.caution(kind),

@@ -65,6 +65,12 @@ class Specimen:
     def __init__(
         self, cloud: Cloud, leaf_instance: str = "leaf", diameter_height: float = 20.0, footing: Footing | None = None
     ) -> None:
+        if cloud.segment is None:
+            raise PlantceptError(f"{cloud.name} has no labels to measure; segment it first")
+        if leaf_instance not in ("leaf", "leaflet"):
+            raise PlantceptError(f"leaf_instance must be leaf or leaflet, not {leaf_instance!r}")
+        if not 0 <= diameter_height < np.inf:
+            raise PlantceptError(f"the height of the stem's diameter must be 0 mm or more, not {diameter_height}")
         self.leaf_instance, self.diameter_height = leaf_instance, diameter_height
         self.has_unit, self.has_up = cloud.unit is not None, cloud.up is not None
         self.kinds = {kind_of(each.name) for each in cloud.classes}

@@ -7,14 +7,13 @@ import numpy as np
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Trait
 from plantcept.traits.records import Reading, flags
-from plantcept.traits.shapes.curve import Curve, degrees_between, norms
+from plantcept.traits.shapes.curve import Curve, circle, degrees_between, norms
 from plantcept.traits.shapes.tube import fit_tube
 from plantcept.traits.shoot import petiole_of, shoot_of
 from plantcept.traits.specimen import Organ
 from plantcept.traits.upright import frame
 
 _RING_POINTS = 60
-_RING = np.linspace(0, 2 * np.pi, 25)
 
 
 class StemLength(Trait):
@@ -57,8 +56,8 @@ class StemDiameter(Trait):
         if ring.scatter > 0.4 * radius:
             flag = "the points at that height lie loosely on a circle"
         centre = ring.axis.at(ring.axis.project(axis.at(np.array([place])))[0])
-        circle = centre + radius * np.column_stack([np.cos(_RING), np.sin(_RING)]) @ frame(ring.axis.tangents[0])[:2]
-        return Reading(2 * radius, flags(flag, shoot.flag), "diameter", circle)
+        line = circle(centre, radius, frame(ring.axis.tangents[0]))
+        return Reading(2 * radius, flags(flag, shoot.flag), "diameter", line)
 
 
 class PetioleLength(Trait):

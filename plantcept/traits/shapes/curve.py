@@ -7,6 +7,7 @@ import numpy as np
 from plantcept.ops.kdtree import KDTree
 
 _SAMPLES = np.linspace(-1, 1, 49)
+_RING = np.column_stack([np.cos(np.linspace(0, 2 * np.pi, 25)), np.sin(np.linspace(0, 2 * np.pi, 25))])
 
 
 def norms(vectors: np.ndarray) -> np.ndarray:
@@ -19,6 +20,11 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def degrees_between(first: np.ndarray, second: np.ndarray) -> float:
     return float(np.degrees(np.arccos(np.clip(unit(first) @ unit(second), -1, 1))))
+
+
+def circle(centre: np.ndarray, radius: float, axes: np.ndarray) -> np.ndarray:
+    """A closed line in the plane of the first two rows of `axes`."""
+    return centre + radius * _RING @ axes[:2]
 
 
 def principal_axes(points: np.ndarray) -> np.ndarray:
@@ -34,6 +40,13 @@ def local_planes(points: np.ndarray, count: int, neighbours: int) -> tuple[np.nd
     near -= near.mean(axis=1, keepdims=True)
     variances, axes = np.linalg.eigh(near.transpose(0, 2, 1) @ near / near.shape[1])
     return axes[..., 0], np.sqrt(np.maximum(variances, 0))
+
+
+def nearest_rows(points: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """The nearest of a few `nodes` to each point, by one product of matrices. Both must be near the origin."""
+    lifted, planes = np.ones((len(points), 4)), np.empty((4, len(nodes)))
+    lifted[:, :3], planes[:3], planes[3] = points, nodes.T, (nodes * nodes).sum(axis=1) / -2
+    return (lifted @ planes).argmax(axis=1)
 
 
 def powers(place: np.ndarray, degree: int) -> np.ndarray:
@@ -73,7 +86,7 @@ class Curve:
     def project(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each point's place, its offset across the curve, and the row of the curve's nearest point."""
         own = self.points - self.points[0]
-        nearest = ((points - self.points[0]) @ own.T - (own * own).sum(axis=1) / 2).argmax(axis=1)
+        nearest = nearest_rows(points - self.points[0], own)
         offsets, tangents = points - self.points.take(nearest, axis=0), self.tangents.take(nearest, axis=0)
         ahead = np.einsum("nk,nk->n", offsets, tangents)
         return self.places[nearest] + ahead, offsets - ahead[:, None] * tangents, nearest

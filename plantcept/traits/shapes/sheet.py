@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from scipy.linalg import solveh_banded
 
-from plantcept.traits.shapes.curve import norms
+from plantcept.traits.shapes.curve import nearest_rows, norms
 
 # How far a leaf is expected to turn, in radians from one cell to the next: along, across, in twist, at the crease.
 _TURNS = np.array([0.1, 0.16, 0.08, 1.0])
@@ -48,7 +48,7 @@ class Sheet:
             grid = np.ascontiguousarray(solveh_banded(band, sums, lower=True, check_finite=False)).reshape(*shape, 3)
             self.height, self.normal, self.stretch = _settled(centred, grid, place)
             self.roughness = float(np.sqrt(np.average(self.height**2, weights=weight)))
-            weight = 1 / (1 + (self.height / (3 * self.roughness + 0.01 * width)) ** 4)
+            weight = 1 / (1 + ((self.height / (3 * self.roughness + 0.01 * width)) ** 2) ** 2)
 
         spine = norms(np.diff(grid[:, left], axis=0))
         self._u = np.concatenate([[0], spine.cumsum()])
@@ -72,8 +72,7 @@ class Sheet:
 
     def distance(self, points: np.ndarray) -> np.ndarray:
         """How far other points are from the surface, which runs on beyond its edges."""
-        nodes = self._grid.reshape(-1, 3)
-        nearest = (points @ nodes.T - (nodes * nodes).sum(axis=1) / 2).argmax(axis=1)
+        nearest = nearest_rows(points, self._grid.reshape(-1, 3))
         place = np.column_stack(np.divmod(nearest, self._grid.shape[1])).astype(float)
         return np.abs(_settled(points, self._grid, place)[0])
 

@@ -37,7 +37,7 @@ def fit_tube(points: np.ndarray, axis: Curve, bends: int, tapers: int) -> Tube:
     radius, weight = np.full(len(points), np.median(distance)), np.ones(len(points))
     for _ in range(_ROUNDS):
         scatter = 1.48 * np.median(np.abs(distance - radius)) + 1e-3 * radius.mean()
-        weight = 1 / (1 + ((distance - radius) / (3 * scatter)) ** 4)
+        weight = 1 / (1 + (((distance - radius) / (3 * scatter)) ** 2) ** 2)
         basis, outwards = powers(spanning(places), max(bends, tapers)), offsets / (distance[:, None] + 1e-300)
         line, taper = basis[:, : bends + 1], basis[:, : tapers + 1]
         design = np.hstack([taper, (line[:, :, None] * outwards[:, None]).reshape(len(points), -1)])
