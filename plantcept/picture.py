@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import colorsys
 import math
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from plantcept.cloud import Cloud
 from plantcept.conventions import AXES, REMOVED, UNLABELLED
 from plantcept.errors import PlantceptError
 from plantcept.io.atomic import atomic_write
+from plantcept.metrics.numbering import numbered
 
 Color = tuple[int, int, int]
 
@@ -55,13 +57,14 @@ def save_picture(cloud: Cloud, path: str | Path) -> None:
         raise PlantceptError(f"{cloud.name} has no points to draw")
     if len(rows) > _MOST_POINTS:
         rows = rows[np.random.default_rng(0).random(len(rows)) < _MOST_POINTS / len(rows)]
-    cloud = cloud[rows]
+    cloud = replace(cloud, normal=None, fields={})[rows]
 
     panels, legend = _panels(cloud)
     view = _project(cloud.coord, cloud.up or "+z")
     front = _splat(view)
     covered = front >= 0
     light = _light(np.where(covered, view[front, 2], 0), covered)[covered, None]
+    painted, front = np.flatnonzero(covered), front[covered]
 
     font = ImageFont.load_default(20)
     width = _PANEL * len(panels)
@@ -69,8 +72,8 @@ def save_picture(cloud: Cloud, path: str | Path) -> None:
     picture = Image.new("RGB", (width, _LINE + _PANEL + (places[-1][1] + _LINE if places else 0)), _PAPER)
     draw = ImageDraw.Draw(picture)
     for column, (title, colors) in enumerate(panels.items()):
-        pixels = np.full((_CANVAS, _CANVAS, 3), _PAPER, dtype=np.uint8)
-        pixels[covered] = (colors[front[covered]] * light).clip(0, 255)
+        pixels = np.tile(np.array(_PAPER, np.uint8), (_CANVAS, _CANVAS, 1))
+        pixels.reshape(-1, 3)[painted] = (colors.take(front, axis=0) * light).clip(0, 255)
         picture.paste(Image.fromarray(pixels).reduce(_CANVAS // _PANEL), (column * _PANEL, _LINE))
         draw.text(((column + 0.5) * _PANEL, 0.6 * _LINE), title, _INK, font, anchor="mm")
     for (name, color), (x, y) in zip(legend, places, strict=True):
@@ -78,7 +81,7 @@ def save_picture(cloud: Cloud, path: str | Path) -> None:
         draw.ellipse((x + 16, middle - 9, x + 34, middle + 9), color)
         draw.text((x + 42, middle), name, _INK, font, anchor="lm")
     with atomic_write(Path(path)) as file:
-        picture.save(file, "PNG")
+        picture.save(file, "PNG", compress_level=3)
 
 
 def _panels(cloud: Cloud) -> tuple[dict[str, np.ndarray], list[tuple[str, Color]]]:
@@ -88,7 +91,7 @@ def _panels(cloud: Cloud) -> tuple[dict[str, np.ndarray], list[tuple[str, Color]
         panels["Colour"] = 255 * np.nan_to_num(cloud.color)
     if cloud.segment is not None:
         names = {UNLABELLED: "unlabelled"} | {each.id: each.name for each in cloud.classes}
-        ids, index = np.unique(cloud.segment, return_inverse=True)
+        ids, index = numbered(cloud.segment)
         for class_id in ids.tolist():
             name = names.get(class_id, f"class {class_id}")
             legend.append((name, _CLASS_COLORS.get(name) or _distinct_color(class_id)))
@@ -143,18 +146,20 @@ def _project(coord: np.ndarray, up_axis: str) -> np.ndarray:
 
 
 def _drawable(view: np.ndarray) -> np.ndarray:
-    """The points inside the frame, one to a cubic pixel, since piles of duplicates stall a KD-tree."""
+    """The points inside the frame, one to a cubic pixel of the final picture, since more would not show."""
     cell = view + np.array([0, 0, _DEPTH / 2])
     limit = np.array([_CANVAS, _CANVAS, _DEPTH])
     inside = np.flatnonzero(((cell >= _LARGEST_RADIUS) & (cell < limit - _LARGEST_RADIUS)).all(axis=1))
-    cells = np.ravel_multi_index(tuple(cell[inside].astype(np.intp).T), tuple(limit))
+    cells = np.ravel_multi_index(tuple(cell[inside].astype(np.intp).T // (_CANVAS // _PANEL)), tuple(limit))
     return inside[np.unique(cells, return_index=True)[1]]
 
 
 def _splat(view: np.ndarray) -> np.ndarray:
     """For each pixel, the point whose disc is in front, or -1. Discs are wider where points are sparse."""
     drawn = _drawable(view)
-    spacing, _ = KDTree(view[drawn]).query(view[drawn], k=[7], distance_upper_bound=2 * _LARGEST_RADIUS)
+    spacing, _ = KDTree(view[drawn], balanced_tree=False).query(
+        view[drawn], k=[7], distance_upper_bound=2 * _LARGEST_RADIUS
+    )
     radius = (0.72 * spacing[:, 0]).clip(1.5, _LARGEST_RADIUS)
     by_radius = radius.argsort(kind="stable")
     drawn, radius = drawn[by_radius], radius[by_radius]
@@ -162,14 +167,13 @@ def _splat(view: np.ndarray) -> np.ndarray:
     pixel = row.astype(np.intp) * _CANVAS + column.astype(np.intp)
     # Distance in the high bits and the point in the low ones, so that one minimum finds both.
     key = ((16 * distance).astype(np.int64) << 32) + drawn
-    empty = np.iinfo(np.int64).max
-    nearest = np.full(_CANVAS * _CANVAS, empty)
+    nearest = np.full(_CANVAS * _CANVAS, np.iinfo(np.int64).max)  # whose low bits are -1
     for down, across in product(range(-_LARGEST_RADIUS, _LARGEST_RADIUS + 1), repeat=2):
         off_centre = math.hypot(down, across)
         reaching = slice(radius.searchsorted(off_centre), None)
         cone = round(16 * off_centre) << 32  # neighbours meet halfway instead of overlapping
         np.minimum.at(nearest, pixel[reaching] + (down * _CANVAS + across), key[reaching] + cone)
-    return np.where(nearest == empty, -1, nearest & 0xFFFFFFFF).reshape(_CANVAS, _CANVAS)
+    return nearest.astype(np.int32).reshape(_CANVAS, _CANVAS)
 
 
 def _light(distance: np.ndarray, covered: np.ndarray) -> np.ndarray:

@@ -8,6 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
+from plantcept.metrics.numbering import numbered
+
 
 @dataclass(frozen=True)
 class Overlaps:
@@ -24,10 +26,11 @@ class Overlaps:
     def count(cls, true_ids: np.ndarray, predicted_ids: np.ndarray) -> Overlaps:
         """From each point's true and predicted organ id, negative for none."""
         in_true, in_predicted = true_ids >= 0, predicted_ids >= 0
-        _, true, true_size = _tally(true_ids[in_true])
-        predicted_id, predicted, predicted_size = _tally(predicted_ids[in_predicted])
+        true = numbered(true_ids[in_true])[1]
+        predicted_id, predicted = numbered(predicted_ids[in_predicted])
         width = max(len(predicted_id), 1)
-        pairs, _, shared = _tally(true[in_predicted[in_true]] * width + predicted[in_true[in_predicted]])
+        pairs, pair = numbered(true[in_predicted[in_true]] * width + predicted[in_true[in_predicted]])
+        true_size, predicted_size, shared = map(np.bincount, (true, predicted, pair))
         return cls(true_size, predicted_size, predicted_id, pairs // width, pairs % width, shared)
 
     @property
@@ -63,14 +66,3 @@ class Overlaps:
         shared[self.true[paired]] = self.shared[paired]
         size[self.true[paired]] = self.predicted_size[self.predicted[paired]]
         return shared, size
-
-
-def _tally(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct ids, each point's index among them, and their sizes."""
-    ids = ids.astype(np.int64, copy=False)
-    if ids.max(initial=0) > 4 * len(ids):  # too sparse to count in an array
-        distinct, sizes = np.unique(ids, return_counts=True)
-        return distinct, np.searchsorted(distinct, ids), sizes
-    sizes = np.bincount(ids)
-    distinct = np.flatnonzero(sizes)
-    return distinct, (np.cumsum(sizes > 0) - 1)[ids], sizes[distinct]

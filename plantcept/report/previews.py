@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT, REMOVED, UNLABELLED
+from plantcept.metrics.numbering import numbered
 from plantcept.traits.records import Mark, PlantTraits
+from plantcept.traits.upright import frame
 
 _MOST_POINTS = 40_000
 _PAGE_POINTS = 2_500_000  # 20 MB, shared between the scans of a page
@@ -85,16 +88,6 @@ def labelled_parts(cloud: Cloud) -> tuple[list[Label], np.ndarray]:
     return [Label(names.get(each, f"class {each}"), organ if organ >= 0 else None) for each, organ in pairs], part
 
 
-def numbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct integers, and each one's place among them. Counting is much quicker than sorting."""
-    low = values.min(initial=0)
-    if values.max(initial=0) - low > len(values):
-        return np.unique(values, return_inverse=True)
-    offsets = values - low
-    present = np.bincount(offsets) > 0
-    return np.flatnonzero(present) + low, (present.cumsum() - 1)[offsets]
-
-
 def preview_parts(
     cloud: Cloud, part: np.ndarray, panes: Mapping[str, Sequence[Label]], up: np.ndarray, marks: Sequence[Mark] = ()
 ) -> Preview:
@@ -105,13 +98,14 @@ def preview_parts(
     if not len(rows):
         return Preview(np.empty((0, 3), np.uint16), np.empty(0, int), dict.fromkeys(panes, ()), (), 1.0, unit)
 
-    centre, frame = np.median(cloud.coord[rows], axis=0), _upright(up)
-    points = (cloud.coord[rows] - centre) @ frame.T
-    distance = np.abs(points).max(axis=1)
+    points = cloud.coord.take(rows, axis=0)
+    centre, axes = np.median(points, axis=0), frame(up / np.linalg.norm(up))
+    points = (points - centre) @ axes.T
+    distance = reduce(np.maximum, np.abs(points).T)
     reach = _REACH * np.quantile(distance, 0.98, method="lower") or distance.max()
     points, rows = points[distance <= reach], rows[distance <= reach]
     marks = [mark for mark in marks if len(mark.points) > 1 and np.isfinite(mark.points).all()]
-    lines = [((_shortened(mark.points) - centre) @ frame.T).clip(-reach, reach) for mark in marks]
+    lines = [((_shortened(mark.points) - centre) @ axes.T).clip(-reach, reach) for mark in marks]
 
     everything = np.concatenate([points, *lines])
     low, step = everything.min(axis=0), float(np.ptp(everything, axis=0).max()) / _STEPS or 1.0
@@ -143,17 +137,9 @@ def _sample(part: np.ndarray) -> np.ndarray:
     luck = np.random.default_rng(0).random(len(part), np.float32)
     # Too many are drawn at first, so that only those need sorting and each part still fills its quota.
     rows = np.flatnonzero(luck < np.append((2 * quotas + 20) / sizes.clip(1), 0)[part])
-    rows = rows[np.lexsort((luck[rows], part[rows]))]
+    rows = rows[np.argsort(part[rows] + luck[rows].astype(np.float64))]
     drawn = part[rows]
     return rows[np.arange(len(rows)) - drawn.searchsorted(drawn) < quotas[drawn]]
-
-
-def _upright(up: np.ndarray) -> np.ndarray:
-    """A rotation that takes `up` to +z. It ignores the plant's shape, so that aligned scans stay aligned."""
-    up = up / np.linalg.norm(up)
-    y = np.cross(up, np.roll(np.eye(3)[np.abs(up).argmax()], 1))
-    y /= np.linalg.norm(y)
-    return np.stack([np.cross(y, up), y, up])
 
 
 def _shortened(line: np.ndarray) -> np.ndarray:

@@ -55,7 +55,7 @@ def write_scores_report(
     write_page(path, title, headlines, sections, [each.preview for each in worst.scans])
 
 
-def percent_columns(items: Sequence[object], *keys: str) -> list[Column]:
+def _percent_columns(items: Sequence[object], *keys: str) -> list[Column]:
     """A column for each score, by its attribute's name, that any of the items has."""
     shares = {key: [getattr(item, key) for item in items] for key in keys}
     return [
@@ -69,7 +69,7 @@ def _class_tables(scores: Scores) -> list[Block]:
     classes = list(scores.classes.values())
     columns = [
         Column("Class", list(scores.classes)),
-        *percent_columns(classes, *POINT_SCORES),
+        *_percent_columns(classes, *POINT_SCORES),
         Column("Points", [each.points for each in classes]),
     ]
     tables: list[Block] = [Table(columns)]
@@ -77,7 +77,7 @@ def _class_tables(scores: Scores) -> list[Block]:
         organs = list(counted.values())
         columns = [
             Column("Class", list(counted)),
-            *percent_columns(organs, *ORGAN_SCORES),
+            *_percent_columns(organs, *ORGAN_SCORES),
             Column("Count error", [each.count_error for each in organs], "per scan", decimals=2),
             Column("True", [each.true_count for each in organs], "organs"),
             Column("Found", [each.predicted_count for each in organs], "organs"),
@@ -97,7 +97,7 @@ def _confusion_table(scores: Scores) -> Table:
 
 def _scan_table(scores: Scores) -> Table:
     scans = sorted(scores.per_scan, key=lambda scan: (scan.miou is None, scan.miou))
-    return Table([Column("Scan", [scan.name for scan in scans]), *percent_columns(scans, "miou", "mcov")])
+    return Table([Column("Scan", [scan.name for scan in scans]), *_percent_columns(scans, "miou", "mcov")])
 
 
 def _curve_charts(curves: Mapping[str, Sequence[tuple[int, float]]]) -> list[Chart]:

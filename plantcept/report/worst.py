@@ -10,7 +10,8 @@ import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.conventions import REMOVED
-from plantcept.report.previews import Label, Preview, labelled_parts, numbered, preview_parts
+from plantcept.metrics.numbering import numbered
+from plantcept.report.previews import Label, Preview, labelled_parts, preview_parts
 
 RIGHT, WRONG_CLASS, WRONG_ORGAN, UNSCORED = "right", "wrong class", "wrong organ", "not scored"
 
