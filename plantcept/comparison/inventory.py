@@ -47,15 +47,17 @@ def take_inventory(source: Source) -> Inventory:
 
     readable = [scan for scan in source.scans if scan.name in digests]
     test_plants = {scan.plant for scan in source.scans if scan.split == "test"}
-    test_digests = {digests[scan.name] for scan in readable if scan.split == "test"}
+    # Any plant may be held out, so points count for one plant only: a test plant, or else the first that has them.
+    first_to_last = sorted(readable, key=lambda scan: scan.split != "test")
+    owners = {digests[scan.name]: scan.plant for scan in reversed(first_to_last)}
     leaks = {
         scan.name
         for scan in readable
-        if scan.split != "test" and (scan.plant in test_plants or digests[scan.name] in test_digests)
+        if scan.split != "test" and (scan.plant in test_plants or owners[digests[scan.name]] != scan.plant)
     }
     notes = [f"Left out: {message}" for message in unreadable.messages]
     if leaks:
-        notes.append(f"Left out of training, since they show test plants: {listed(sorted(leaks))}.")
+        notes.append(f"Left out, since they show a test plant or repeat another plant: {listed(sorted(leaks))}.")
     usable = [scan for scan in readable if scan.name not in leaks]
     left_out = [scan.name for scan in source.scans if scan.name not in digests or scan.name in leaks]
     return Inventory(usable, left_out, classes, lacking, content.hexdigest()[:16], notes)

@@ -107,6 +107,14 @@ def test_test_plants_are_not_trained_on_under_any_name(compare, ran, scans, tmp_
     assert "train/copy_D02, train/plant6_D02" in text and "broken_D01" in text
 
 
+def test_a_copy_of_a_held_out_plant_is_not_trained_on(compare, few, ran, tmp_path):
+    data = shutil.copytree(few, tmp_path / "twice")
+    for scan in few.iterdir():
+        shutil.copy(scan, data / f"twin-{scan.name}")
+    compare(data, model="k-means")
+    assert ran[0].conditions.left_out == sorted(f"twin-{scan.stem}" for scan in few.iterdir())
+
+
 def test_each_dataset_has_its_table_unless_they_are_joined(compare, few, scans, tmp_path):
     first, second, joined = compare([few, scans, f"{few}+{scans}"], model="k-means").records
     assert (first["test_scans"], second["test_scans"], joined["dataset"]) == (1, 4, f"plants + {scans.name}")
