@@ -74,7 +74,8 @@ def _evaluated(node: ast.expr, names: Mapping[str, Any]) -> Any:
             return _evaluated(ast.BinOp(ast.Constant(0), ast.Sub(), operand), names)
         case ast.BinOp(left=left, op=op, right=right) if type(op) in _ARITHMETIC:
             first, second = _evaluated(left, names), _evaluated(right, names)
-            if all(isinstance(each, int | float) and abs(each) < 1e15 for each in (first, second)) and second:
+            are_numbers = all(isinstance(each, int | float) and abs(each) < 1e15 for each in (first, second))
+            if are_numbers and (second or not isinstance(op, ast.Div)):
                 return _ARITHMETIC[type(op)](first, second)
     return Computed
 

@@ -192,6 +192,14 @@ def test_a_config_that_does_not_fit_is_refused_and_nothing_written(experiment, t
     assert not (tmp_path / "run").exists()
 
 
+def test_arithmetic_with_zero_is_worked_out_unless_it_divides(tmp_path):
+    (tmp_path / "config.py").write_text("angles = [-0.0, 2 * 0, 1 - 0]\nsize = 1 / 0")
+    config = read_config(tmp_path / "config.py")
+    assert entry(config, "angles") == [0, 0, 1]
+    with pytest.raises(PlantceptError, match="computes size"):
+        entry(config, "size")
+
+
 def test_bad_files_are_refused_and_a_run_is_kept(experiment, weights, tmp_path):
     checkpoint, out = experiment(), tmp_path / "run"
     import_pointcept(checkpoint, out=out, unit="cm")
