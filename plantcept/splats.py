@@ -48,19 +48,21 @@ def solid_rows(cloud: Cloud) -> np.ndarray:
     return rows[size[rows] <= limit]
 
 
-def surface(cloud: Cloud, points: int | None = None) -> Cloud:
+def surface(cloud: Cloud, points: int | None = None, solid: np.ndarray | None = None) -> Cloud:
     """Points on the solid splats, each with the colour, labels and other fields of its splat, but no longer splats."""
-    rows, coord = sample_splats(cloud, points)
+    rows, coord = sample_splats(cloud, points, solid)
     fields = {name: values for name, values in cloud.fields.items() if not is_splat_field(name)}
     return replace(replace(cloud, fields=fields)[rows], coord=coord)
 
 
-def sample_splats(cloud: Cloud, points: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """For each point of `surface`, the row of its splat and its position.
+def sample_splats(
+    cloud: Cloud, points: int | None = None, solid: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each point of `surface`, the row of its splat and its position. `solid` are the `solid_rows`, if known.
 
     A splat counts as an ellipse across its two longest axes, and gets points in proportion to that area.
     """
-    solid = solid_rows(cloud)
+    solid = solid_rows(cloud) if solid is None else solid
     if len(solid) == 0:
         raise PlantceptError(f"{cloud.name}: all of its {len(cloud)} splats are too faint to draw a surface")
     deviations = _deviations(cloud)[solid]
@@ -71,7 +73,7 @@ def sample_splats(cloud: Cloud, points: int | None = None) -> tuple[np.ndarray, 
         wanted = np.clip(_POINTS_PER_SPLAT * area.sum() / np.median(area), _FEWEST_POINTS, _MOST_POINTS)
         points = int(float(f"{wanted:.2g}"))  # rounded, so that a change of unit does not change it
 
-    serial = np.arange(points) + 0.5
+    serial = np.arange(points) + 1 / _PLASTIC_NUMBER  # a half would fall between equal splats, for rounding to decide
     owner = np.searchsorted(np.cumsum(area), serial * area.sum() / points)
     distance, angle = np.sqrt(serial / _PLASTIC_NUMBER % 1), 2 * np.pi * (serial / _PLASTIC_NUMBER**2 % 1)
     local = np.zeros((points, 3))

@@ -13,11 +13,11 @@ from plantcept.cloud import Cloud, OrganClass
 from plantcept.conventions import REMOVED
 from plantcept.data.subject import subject_of
 from plantcept.errors import PlantceptError
+from plantcept.io.table import row_slices
 from plantcept.splats import is_splats
 
 PLANT_CLASS = OrganClass("plant", 0)  # of what `clean` keeps of a scan without labels
 
-_ROWS_AT_ONCE = 1 << 17
 _SAME_CUBE = 1.1
 
 
@@ -61,9 +61,9 @@ def find_plant(cloud: Cloud, clean: bool = True) -> Cleaning:
     rows, subject = subject_of(cloud)
     scene = _scene(subject) if clean else None
     part = np.full(len(cloud), Part.STRAY, np.int8)
-    part[rows] = _parts(scene, cloud, rows)
+    part[rows] = own = _parts(scene, cloud, rows)
     is_same = len(subject) == len(rows) and not is_splats(cloud)
-    subject_part = part[rows] if is_same else _parts(scene, subject, np.arange(len(subject)))
+    subject_part = own if is_same else _parts(scene, subject, np.arange(len(subject)))
     if not (subject_part == Part.PLANT).any():
         raise PlantceptError(f"{cloud.name}: all of its points were removed, so there is no plant to work on")
     return Cleaning(part, replace(subject, segment=None, instance=None, classes=()), subject_part, scene)
@@ -82,9 +82,10 @@ def _scene(subject: Cloud) -> Scene | None:
 def _parts(scene: Scene | None, cloud: Cloud, rows: np.ndarray) -> np.ndarray:
     part = np.zeros(len(rows), np.int8)
     if scene:
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            chunk = slice(start, start + _ROWS_AT_ONCE)
-            part[chunk] = scene.parts(cloud.coord.take(rows[chunk], axis=0))
+        for some in row_slices(len(rows)):
+            part[some] = scene.parts(
+                cloud.coord[some] if len(rows) == len(cloud) else cloud.coord.take(rows[some], axis=0)
+            )
     if cloud.classes == (PLANT_CLASS,) and cloud.segment is not None:
         part[(part == Part.PLANT) & (cloud.segment[rows] == REMOVED)] = Part.FILTERED
     return part

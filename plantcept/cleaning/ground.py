@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import ndimage
 
 from plantcept.cleaning.sample import Frame, Sample
 from plantcept.cleaning.sheet import Sheet
 from plantcept.data.frames import upright_frame
+from plantcept.ops.pieces import connected_pieces
 
 _TRIALS = 100
 _PLANES = 3  # that are looked at closely
@@ -88,7 +88,15 @@ def _fill(sample: Sample, sheet: Sheet, thickness: float) -> float:
     cells = ((sheet.frame.local(points)[:, :2] + sheet.radius) / edge).astype(int).clip(0, across - 1)
     is_covered = np.zeros((across, across), bool)
     is_covered[tuple(cells.T)] = True
-    return float(ndimage.binary_fill_holes(is_covered).ravel()[is_within].mean())
+    return float(_without_holes(is_covered).ravel()[is_within].mean())
+
+
+def _without_holes(is_covered: np.ndarray) -> np.ndarray:
+    """All the cells that cannot be reached from outside by way of uncovered ones."""
+    is_open = np.pad(~is_covered, 1, constant_values=True)
+    before = (np.arange(is_open.size)[:, None] - [1, is_open.shape[1]]).clip(0)
+    piece = connected_pieces(before, is_open.reshape(-1, 1) & is_open.ravel()[before])
+    return piece.reshape(is_open.shape)[1:-1, 1:-1] > 0
 
 
 def _bears_a_plant(sample: Sample, sheet: Sheet) -> bool:

@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from plantcept.cleaning.sample import lengths
+from plantcept.ops.columns import median_point, squared_distances
 from plantcept.ops.kdtree import KDTree
 from plantcept.ops.planes import fit_planes
+from plantcept.ops.ranks import median, quantile
 from plantcept.ops.reach import neighbour_distances
 
 _CROWD, _PATCH = 8, 16  # neighbours for a point's density, and for the surface around it
@@ -25,16 +26,16 @@ class Surfaces:
     def __init__(self, points: np.ndarray) -> None:
         self.points, self.tree = points, KDTree(points)
         self._mean, self.reach = neighbour_distances(points, _CROWD + 1, self.tree)
-        self.spacing = float(np.median(self._mean))
-        size = 2 * np.quantile(lengths(points - np.median(points, axis=0)), 0.9)
-        self.lonely = float(max(_LONELY * np.median(self.reach), _LEAST_GAP * size))
+        self.spacing = median(self._mean)
+        size = 2 * quantile(np.sqrt(squared_distances(points, median_point(points))), 0.9)
+        self.lonely = float(max(_LONELY * median(self.reach), _LEAST_GAP * size))
 
     def adrift(self, usual: np.ndarray | None = None) -> np.ndarray:
         """Which points have few neighbours, and form no sheet or line with them as a thinly scanned organ does.
 
         If the `usual` points are sparser than the scan as a whole, they set the standard.
         """
-        is_adrift = self.reach > max(self.lonely, 0 if usual is None else _LONELY * np.median(self.reach[usual]))
+        is_adrift = self.reach > max(self.lonely, 0 if usual is None else _LONELY * median(self.reach[usual]))
         near = self.tree.nearest(self.points[is_adrift], _PATCH)[1]
         spread = fit_planes(self.points, near).spread
         is_alike = self.reach[is_adrift] < 2.5 * np.median(self.reach[near], axis=1)
@@ -46,7 +47,7 @@ class Surfaces:
         if len(rows) < _PROBES:
             return None
         off, thickness = self._fit(self.points[rows[:: len(rows) // _PROBES]])
-        usual = max(float(np.median(thickness)), 0.01 * self.spacing)
+        usual = max(median(thickness), 0.01 * self.spacing)
         return usual if self._exceeds(off, _FAR_OFF * np.hypot(thickness, usual)).mean() > _NOISY_SHARE else None
 
     def is_noise(self, points: np.ndarray, level: float) -> np.ndarray:

@@ -9,6 +9,7 @@ from plantcept.cleaning.cube import cube_edge
 from plantcept.cleaning.parts import Part
 from plantcept.cleaning.sample import Sample, gaps_to
 from plantcept.cleaning.support import ABOVE, FRINGE, UNDER, Support
+from plantcept.ops.cells import greatest
 
 _TOUCH = 1.5  # spacings
 _SHADOW = 3.0  # spacings; a gap that any piece may leave
@@ -48,8 +49,7 @@ def sort_pieces(sample: Sample, support: Support) -> np.ndarray:
     allowed = np.where(sizes >= max(_LARGE * sizes[main], 10 * _SPECK), np.inf, _GAP * side)
     allowed = np.where(on_rest > 0, side * is_above, allowed)
     # Beside the pot, what is nearer to it than to the plant is a saucer or a handle.
-    least_apart = np.full(len(sizes), np.inf)
-    np.minimum.at(least_apart, piece, apart)
+    least_apart = -greatest(piece, -apart, len(sizes))
     allowed = np.where(is_above | (on_soil > 0), allowed, np.minimum(allowed, 2 * least_apart))
     allowed[is_under | (is_foreign & (on_soil + on_rest > 0))] = 0
     allowed = np.where(is_crust | is_shard, 0, np.maximum(allowed, _SHADOW) * sample.spacing)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from plantcept.cleaning.sample import Frame, Sample, deviation
 from plantcept.cleaning.sheet import Sheet
 from plantcept.cleaning.wall import SECTORS, Wall, sector_of
+from plantcept.ops.cells import greatest
+from plantcept.ops.ranks import median, quantile
 
 LIP = 0.25  # of the radius
 _DEEPEST_SOIL = 1.3  # radii under the rim
@@ -58,34 +59,39 @@ class Pot:
         edges = [np.quantile(size[is_rim][sector == each], 0.9) for each in np.unique(sector)]
         turn = np.linspace(-np.pi, np.pi, 180, endpoint=False)
         around = np.array([np.cos(turn), np.sin(turn)])
-        outline = np.interp(turn, wall.angles, wall.radii, period=2 * np.pi) * around
-        widths = np.ptp(outline.T @ around, axis=0) * (np.median(edges) if edges else self.outer[-1])
+        outline = wall.radius_at(turn) * around
+        widths = np.ptp(outline.T @ around, axis=0) * (median(edges) if edges else self.outer[-1])
         return float(widths.mean() if widths.max() < 1.12 * widths.min() else widths.min())
 
 
 def pot_of(sample: Sample, wall: Wall) -> Pot:
     """The pot that has the top of this wall as its rim."""
     size, angle, z = wall.polar(sample.points)
-    sector, off = sector_of(angle), size - np.interp(z, wall.levels, wall.sizes)
-    is_near = np.abs(off) < LIP
+    off = size - np.interp(z, wall.levels, wall.sizes)
+    size, angle, z, off = (values[np.abs(off) < LIP] for values in (size, angle, z, off))
+    sector = sector_of(angle)
     inner, outer = np.empty((2, len(wall.levels)))
     for number, level in enumerate(wall.levels):
-        own = is_near & (np.abs(z - level) <= wall.step * (1 if level == wall.levels[-1] else 0.5))
-        inner[number] = -np.median(_greatest(sector[own], -size[own]))
-        outer[number] = np.median(_greatest(sector[own], size[own]))
+        own = np.flatnonzero(np.abs(z - level) <= wall.step * (1 if level == wall.levels[-1] else 0.5))
+        inner[number] = -median(_outermost(sector[own], -size[own]))
+        outer[number] = median(_outermost(sector[own], size[own]))
     at_top = (np.abs(off) < LIP / 2) & (np.abs(z - wall.levels[-1]) < 2 * wall.step)
-    tops = _greatest(sector[at_top], z[at_top])
-    rim = float(np.median(tops))
+    tops = _outermost(sector[at_top], z[at_top])
+    rim = median(tops)
     tolerance = max(2 * wall.roughness(sample) * wall.radius, 1.5 * deviation(tops - rim), 0.02 * wall.radius)
-    pot = Pot(wall, rim, minimum_filter1d(inner, 3), maximum_filter1d(outer, 3), tolerance, None)
+    pot = Pot(wall, rim, -_widened(-inner), _widened(outer), tolerance, None)
     return replace(pot, soil=_soil(sample, pot))
 
 
-def _greatest(sector: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """In each sector that has any."""
-    greatest = np.full(SECTORS, -np.inf)
-    np.maximum.at(greatest, sector, values)
-    return greatest[greatest > -np.inf]
+def _outermost(sector: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The greatest in each sector that has any."""
+    found = greatest(sector, values, SECTORS)
+    return found[found > -np.inf]
+
+
+def _widened(values: np.ndarray) -> np.ndarray:
+    """The greatest of each and its two neighbours."""
+    return np.max([np.r_[values[0], values[:-1]], values, np.r_[values[1:], values[-1]]], axis=0)
 
 
 def _soil(sample: Sample, pot: Pot) -> Sheet | None:
@@ -117,5 +123,5 @@ def _lowest_layer(sample: Sample, pot: Pot, rows: np.ndarray, area: float) -> Sh
     frame = Frame(wall.frame.placed(np.array([0, 0, level])), wall.frame.axes)
     layer = Sheet.flat(frame, sample.points[wall.rows], 0.1 * wall.radius).fitted(points, sample.spacing / 3)
     own = z[np.abs(layer.height(points)) <= layer.tolerance]
-    is_soil = len(own) >= 0.35 * area and np.quantile(own, 0.3) < pot.rim + pot.tolerance + 0.1 * wall.radius
+    is_soil = len(own) >= 0.35 * area and quantile(own, 0.3) < pot.rim + pot.tolerance + 0.1 * wall.radius
     return layer if is_soil else None

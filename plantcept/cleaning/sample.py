@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
+from plantcept.ops.columns import squared_distances
 from plantcept.ops.farthest import farthest_rows
 from plantcept.ops.kdtree import KDTree
+from plantcept.ops.pieces import connected_pieces
 from plantcept.ops.planes import fit_planes
+from plantcept.ops.ranks import median, rising_rows
 
 _POINTS = 6_000
 _NEIGHBOURS = 10
@@ -30,10 +31,8 @@ def deviation(residuals: np.ndarray) -> float:
 
 def drawn(coord: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` rows that are as good as random: even steps in the order of distance from the centroid."""
-    centre, squared = np.ones(len(coord)) @ coord / len(coord), np.zeros(len(coord))
-    for values, middle in zip(coord.T, centre, strict=True):
-        squared += np.square(values - middle)
-    return squared.argsort()[np.linspace(0, len(coord) - 1, min(count, len(coord))).astype(np.intp)]
+    order = rising_rows(squared_distances(coord, np.ones(len(coord)) @ coord / len(coord)))
+    return order[np.linspace(0, len(coord) - 1, min(count, len(coord))).astype(np.intp)]
 
 
 def gaps_to(others: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -53,7 +52,8 @@ class Sample:
         self.points, self.greenness = (values[self.rows] for values in self._source)
         self.tree = KDTree(self.points)
         self._distance, self.near = self.tree.neighbours(_NEIGHBOURS + 1)
-        self.spacing = float(np.median(self._distance[:, 1:5].mean(axis=1))) if len(self.rows) > 1 else 0.0
+        self._spacings = self._distance[:, 1:5].mean(axis=1) if len(self.rows) > 1 else np.zeros(1)
+        self.spacing = median(self._spacings)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -68,26 +68,22 @@ class Sample:
         if self.spacing < 1.2 * spacing or len(coord) < 1.5 * len(self):
             return self
         count = np.count_nonzero(lengths(self.points - centre) < radius) * (self.spacing / spacing) ** 2
-        is_near = lengths(coord - centre) < radius
-        return Sample(coord[is_near], greenness[is_near], min(int(count), len(self)))
+        rows = np.flatnonzero(squared_distances(coord, centre) < radius**2)
+        return Sample(coord.take(rows, axis=0), greenness[rows], min(int(count), len(self)))
 
     def evened(self) -> Sample | None:
         """A coarser sample, if a good part of the surface was scanned too thinly to keep up with this one."""
-        spacings = self._distance[:, 1:5].mean(axis=1)
-        coarse = np.quantile(spacings, 0.93)
+        coarse = np.quantile(self._spacings, 0.93)
         if coarse < 1.6 * self.spacing:
             return None
-        return Sample(self.points, self.greenness, int(np.square(np.minimum(spacings / coarse, 1)).sum()))
+        return Sample(self.points, self.greenness, int(np.square(np.minimum(self._spacings / coarse, 1)).sum()))
 
     def pieces(self, kind: np.ndarray | None = None, allowed: np.ndarray | None = None) -> np.ndarray:
         """Each point's connected piece. Only points of one `kind` are linked, and only by `allowed` links of `near`."""
         is_link = self._distance <= _LINK * self.spacing
         if kind is not None:
             is_link &= kind[self.near] == kind[:, None]
-        linked = np.where(is_link if allowed is None else is_link & allowed, self.near, self.near[:, :1])
-        starts = np.arange(0, linked.size + 1, linked.shape[1])
-        graph = csr_array((np.ones(linked.size), linked.ravel(), starts), shape=(len(self), len(self)))
-        return connected_components(graph, directed=False)[1]
+        return connected_pieces(self.near, is_link if allowed is None else is_link & allowed)
 
 
 @dataclass(frozen=True)
@@ -106,7 +102,8 @@ class Frame:
         return Frame(self.origin, self.axes * [[1], [1], [-1]])
 
     def local(self, points: np.ndarray) -> np.ndarray:
-        return (points - self.origin) @ self.axes.T
+        """N x 3, laid out by columns, since they are mostly used one by one."""
+        return (self.axes @ np.subtract(points.T, self.origin[:, None], order="C")).T
 
     def placed(self, local: np.ndarray) -> np.ndarray:
         return local @ self.axes + self.origin

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
 
 from plantcept.cleaning.colour import GREEN, greenness
 from plantcept.cleaning.cube import cube_edges
 from plantcept.cleaning.noise import Surfaces
+from plantcept.cleaning.part_grid import PartGrid
 from plantcept.cleaning.parts import Part
 from plantcept.cleaning.pieces import sort_pieces
 from plantcept.cleaning.sample import Sample, deviation, drawn, gaps_to
 from plantcept.cleaning.support import FRINGE, find_support
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES
+from plantcept.ops.columns import median_point
 
 FEWEST_POINTS = 200
 
 _POINTS = 120_000
 _PIECE_POINTS, _CUBE_POINTS = 4_000, 1_000_000
 _CUBE_CLEARANCES = 1.5, 3.0, 6.0, 12.0  # tolerances
-_CELLS, _CELL_SPACINGS, _SURE = 256, 5.0, 3  # a cell whose points agree, and are this many, answers without a search
 
 
 class Scene:
@@ -33,15 +32,17 @@ class Scene:
 
     def __init__(self, cloud: Cloud) -> None:
         rows = drawn(cloud.coord, _POINTS)
-        self._origin = np.median(cloud.coord[rows], axis=0)
-        self._size = float(np.linalg.norm(cloud.coord[rows[len(rows) * 9 // 10]] - self._origin)) or 1.0
-        points = (cloud.coord[rows] - self._origin) / self._size
-        green = np.zeros(len(rows)) if cloud.color is None else greenness(cloud.color[rows])
+        coord = cloud.coord.take(rows, axis=0)
+        self._origin = median_point(coord)
+        self._size = float(np.linalg.norm(coord[len(rows) * 9 // 10] - self._origin)) or 1.0
+        points = self._scaled(coord)
+        green = np.zeros(len(rows)) if cloud.color is None else greenness(cloud.color.take(rows, axis=0))
         self._surfaces = surfaces = Surfaces(points)
         is_firm = ~surfaces.adrift()
         given = np.array(AXES[cloud.up]) if cloud.up else None
-        self._support = find_support(points[is_firm], green[is_firm], surfaces.spacing, given)
+        self._support = find_support(points.compress(is_firm, axis=0), green[is_firm], surfaces.spacing, given)
         self._part = self._sorted(points, green, is_firm)
+        self._grid = PartGrid(points, self._part, surfaces.spacing)
 
         plant = np.flatnonzero(self._part == Part.PLANT)
         self._noise_level = surfaces.noise_level(plant)
@@ -52,16 +53,14 @@ class Scene:
 
     def parts(self, coord: np.ndarray) -> np.ndarray:
         """What each of some finite points of the scan is."""
-        points, surfaces = (coord - self._origin) / self._size, self._surfaces
-        corner, edge, grid = self._grid
-        part = grid[tuple(((points - corner) / edge).clip(0, _CELLS - 1).astype(np.uint8).T)] - 1
+        surfaces, part = self._surfaces, self._grid.parts(coord, self._origin, self._size)
         unsure = np.flatnonzero(part < 0)
-        distance, near = (each[:, 0] for each in surfaces.tree.nearest(points[unsure], 1))
+        distance, near = (each[:, 0] for each in surfaces.tree.nearest(self._scaled(coord.take(unsure, axis=0)), 1))
         is_far = distance > np.maximum(surfaces.lonely, 1.5 * surfaces.reach[near])
         part[unsure] = np.where(is_far & (self._part[near] == Part.PLANT), Part.FLOATERS, self._part[near])
         if self._noise_level:
             rows = np.flatnonzero(part == Part.PLANT)
-            part[rows[surfaces.is_noise(points[rows], self._noise_level)]] = Part.NOISE
+            part[rows[surfaces.is_noise(self._scaled(coord.take(rows, axis=0)), self._noise_level)]] = Part.NOISE
         return part
 
     def pot_width(self) -> float | None:
@@ -70,11 +69,14 @@ class Scene:
 
     def cube_edges(self, coord: np.ndarray) -> list[float]:
         """Of the cubes among some distinct points of the scan. A small one needs more than were looked at so far."""
-        points = (coord[drawn(coord, _CUBE_POINTS)] - self._origin) / self._size
+        points = self._scaled(coord[drawn(coord, _CUBE_POINTS)])
         clearance = self._support.nearest(points)[1]
         # A cloud from photos rounds off the corner between cube and table, so it may have to be cut higher.
         found = (cube_edges(points[clearance > least]) for least in _CUBE_CLEARANCES)
         return [edge * self._size for edge in next(filter(None, found), [])]
+
+    def _scaled(self, coord: np.ndarray) -> np.ndarray:
+        return (coord - self._origin) / self._size
 
     def _sorted(self, points: np.ndarray, green: np.ndarray, is_firm: np.ndarray) -> np.ndarray:
         nearest, clearance, tolerance = self._support.nearest(points)
@@ -90,25 +92,10 @@ class Scene:
             is_firm = ~self._surfaces.adrift(usual=is_clear & is_firm)  # the pot may be scanned far more densely
         rows = np.flatnonzero(is_clear & is_firm)
         if len(rows) > 1:
-            sample = Sample(points[rows], green[rows], _PIECE_POINTS)
+            sample = Sample(clear := points.take(rows, axis=0), green[rows], _PIECE_POINTS)
             own = sort_pieces(sample, self._support)
-            part[rows] = own[sample.tree.nearest(points[rows], 1)[1][:, 0]] if own.any() else Part.PLANT
+            part[rows] = own[sample.tree.nearest(clear, 1)[1][:, 0]] if own.any() else Part.PLANT
         fringe = np.flatnonzero(~is_clear & (clearance > 1))
         gaps = gaps_to(points[(part == Part.PLANT) & (clearance < 2 * FRINGE)], points[fringe])
         part[fringe[gaps < tolerance[fringe] + self._surfaces.spacing]] = Part.PLANT
         return part
-
-    @cached_property
-    def _grid(self) -> tuple[np.ndarray, float, np.ndarray]:
-        """A corner, an edge, and cells that hold 1 more than the part of their points, or 0. The outer ones hold 0."""
-        points = self._surfaces.points
-        edge = max(_CELL_SPACINGS * self._surfaces.spacing, np.ptp(points, axis=0).max() / (_CELLS - 3))
-        corner, shape = points.min(axis=0) - 1.5 * edge, (_CELLS,) * 3
-        keys = np.ravel_multi_index(tuple(((points - corner) / edge).astype(int).T), shape)
-        cells, cell, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        some = np.empty(len(cells), np.int8)
-        some[cell] = self._part
-        is_sure = (counts >= _SURE) & (np.bincount(cell, self._part != some[cell]) == 0)
-        grid = np.zeros(shape, np.int8)
-        grid.ravel()[cells[is_sure]] = some[is_sure] + 1
-        return corner, edge, grid

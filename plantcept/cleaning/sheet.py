@@ -77,7 +77,7 @@ class Sheet:
 
     def outside(self, points: np.ndarray) -> np.ndarray:
         """How far beyond the outline each point is; negative within it."""
-        x, y, _ = np.ascontiguousarray(self.frame.local(points).T)
+        x, y, _ = self.frame.local(points).T
         beyond = np.full(len(points), -np.inf)
         for (cos, sin), reach in zip(DIRECTIONS.T, self.outline, strict=True):
             np.maximum(beyond, x * cos + y * sin - reach, out=beyond)

@@ -42,9 +42,11 @@ class Support:
             of_pot, of_soil = self.pot.clearance(points)
             solids.append((Part.POT, of_pot, self.pot.tolerance))
             solids += [(Part.SOIL, of_soil, self.pot.soil.tolerance)] if self.pot.soil else []
-        parts, clearances, tolerances = map(np.array, zip(*solids, strict=True))
-        which = clearances.argmin(axis=0)
-        return parts.astype(np.int8)[which], clearances.min(axis=0), tolerances[which]
+        which, least = np.zeros(len(points), np.intp), solids[0][1]
+        for number, (_, clearance, _) in enumerate(solids[1:], 1):
+            which[clearance < least], least = number, np.minimum(least, clearance)
+        parts, _, tolerances = zip(*solids, strict=True)
+        return np.array(parts, np.int8)[which], least, np.array(tolerances)[which]
 
     def storey(self, points: np.ndarray) -> np.ndarray:
         """Whether each point is ABOVE the pot, BESIDE it (or in it), or as low as its foot: UNDER."""
@@ -95,7 +97,7 @@ def find_support(points: np.ndarray, greenness: np.ndarray, spacing: float, up: 
     # That pot may be a tub that the real one stands on. And on a wide floor, a pot is too small for the first sample.
     is_clear = found.nearest(points)[1] > 1
     if np.count_nonzero(is_clear) >= _FEWEST_POINTS:
-        upper = find_pot(Sample(points[is_clear], greenness[is_clear]), (pot or sheets[0]).frame.up)
+        upper = find_pot(Sample(points.compress(is_clear, axis=0), greenness[is_clear]), (pot or sheets[0]).frame.up)
         if upper and (pot is None or Support(pot).storey(upper.middle_of_rim)[0] == ABOVE):
             pot = upper
     if pot and pot.soil:

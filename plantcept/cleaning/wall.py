@@ -10,6 +10,8 @@ import numpy as np
 from plantcept.cleaning.rings import FACING, FARTHEST, NEAREST, UPRIGHT, Ring
 from plantcept.cleaning.sample import Frame, Sample, deviation, lengths
 from plantcept.data.frames import upright_frame
+from plantcept.ops.cells import greatest
+from plantcept.ops.ranks import median
 
 SECTORS = 16
 _OUTLINE_SECTORS = 32
@@ -34,18 +36,22 @@ class Wall:
 
     @cached_property
     def radius(self) -> float:
-        return float(np.median(self.radii))
+        return median(self.radii)
 
     @property
     def is_tube(self) -> bool:
         """Longer than any pot on its stand, as a stem is."""
         return bool(np.ptp(self.levels) > 7 * self.radius)
 
+    def radius_at(self, angle: np.ndarray) -> np.ndarray:
+        """Of the outline, between -π and π."""
+        return np.interp(angle, *self._outline)
+
     def polar(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each point's distance from the axis in outlines, its angle and its height."""
         x, y, z = self.frame.local(points).T
         angle = np.arctan2(y, x)
-        return np.hypot(x, y) / np.interp(angle, self.angles, self.radii, period=2 * np.pi), angle, z
+        return np.sqrt(x * x + y * y) / self.radius_at(angle), angle, z
 
     def roughness(self, sample: Sample) -> float:
         """The wall's scatter about its model, in outlines."""
@@ -59,6 +65,15 @@ class Wall:
     def flipped(self) -> Wall:
         frame = self.frame.flipped()
         return replace(self, frame=frame, levels=-self.levels[::-1], sizes=self.sizes[::-1], cover=self.cover[::-1])
+
+    @cached_property
+    def _outline(self) -> tuple[np.ndarray, np.ndarray]:
+        """Rising angles and their radii, with one more at each end."""
+        order = self.angles.argsort()
+        order = np.concatenate([order[-1:], order, order[:1]])
+        angles = self.angles[order]
+        angles[0], angles[-1] = angles[0] - 2 * np.pi, angles[-1] + 2 * np.pi
+        return angles, self.radii[order]
 
 
 def sector_of(angle: np.ndarray, sectors: int = SECTORS) -> np.ndarray:
@@ -123,8 +138,8 @@ def _slice(sample: Sample, centre: np.ndarray, axis: np.ndarray, radius: float) 
     if len(rows) < 3:
         return rows
     x, y, _ = upright_frame(level, axis) @ level.T
-    sector, nearest = sector_of(np.arctan2(y, x)), np.full(SECTORS, np.inf)
-    np.minimum.at(nearest, sector, distance)
+    sector = sector_of(np.arctan2(y, x))
+    nearest = -greatest(sector, -distance, SECTORS)
     # Through a gap in the wall, the nearest point is something else and far behind it.
     beside = np.minimum(np.roll(nearest, 1), np.roll(nearest, -1))
     return rows[(distance < 1.3 * nearest[sector]) & (nearest < 1.35 * beside)[sector] & (beside < np.inf)[sector]]
@@ -152,12 +167,13 @@ def _followed(sample: Sample, frame: Frame, rows: np.ndarray, sizes: np.ndarray)
     order = np.lexsort((distance, sector))
     _, starts, counts = np.unique(sector[order], return_index=True, return_counts=True)
     middles = order[starts + counts // 2]
-    step, none = max(1.3 * sample.spacing, 0.07 * float(np.median(distance))), np.empty(0)
+    step, none = max(1.3 * sample.spacing, 0.07 * median(distance)), np.empty(0)
     wall = Wall(frame, angle[middles], distance[middles], step, none, none, none, rows)
 
     size, angle, z = wall.polar(sample.points)
-    nx, ny, _ = frame.axes @ sample.normals.T
-    near = np.flatnonzero((size < 2.5) & (np.abs(nx * np.cos(angle) + ny * np.sin(angle)) > FACING))
+    near = np.flatnonzero(size < 2.5)
+    nx, ny, _ = frame.axes @ sample.normals.take(near, axis=0).T
+    near = near[np.abs(nx * np.cos(angle[near]) + ny * np.sin(angle[near])) > FACING]
     size, sector, level = size[near], sector_of(angle[near]), np.rint(z[near] / step).astype(int)
     band, found = max(_BAND, 0.5 * sample.spacing / wall.radius), {}
     for direction in (1, -1):

@@ -9,14 +9,14 @@ import numpy as np
 from plantcept.cloud import Cloud
 from plantcept.interfaces import Sampler
 from plantcept.ops.kdtree import KDTree
-from plantcept.sampling.farthest import spread_evenly
+from plantcept.sampling.farthest import FarthestPoints, spread_evenly
 
 _PAINTED_SHARE = 0.75
 
 
 def thin(cloud: Cloud, count: int, sampler: Sampler, rng: np.random.Generator) -> Cloud:
     """Up to `count` distinct points, in the order of `spread_evenly`, and without colour if it is paint."""
-    if len(cloud) > count:
+    if len(cloud) > count and type(sampler) is not FarthestPoints:  # whose work is done below
         cloud = cloud[sampler(cloud, count, rng)]
     cloud = cloud[spread_evenly(cloud.coord, count)]
     if cloud.color is not None and is_painted(cloud.color, cloud.color[neighbourhoods(cloud.coord, 1)[0][:, 0]]):

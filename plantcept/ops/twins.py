@@ -3,42 +3,42 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
 
 
 def without_twins(coord: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Those of `rows` whose coordinates no earlier one has, in order, in time proportional to their number."""
-    slots = np.full(1 << (len(rows) + len(rows) // 2).bit_length(), -1, np.int32)
-    is_first = np.ones(len(rows), np.bool_)
-    _mark_twins(np.ascontiguousarray(coord), rows, slots, is_first)
+    """Those of `rows` whose coordinates no earlier one has, in order."""
+    coord, mask = np.ascontiguousarray(coord), (1 << len(rows).bit_length()) - 1
+    keys, is_first = np.empty(len(rows), np.int64), np.ones(len(rows), np.bool_)
+    _hash(coord, rows, mask, keys)
+    keys.sort()  # quicker than a hash table, which waits for memory
+    _mark_twins(coord, rows, mask, keys, is_first)
     return rows if is_first.all() else rows[is_first]
 
 
 @njit(cache=True, nogil=True)
-def _mark_twins(coord: np.ndarray, rows: np.ndarray, slots: np.ndarray, is_first: np.ndarray) -> None:
-    point = np.empty(3)
-    bits = point.view(np.uint64)
-    homes = np.empty(256, np.int64)
-    for start in range(0, len(rows), len(homes)):
-        count = min(len(homes), len(rows) - start)
-        # Hashing apart from probing lets the processor wait for many slots at once.
-        for step in range(count):
-            mixed = np.uint64(0)
-            for axis in range(3):
-                point[axis] = coord[rows[start + step], axis] + 0.0  # makes -0.0 into 0.0
-                mixed = (mixed ^ bits[axis] ^ (bits[axis] >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-                mixed ^= mixed >> np.uint64(29)
-            homes[step] = mixed & np.uint64(len(slots) - 1)
-        for step in range(count):
-            slot, row = homes[step], rows[start + step]
-            while slots[slot] >= 0 and not _are_twins(coord, slots[slot], row):
-                slot = (slot + 1) & (len(slots) - 1)
-            if slots[slot] < 0:
-                slots[slot] = row
-            else:
-                is_first[start + step] = False
+def _hash(coord: np.ndarray, rows: np.ndarray, mask: int, keys: np.ndarray) -> None:
+    """Each key holds a hash of its point above its place in `rows`."""
+    for place in range(len(rows)):
+        mixed = uint64(0)
+        for axis in range(3):
+            bits = np.float64(coord[rows[place], axis] + 0.0).view(np.uint64)  # makes -0.0 into 0.0
+            mixed = (mixed ^ bits ^ (bits >> uint64(32))) * uint64(0x9E3779B97F4A7C15)
+            mixed ^= mixed >> uint64(29)
+        keys[place] = np.int64(mixed) & ~mask | place
 
 
-@njit(cache=True, inline="always")
-def _are_twins(coord: np.ndarray, one: int, other: int) -> bool:
-    return coord[one, 0] == coord[other, 0] and coord[one, 1] == coord[other, 1] and coord[one, 2] == coord[other, 2]
+@njit(cache=True, nogil=True)
+def _mark_twins(coord: np.ndarray, rows: np.ndarray, mask: int, keys: np.ndarray, is_first: np.ndarray) -> None:
+    for later in range(1, len(keys)):
+        for earlier in range(later - 1, -1, -1):
+            if keys[earlier] & ~mask != keys[later] & ~mask:
+                break
+            one, other = rows[keys[earlier] & mask], rows[keys[later] & mask]
+            if (
+                coord[one, 0] == coord[other, 0]
+                and coord[one, 1] == coord[other, 1]
+                and coord[one, 2] == coord[other, 2]
+            ):
+                is_first[keys[later] & mask] = False
+                break

@@ -35,14 +35,6 @@ def central_rows(coord: np.ndarray, count: int, quota: np.ndarray | None = None)
         edge, before = max(edge * shrink, extent * _FINEST), len(rows)
 
 
-def distinct_rows(coord: np.ndarray) -> np.ndarray:
-    """The first row of each set of twins, in order."""
-    corner, extent = bounding_cube(coord)
-    voxel = np.empty(len(coord), np.int32)
-    _number_voxels(coord, corner, extent * _FINEST, len(coord), voxel)
-    return np.flatnonzero(np.diff(np.maximum.accumulate(voxel), prepend=-1))
-
-
 @njit(cache=True, nogil=True)
 def _number_voxels(
     coord: np.ndarray, corner: tuple[float, float, float], edge: float, most: int, voxel: np.ndarray

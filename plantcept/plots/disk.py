@@ -17,7 +17,7 @@ from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
 from plantcept.io import Chunks
 from plantcept.io.formats import has_chunks
-from plantcept.plots.cells import cells_of, rows_by_label
+from plantcept.ops.cells import cells_of, rows_by_label
 from plantcept.plots.field import Field, FieldInMemory, Window, arrays_of, with_arrays
 from plantcept.splats import is_splats
 

@@ -9,10 +9,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
 
+from plantcept.ops.cells import cells_of, commonest
 from plantcept.ops.kdtree import KDTree
-from plantcept.plots.cells import cells_of
 from plantcept.plots.paths import two_cheapest
 from plantcept.plots.stand import Stand
 from plantcept.plots.web import Web, links_to
@@ -88,8 +87,8 @@ def _judge(stand: Stand, other: np.ndarray, plant_height: float, least_saving: f
     """Which feet to drop now. `other` is each node's next best plant. Of two that share a stem, the weaker goes."""
     count, size = len(stand.feet), stand.sizes
     is_shared = other >= 0
-    shared = coo_array((np.ones(is_shared.sum()), (stand.plant[is_shared], other[is_shared])), (count, count)).tocsr()
-    rival = np.where(np.diff(shared.indptr), shared.argmax(axis=1), np.arange(count))
+    rival, shared = commonest(stand.plant[is_shared], other[is_shared], count)
+    rival = np.where(shared, rival, np.arange(count))
     saving = stand.clearness * size
     lopsidedness = stand.leans / (stand.radii + 0.1 * plant_height)  # a leaf's tip lies to one side of the leaf
     is_short = stand.greatest(stand.heights) < _SHORTEST_PLANT * plant_height

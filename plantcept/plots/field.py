@@ -16,10 +16,12 @@ from plantcept.errors import UnreadableError
 from plantcept.io.chunks import are_drawn, sampled_rows
 from plantcept.io.table import row_slices
 from plantcept.labels.plots import own_plant_ids
-from plantcept.plots.cells import cells_of
+from plantcept.ops.cells import cells_of
+from plantcept.ops.columns import extents, rows_within
 from plantcept.plots.up import find_up
 from plantcept.traits.upright import frame
 
+_LARGEST = np.finfo(float).max
 _STANDARD = ("coord", "color", "normal", "segment", "instance")
 
 
@@ -49,12 +51,14 @@ class Field(ABC):
     """
 
     def __init__(self, sample: Cloud, count: int) -> None:
-        coord = sample.coord[np.isfinite(sample.coord).all(axis=1)]
+        coord = sample.coord.take(rows_within(sample.coord, -_LARGEST, _LARGEST), axis=0)
         if len(coord) == 0:
             raise UnreadableError(f"{sample.name} has no points with finite coordinates")
-        low, self._origin, high = np.percentile(coord, [1, 50, 99], axis=0, method="nearest")
+        ranks = np.rint(np.array([0.01, 0.5, 0.99]) * (len(coord) - 1)).astype(int)
+        low, self._origin, high = np.transpose([np.sort(values)[ranks] for values in coord.T])
         self._reach = 2 * float((high - low).max())  # whatever lies further out is a stray
-        coord = coord[(np.abs(coord - self._origin) <= self._reach).all(axis=1)] - self._origin
+        coord -= self._origin
+        coord = coord.take(rows_within(coord, -self._reach, self._reach), axis=0)
         self.like, self.count = sample[:0], count
         ids = own_plant_ids(sample)
         self.has_plant_ids = ids is not None and len(np.unique(ids[ids >= 0])) > 1
@@ -87,15 +91,14 @@ class Field(ABC):
 
     def side_holding(self, points: int) -> float:
         """The side of a square with about so many points, where the field is dense."""
-        side = float(np.ptp(self.sample[:, :2], axis=0).max()) / 16 or 1.0
+        side = float(extents(self.sample[:, :2]).max()) / 16 or 1.0
         cells = cells_of(self.sample[:, :2], side)
         return side * np.sqrt(points / (np.quantile(np.bincount(cells)[cells], 0.75) * self.count / len(cells)))
 
     def _rows_within(self, upright: np.ndarray, low: np.ndarray | float, high: np.ndarray | float) -> np.ndarray:
-        is_inside = np.abs(upright[:, 2]) <= self._reach
-        for values, least, most in zip(upright.T, np.broadcast_to(low, 2), np.broadcast_to(high, 2), strict=False):
-            is_inside &= (values >= max(least, -2 * self._reach)) & (values <= min(most, 2 * self._reach))
-        return np.flatnonzero(is_inside)
+        limit = 2 * self._reach
+        least, most = np.maximum(low, [-limit, -limit]), np.minimum(high, [limit, limit])
+        return rows_within(upright, np.append(least, -self._reach), np.append(most, self._reach))
 
 
 class FieldInMemory(Field):

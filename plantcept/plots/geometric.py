@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from plantcept.cleaning.filters import radius_filter
-from plantcept.plots.cells import greatest, rows_by_label, voxel_means
+from plantcept.ops.cells import greatest, rows_by_label, voxel_means
 from plantcept.plots.feet import IN_PLOT, WARY, Rules, find_feet
 from plantcept.plots.growth import grow_plants
 from plantcept.plots.lengths import Lengths

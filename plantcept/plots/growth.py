@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.sparse import coo_array
 
+from plantcept.ops.cells import commonest, greatest
 from plantcept.ops.kdtree import KDTree
+from plantcept.ops.pieces import connected_pieces
 from plantcept.ops.planes import fit_planes
-from plantcept.plots.cells import greatest
 from plantcept.plots.feet import WIDEST_GAP
 from plantcept.plots.paths import grow, link_costs
-from plantcept.plots.web import Web, links_to, pieces_of
+from plantcept.plots.web import Web
 
 # In plant heights.
 _STEM_REACH = 0.06
@@ -52,16 +52,14 @@ def _blades(coord: np.ndarray, near: np.ndarray, normals: np.ndarray, flatness: 
     is_flat = flatness > 0.8
     is_parallel = np.abs(np.einsum("nkd,nd->nk", normals.take(near, axis=0), normals)) > 0.95
     is_in_plane = np.abs(np.einsum("nkd,nd->nk", coord.take(near, axis=0) - coord[:, None], normals)) < 0.3
-    return pieces_of(links_to(near, is_flat[:, None] & is_flat[near] & is_parallel & is_in_plane), len(coord))
+    return connected_pieces(near, is_flat[:, None] & is_flat[near] & is_parallel & is_in_plane)
 
 
 def _by_vote(plant: np.ndarray, blade: np.ndarray) -> np.ndarray:
     """Each blade goes as a whole to the plant that has most of it."""
-    votes = coo_array((np.ones(len(plant)), (blade, plant + 1))).tocsr().tocoo()
-    is_won = votes.data >= _MAJORITY * np.bincount(blade)[votes.row]
-    winner = np.full(len(plant), -1)
-    winner[votes.row[is_won]] = votes.col[is_won] - 1
-    return np.where(winner[blade] < 0, plant, winner[blade])
+    sizes = np.bincount(blade)
+    winner, votes = commonest(blade, plant + 1, len(sizes))
+    return np.where(((winner > 0) & (votes >= _MAJORITY * sizes))[blade], winner[blade] - 1, plant)
 
 
 def _is_weed(piece: np.ndarray, heights: np.ndarray, is_stem: np.ndarray) -> np.ndarray:

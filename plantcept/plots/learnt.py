@@ -10,8 +10,8 @@ from plantcept.cloud import Cloud
 from plantcept.errors import PlantceptError
 from plantcept.inference.segmenter import Segmenter
 from plantcept.labels.plots import own_plant_ids, plant_class
+from plantcept.ops.cells import cells_of
 from plantcept.ops.kdtree import KDTree
-from plantcept.plots.cells import cells_of
 from plantcept.plots.field import Field, Window
 from plantcept.plots.geometric import Found, with_feet
 from plantcept.plots.plan import PlotPlan

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from plantcept.ops.cells import cells_of
+from plantcept.ops.columns import extents
 from plantcept.ops.kdtree import KDTree
-from plantcept.plots.cells import cells_of
+from plantcept.ops.ranks import median
 from plantcept.plots.terrain import Terrain, slope_under
 
 _CELLS_PER_HEIGHT = 10
@@ -36,9 +38,9 @@ class Lengths:
 
 def measure_lengths(coord: np.ndarray, share: float = 1.0) -> Lengths:
     """`coord` is that `share` of the points. The terrain gives the plants' height, and that a finer terrain."""
-    drawn = coord[np.random.default_rng(0).random(len(coord)) < _MOST_POINTS / len(coord)]
+    drawn = coord.compress(np.random.default_rng(0).random(len(coord)) < _MOST_POINTS / len(coord), axis=0)
     coord, share = drawn, share * len(drawn) / len(coord)
-    extent = float(np.ptp(coord, axis=0).max())
+    extent = float(extents(coord).max())
     finest = _finest_cell(coord, extent)
     cell, slope = max(extent / 24, finest), slope_under(coord, extent / 6)
     for _ in range(2):
@@ -50,7 +52,7 @@ def measure_lengths(coord: np.ndarray, share: float = 1.0) -> Lengths:
     if not _is_ground(coord, heights, cell):
         roughness, heights = None, Terrain.of_feet(coord, cell, slope).above(coord)
     height = _typical_height(heights, roughness or 0.0)
-    plants = coord[heights >= (roughness or 0.0)]
+    plants = coord.compress(heights >= (roughness or 0.0), axis=0)
     return Lengths(height, _spacing(plants if len(plants) > 1 else coord) * share**0.5, cell, slope, roughness)
 
 
@@ -64,7 +66,7 @@ def _finest_cell(coord: np.ndarray, extent: float) -> float:
 def _roughness(heights: np.ndarray, cell: float) -> float:
     """Judged from the points below the terrain, among which are no plants."""
     below = -heights[heights <= 0]
-    return max(5 * float(np.median(below)) if len(below) else 0.0, 0.15 * cell)
+    return max(5 * median(below) if len(below) else 0.0, 0.15 * cell)
 
 
 def _typical_height(heights: np.ndarray, roughness: float) -> float:

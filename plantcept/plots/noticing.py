@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import pdist
 
 from plantcept.plots.lengths import Lengths
 from plantcept.plots.stand import Stand
@@ -31,8 +30,8 @@ class Evidence:
         # The foot of a potted plant is on the wall of its pot, but then the plant stands well apart.
         is_upright = stand.leans < np.where(stand.clearness > 0.7, 0.85, 0.7) * stand.radii
         is_whole = is_tall & is_large & is_upright & (stand.foot_heights < 0.12 * plant_height)
-        feet, shares = stand.feet[is_whole, :2], stand.sizes / stand.sizes.sum()
-        span = pdist(feet).max(initial=0) / max(shares @ stand.radii, 0.05 * plant_height)
+        feet, shares = stand.feet[is_whole, :2] @ [1, 1j], stand.sizes / stand.sizes.sum()
+        span = np.abs(feet[:, None] - feet).max(initial=0) / max(shares @ stand.radii, 0.05 * plant_height)
         share, clearness = float(shares @ is_whole), float(shares @ stand.clearness)
         return cls(len(feet), share, clearness, float(span), lengths.roughness is not None)
 

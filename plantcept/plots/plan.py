@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plantcept.plots.cells import cells_of, voxel_means
+from plantcept.ops.cells import cells_of, voxel_means
+from plantcept.ops.columns import extents
 from plantcept.plots.field import Field
 from plantcept.plots.geometric import Vegetation, coarse_edge
 from plantcept.plots.lengths import Lengths, measure_lengths
@@ -30,7 +31,7 @@ class PlotPlan:
 def plan_plot(field: Field) -> PlotPlan | None:
     """None if no plant stands in the field."""
     patch, share = field.sample, len(field.sample) / field.count
-    if len(patch) < _FEWEST_POINTS or not np.ptp(patch, axis=0).all():
+    if len(patch) < _FEWEST_POINTS or not extents(patch).all():
         return None
     lengths = measure_lengths(patch, share)
     if (corners := _patch(patch, lengths)) is not None:
@@ -52,7 +53,7 @@ def notice_plot(field: Field) -> PlotPlan | None:
 
 def _patch(sample: np.ndarray, lengths: Lengths) -> tuple[np.ndarray, np.ndarray] | None:
     """The corners of a part with a few dozen plants, or None if there are no more in all."""
-    raised = sample[lengths.terrain(sample).above(sample) > 0.3 * lengths.height, :2]
+    raised = sample.compress(lengths.terrain(sample).above(sample) > 0.3 * lengths.height, axis=0)[:, :2]
     if len(raised) == 0 or cells_of(raised, lengths.height).max() < _PATCH_CELLS:
         return None
     cells = voxel_means(raised, lengths.height)[0]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.spatial import KDTree
+
+from plantcept.ops.kdtree import KDTree
 
 _MATCHED = 0.7  # of the plants, for two scans to count as being in one frame
 
@@ -12,7 +13,7 @@ def in_rows(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The row and the number of each of N x 2 places, from 1. Rows run the way that nearest neighbours mostly lie."""
     if len(places) < 2:
         return np.ones(len(places), int), np.ones(len(places), int)
-    gaps, nearest = KDTree(places).query(places, 2)
+    gaps, nearest = _nearest(places, places, 2)
     steps, gap = (places[nearest[:, 1]] - places) @ [1, 1j], float(np.median(gaps[:, 1]))
     # Fourfold angles agree on a square grid too. Twofold ones then say which of its sides the rows follow.
     angle = np.angle(np.sum(np.exp(4j * np.angle(steps)))) / 4
@@ -36,10 +37,10 @@ class Roll:
         """New plants get new numbers. None if these places do not match the earlier ones."""
         order, numbers = np.argsort(in_rows(places)[1]), np.zeros(len(places), int)
         if len(self._places):
-            tree = KDTree(self._places)
-            gaps, nearest = tree.query(places)
-            is_mutual = KDTree(places).query(self._places)[1][nearest] == np.arange(len(places))
-            is_same = is_mutual & (gaps < 0.3 * np.median(tree.query(self._places, 2)[0][:, 1]))
+            gaps, nearest = (each[:, 0] for each in _nearest(self._places, places, 1))
+            is_mutual = _nearest(places, self._places, 1)[1][nearest, 0] == np.arange(len(places))
+            usual = np.median(_nearest(self._places, self._places, 2)[0][:, 1]) if len(self._places) > 1 else np.inf
+            is_same = is_mutual & (gaps < 0.3 * usual)
             if is_same.sum() < _MATCHED * min(len(places), len(self._places)):
                 return None
             numbers[is_same] = nearest[is_same] + 1
@@ -47,3 +48,7 @@ class Roll:
         numbers[new] = len(self._places) + 1 + np.arange(len(new))
         self._places = np.vstack([self._places, places[new]])
         return numbers
+
+
+def _nearest(places: np.ndarray, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    return KDTree(places @ np.eye(2, 3)).nearest(queries @ np.eye(2, 3), count)

@@ -15,8 +15,8 @@ from plantcept.cloud import Cloud
 from plantcept.console import progress
 from plantcept.conventions import NO_INSTANCE, REMOVED
 from plantcept.labels.plots import GROUND, PLANT, own_plant_ids
+from plantcept.ops.cells import rows_by_label
 from plantcept.ops.kdtree import KDTree
-from plantcept.plots.cells import rows_by_label
 from plantcept.plots.field import Field, FieldInMemory, Window
 from plantcept.plots.geometric import Found, split_geometrically, with_feet
 from plantcept.plots.plan import PlotPlan, plan_plot

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from plantcept.plots.cells import greatest
+from plantcept.ops.cells import greatest
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import ndimage
 
-from plantcept.plots.cells import cells_of, greatest
+from plantcept.ops.cells import cells_of, greatest
+from plantcept.plots.rasters import are_pits, envelope, filled, interpolate
 
 _STEEPEST = 0.5  # rise over run that still counts as ground, beyond the slope of the whole plot
 _STEEPEST_UNSEEN = 0.12  # between the feet of plants, in a scan without ground
@@ -27,17 +27,15 @@ class Terrain:
         """The smooth surface through the lowest points, passing under leaves that hide the ground."""
         terrain, cells = cls._lowest(coord, cell, slope)
         lowest = terrain.levels
-        third = ndimage.rank_filter(lowest, 2, size=5, mode="constant", cval=np.inf)
-        is_pit = np.isfinite(third) & (lowest < third - cell)  # a false return from below the ground
-        lowest = np.where(is_pit, np.inf, lowest)
-        is_ground = lowest < _envelope(lowest, _STEEPEST * cell) + 0.25 * cell
-        terrain = replace(terrain, levels=_filled(np.where(is_ground, lowest, 0), is_ground))
+        lowest = np.where(are_pits(lowest, cell), np.inf, lowest)  # false returns from below the ground
+        is_ground = lowest < envelope(lowest, _STEEPEST * cell) + 0.25 * cell
+        terrain = replace(terrain, levels=filled(np.where(is_ground, lowest, 0), is_ground))
         # The lowest points lie under the surface by its roughness, so move it to the middle of the points nearby.
         for reach in (0.75 * cell, 0.5 * cell):
             height = terrain.above(coord)
             near = np.flatnonzero((np.abs(height) < reach) & is_ground.ravel()[cells])
             sums, counts = (np.bincount(cells[near], each, lowest.size) for each in (height[near], None))
-            shift = _filled((sums / counts.clip(1)).reshape(lowest.shape), counts.reshape(lowest.shape) > 0)
+            shift = filled((sums / counts.clip(1)).reshape(lowest.shape), counts.reshape(lowest.shape) > 0)
             terrain = replace(terrain, levels=terrain.levels + shift)
         return terrain
 
@@ -45,7 +43,7 @@ class Terrain:
     def of_feet(cls, coord: np.ndarray, cell: float, slope: np.ndarray) -> Terrain:
         """For a scan without ground: the nearly level surface on which the lowest parts stand."""
         terrain, _ = cls._lowest(coord, cell, slope)
-        return replace(terrain, levels=_envelope(terrain.levels, _STEEPEST_UNSEEN * cell))
+        return replace(terrain, levels=envelope(terrain.levels, _STEEPEST_UNSEEN * cell))
 
     @classmethod
     def _lowest(cls, coord: np.ndarray, cell: float, slope: np.ndarray) -> tuple[Terrain, np.ndarray]:
@@ -59,8 +57,9 @@ class Terrain:
 
     def above(self, coord: np.ndarray) -> np.ndarray:
         """Each point's height above the ground."""
-        places = [coord[:, axis] / self.cell - (self.corner[axis] + 0.5) for axis in (0, 1)]
-        return coord @ np.append(-self.slope, 1) - ndimage.map_coordinates(self.levels, places, order=1, mode="nearest")
+        x, y = (coord[:, axis] / self.cell - (self.corner[axis] + 0.5) for axis in (0, 1))
+        interpolate(np.ascontiguousarray(self.levels), x, y, level := np.empty(len(coord)))
+        return coord @ np.append(-self.slope, 1) - level
 
 
 def slope_under(coord: np.ndarray, edge: float) -> np.ndarray:
@@ -69,28 +68,10 @@ def slope_under(coord: np.ndarray, edge: float) -> np.ndarray:
     feet = coord[coord[:, 2] == -greatest(cells, -coord[:, 2], cells.max() + 1)[cells]]
     weights, slope = np.ones(len(feet)), np.zeros(2)
     for _ in range(8):
-        centred = feet - np.average(feet, axis=0, weights=weights)
+        centred = feet - weights @ feet / weights.sum()
         level = centred[:, :2].T * weights / weights.sum()
         # The damping keeps the plane level across a single row, which cannot show its slope.
         slope = np.linalg.solve(level @ centred[:, :2] + (0.1 * edge) ** 2 * np.eye(2), level @ centred[:, 2])
         above = centred[:, 2] - centred[:, :2] @ slope
         weights = 1 / (1 + (above.clip(0) / (0.03 * edge)) ** 2)
     return slope
-
-
-def _envelope(lowest: np.ndarray, rise: float) -> np.ndarray:
-    """The highest surface under all cells that climbs no more than `rise` a cell."""
-    for _ in range(4):
-        ramp = rise * np.arange(lowest.shape[1])
-        lowest = np.rot90(np.minimum.accumulate(lowest - ramp, axis=1) + ramp)
-    return lowest
-
-
-def _filled(values: np.ndarray, is_known: np.ndarray) -> np.ndarray:
-    """Smoothed, with each gap taking after the known cells nearest to it. Unknown values must be 0."""
-    if not is_known.any():
-        return values
-    sums, weights = (ndimage.gaussian_filter(each, 0.8, output=float, mode="constant") for each in (values, is_known))
-    is_reached = weights > 1e-3
-    nearest = tuple(ndimage.distance_transform_edt(~is_reached, return_distances=False, return_indices=True))
-    return sums[nearest] / weights[nearest]

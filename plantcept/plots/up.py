@@ -7,9 +7,11 @@ import numpy as np
 from plantcept.conventions import AXES
 from plantcept.data.frames import nearest_axis
 from plantcept.data.prepare import radius
+from plantcept.ops.cells import cells_of
+from plantcept.ops.columns import median_point, squared_distances
 from plantcept.ops.farthest import farthest_rows
 from plantcept.ops.kdtree import KDTree
-from plantcept.plots.cells import cells_of
+from plantcept.ops.ranks import median
 from plantcept.plots.terrain import Terrain, slope_under
 from plantcept.traits.upright import frame
 
@@ -21,7 +23,7 @@ _STEEPEST = np.cos(np.radians(20))  # ground that slopes less is a hillside, and
 def find_up(coord: np.ndarray) -> np.ndarray:
     """A unit vector, from finite points without far strays."""
     rng = np.random.default_rng(0)
-    points = _patch(coord[rng.permutation(len(coord))])
+    points = _patch(coord.take(rng.permutation(len(coord)), axis=0))
     points = points[farthest_rows(points, _POINTS // 2)]
     if len(points) < 20:
         return np.array(AXES["+z"])
@@ -40,11 +42,11 @@ def _patch(coord: np.ndarray) -> np.ndarray:
         variances = np.linalg.eigvalsh(np.cov(coord[:_POINTS].T))
         if variances[2] < 8**2 * variances[0]:
             break
-        centre = coord[np.square(coord - np.median(coord[:_POINTS], axis=0)).sum(axis=1).argmin()]
-        squared = np.square(coord - centre).sum(axis=1)
-        if not (is_near := squared < np.median(squared)).any():
+        centre = coord[squared_distances(coord, median_point(coord[:_POINTS])).argmin()]
+        squared = squared_distances(coord, centre)
+        if not (is_near := squared < median(squared)).any():
             break
-        coord = coord[is_near]
+        coord = coord.compress(is_near, axis=0)
     return coord[:_POINTS]
 
 

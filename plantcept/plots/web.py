@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from plantcept.ops.cells import cells_of
 from plantcept.ops.kdtree import KDTree
-from plantcept.plots.cells import cells_of
+from plantcept.ops.pieces import connected_pieces
 
 _BRIDGES = 24  # nodes among which each looks for other pieces
 _BRIDGE_CELL = 4.0  # voxels
@@ -30,11 +29,12 @@ class Web:
     def of(cls, coord: np.ndarray, neighbours: int, widest_gap: float, more: np.ndarray | None = None) -> Web:
         """`more` holds 2 x L further links."""
         distance, near = KDTree(coord).neighbours(neighbours + 1)
-        links = links_to(near, distance < widest_gap)
-        piece = pieces_of(links, len(coord))
-        links = np.hstack([links, _bridges(coord, piece, widest_gap), *([] if more is None else [more])])
-        matrix = _matrix(np.hstack([links, links[::-1]]), len(coord)).tocsr()
-        return cls(coord, near, piece, matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64))
+        piece = connected_pieces(near, is_linked := distance < widest_gap)
+        links = [links_to(near, is_linked), _bridges(coord, piece, widest_gap), *([] if more is None else [more])]
+        one, other = np.hstack(links)
+        keys = np.sort(np.concatenate([one << 32 | other, other << 32 | one]))
+        keys = keys[np.diff(keys, prepend=-1) > 0]
+        return cls(coord, near, piece, keys.searchsorted(np.arange(len(coord) + 1) << 32), keys & 0xFFFFFFFF)
 
     @cached_property
     def origins(self) -> np.ndarray:
@@ -46,15 +46,6 @@ def links_to(near: np.ndarray, is_wanted: np.ndarray) -> np.ndarray:
     """2 x L links from each node to the wanted ones of its nearest, among which it is itself the first."""
     own, rank = np.nonzero(is_wanted[:, 1:])
     return np.stack([own, near[own, rank + 1]])
-
-
-def pieces_of(links: np.ndarray, count: int) -> np.ndarray:
-    """For each of `count` nodes, a number that it shares with all that it is linked to."""
-    return connected_components(_matrix(links, count), directed=False)[1]
-
-
-def _matrix(links: np.ndarray, count: int) -> coo_array:
-    return coo_array((np.ones(links.shape[1], bool), tuple(links)), (count, count))
 
 
 def _bridges(coord: np.ndarray, piece: np.ndarray, widest_gap: float) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.interfaces import Sampler
-from plantcept.ops.voxel_picks import distinct_rows
+from plantcept.ops.twins import without_twins
 
 
 class RandomPoints(Sampler):
@@ -15,8 +15,7 @@ class RandomPoints(Sampler):
     def __call__(self, cloud: Cloud, count: int, rng: np.random.Generator) -> np.ndarray:
         size = count
         while True:  # twins are taken once, so a scan that has them needs a larger draw
-            rows = rng.choice(len(cloud), min(size, len(cloud)), replace=False)
-            rows = rows[distinct_rows(cloud.coord[rows])]
+            rows = without_twins(cloud.coord, rng.choice(len(cloud), min(size, len(cloud)), replace=False))
             if len(rows) >= count or size >= len(cloud):
                 return rows[:count]
             size *= 4

@@ -10,9 +10,9 @@ from PIL import Image
 from scipy.ndimage import minimum_filter
 
 from plantcept import Cloud
+from plantcept.ops.cells import cells_of
 from plantcept.ops.kdtree import KDTree
 from plantcept.ops.planes import fit_planes
-from plantcept.plots.cells import cells_of
 from plantcept_photos.fringes import trimmed
 from plantcept_photos.scene import Photo
 from plantcept_photos.threaded import for_photos

@@ -34,3 +34,12 @@ def greatest(labels: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     found = np.full(count, -np.inf)
     np.maximum.at(found, labels, values)
     return found
+
+
+def commonest(labels: np.ndarray, values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each label's most frequent value from 0 up, the lowest of equals, and how often it has it; or 0 and 0."""
+    kinds = values.max(initial=0) + 1
+    pairs, times = np.unique(labels * kinds + values, return_counts=True)
+    best = np.zeros(count, np.int64)
+    np.maximum.at(best, pairs // kinds, times * kinds - pairs % kinds)
+    return -best % kinds, -(-best // kinds)
