@@ -5,10 +5,12 @@ from __future__ import annotations
 import torch
 
 from plantcept.errors import PlantceptError
+from plantcept.ops.gpu import asks_for_triton
 
 
 def choose_device(name: str | None = None) -> torch.device:
     """The named device, or else CUDA if there is one."""
+    asks_for_triton()  # a wish that cannot be met stops a command before its work
     if name in (None, "auto"):
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     available = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]

@@ -2,22 +2,39 @@
 
 from __future__ import annotations
 
-from typing import Self
+from collections.abc import Callable
+from typing import Any, Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from plantcept.errors import PlantceptError
 from plantcept.nn.dense import BatchNorm
 from plantcept.ops.cpu_conv import pack_weight, packed_conv
+from plantcept.ops.gpu import suits_triton
 from plantcept.ops.host import suits_kernels
 from plantcept.ops.kernel_map import Epilogue, KernelMap
 from plantcept.ops.sparse_conv import sparse_conv
 from plantcept.ops.voxels import Voxels
 
 
-class SparseConv(nn.Module):
+class _Prepared(nn.Module):
+    """A layer that keeps what inference derives from its weights, for as long as that is current."""
+
+    _kept: tuple[tuple, Any] | None = None
+
+    def _prepared(self, make: Callable[[], Any], tensors: list[Tensor], *settings: object) -> Any:
+        state = *((each.data_ptr(), each._version) for each in tensors), *settings
+        if self._kept is None or self._kept[0] != state:
+            self._kept = state, make()
+        return self._kept[1]
+
+    def train(self, mode: bool = True) -> Self:
+        self._kept = None
+        return super().train(mode)
+
+
+class SparseConv(_Prepared):
     """A convolution without bias. The weight is (size³, in, out), its offsets running with z fastest.
 
     conv(feat, voxels.neighbours(3))    # submanifold, size 3
@@ -30,25 +47,24 @@ class SparseConv(nn.Module):
         self.weight = nn.Parameter(torch.empty(size**3, in_channels, out_channels))
         nn.init.normal_(self.weight, std=(size**3 * in_channels) ** -0.5)
         self.precision = torch.float32
-        self._packed: tuple[tuple, np.ndarray] | None = None
 
     def forward(self, feat: Tensor, kernel: KernelMap) -> Tensor:
         return sparse_conv(feat, self.weight, kernel, self.precision)
 
     def infer(self, feat: Tensor, kernel: KernelMap, epilogue: Epilogue) -> Tensor:
-        """The CPU's fast path without gradients. The packed weight is kept for as long as it is current."""
-        kernel.check(feat, self.weight)
-        state = self.weight.data_ptr(), self.weight._version, self.precision
-        if self._packed is None or self._packed[0] != state:
-            self._packed = state, pack_weight(self.weight, self.precision)
-        return packed_conv(feat, self._packed[1], kernel.inputs, self.weight.shape[2], epilogue)
+        """The kernels' fast path without gradients."""
+        weight, precision = self.weight, self.precision
+        kernel.check(feat, weight)
+        if suits_triton(feat):
+            from plantcept.ops.gpu.conv import convolve, operand
 
-    def train(self, mode: bool = True) -> Self:
-        self._packed = None
-        return super().train(mode)
+            rounded = self._prepared(lambda: operand(weight, precision), [weight], precision, "triton")
+            return convolve(operand(feat, precision), rounded, kernel.inputs, epilogue)
+        panels = self._prepared(lambda: pack_weight(weight, precision), [weight], precision)
+        return packed_conv(feat, panels, kernel.inputs, weight.shape[2], epilogue)
 
 
-class ConvNorm(nn.Module):
+class ConvNorm(_Prepared):
     """Convolution, batch normalisation, an optional residual and an optional ReLU."""
 
     def __init__(self, in_channels: int, out_channels: int, size: int, relu: bool = True, eps: float = 1e-5) -> None:
@@ -58,8 +74,11 @@ class ConvNorm(nn.Module):
         self.relu = relu
 
     def forward(self, feat: Tensor, kernel: KernelMap, residual: Tensor | None = None) -> Tensor:
-        if suits_kernels(feat) and not (self.training or torch.is_grad_enabled()):
-            return self.conv.infer(feat, kernel, Epilogue(self.norm.folded(), residual, self.relu))
+        is_inference = not (self.training or torch.is_grad_enabled())
+        if is_inference and (suits_kernels(feat) or suits_triton(feat)):
+            norm = self.norm
+            affine = self._prepared(norm.folded, [norm.weight, norm.bias, norm.running_mean, norm.running_var])
+            return self.conv.infer(feat, kernel, Epilogue(affine, residual, self.relu))
         feat = self.norm(self.conv(feat, kernel))
         if residual is not None:
             feat += residual

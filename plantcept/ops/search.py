@@ -1,7 +1,7 @@
 """Finds rows of a batch by their positions. No search looks beyond a point's own cloud.
 
-Each takes `Point`s with `coord` and `offset`. The trees are searched on the host, and the result is on the device
-of the points. A group with too few members repeats its first, so every entry is a valid row.
+Each takes `Point`s with `coord` and `offset`. The result is on the device of the points; without Triton, it is found
+on the host. A group with too few members repeats its first, so every entry is a valid row.
 """
 
 from __future__ import annotations
@@ -14,18 +14,28 @@ import torch
 from torch import Tensor
 
 from plantcept.ops.farthest import farthest_rows
+from plantcept.ops.gpu import uses_triton
 from plantcept.ops.kdtree import KDTree
 from plantcept.point import Point
 
 
 def farthest_points(point: Point, ratio: float) -> Point:
     """Farthest-point sampling of each cloud to this share, rounded up. The result's `rows` are the rows taken."""
-    parts = [start + farthest_rows(coord, math.ceil(ratio * len(coord))) for start, coord in _clouds(point)]
+    counts = [min(math.ceil(ratio * size), size) for size in point.sizes()]
+    if uses_triton(point.coord.device):
+        from plantcept.ops.gpu import search
+
+        return point.subset(search.farthest_rows(point, counts))
+    parts = [start + farthest_rows(coord, count) for (start, coord), count in zip(_clouds(point), counts, strict=True)]
     return point.subset(torch.from_numpy(np.concatenate(parts)).to(point.coord.device))
 
 
 def knn(point: Point, count: int, queries: Point | None = None) -> Tensor:
     """M x `count`: the rows nearest to each query, nearest first. Without `queries`, each point is its own first."""
+    if uses_triton(point.coord.device):
+        from plantcept.ops.gpu import search
+
+        return search.knn(point, count, point if queries is None else queries)
 
     def nearest(tree: KDTree, centres: np.ndarray) -> np.ndarray:
         return (tree.neighbours(count) if queries is None else tree.nearest(centres, count))[1]
@@ -38,6 +48,10 @@ def ball_query(point: Point, radius: float, count: int, queries: Point | None = 
 
     As `thin` and `farthest_points` order a cloud, its first rows in a ball cover that ball evenly.
     """
+    if uses_triton(point.coord.device):
+        from plantcept.ops.gpu import search
+
+        return search.ball_query(point, radius, count, point if queries is None else queries)
     return _searched(point, queries, count, lambda tree, centres: tree.within(centres, radius, count))
 
 

@@ -8,6 +8,7 @@ from torch.nn import functional as F
 
 from plantcept.ops import conv_kernels
 from plantcept.ops.cpu_conv import CpuConv
+from plantcept.ops.gpu import suits_triton
 from plantcept.ops.host import suits_kernels
 from plantcept.ops.kernel_map import KernelMap
 
@@ -22,13 +23,17 @@ def best_precision(device: torch.device) -> torch.dtype:
 def sparse_conv(feat: Tensor, weight: Tensor, kernel: KernelMap, precision: torch.dtype = torch.float32) -> Tensor:
     """out[i] = sum(feat[kernel.inputs[k, i]] @ weight[k]), with operands rounded to `precision`."""
     kernel.check(feat, weight)
+    if suits_triton(feat):
+        from plantcept.ops.gpu.conv import TritonConv
+
+        return TritonConv.apply(feat, weight, kernel, precision)
     if suits_kernels(feat):
         return CpuConv.apply(feat, weight, kernel, precision)
     return gathered_conv(feat, weight, kernel, precision)
 
 
 def gathered_conv(feat: Tensor, weight: Tensor, kernel: KernelMap, precision: torch.dtype) -> Tensor:
-    """The same in plain torch, as one matrix product. This is the path for CUDA."""
+    """The same in plain torch, as one matrix product. This is the default on a GPU."""
     operand = feat.dtype if precision == torch.float32 else precision
     # The row of zeros in front stands for every absent neighbour, and takes no gradient.
     rows = F.embedding(kernel.inputs.T + 1, F.pad(feat.to(operand), (0, 0, 1, 0)), padding_idx=0)

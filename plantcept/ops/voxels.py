@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import torch
@@ -24,46 +24,44 @@ _AXES_MASK = (1 << 3 * _BITS) - 1
 
 
 class Voxels:
-    """Distinct voxels in sorted order. Tables are built on the host, once, and used on `device`."""
+    """Distinct voxels in sorted order. Each table is built once, on the device of the points."""
 
-    def __init__(self, keys: np.ndarray, device: torch.device) -> None:
-        self._keys, self.device = keys, device
+    def __init__(self, keys: Tensor) -> None:
+        self._keys, self.device = keys, keys.device
         self._neighbours: dict[int, KernelMap] = {}
 
     @classmethod
     def of(cls, grid_coord: Tensor, batch: Tensor) -> tuple[Voxels, Tensor]:
         """The voxels that some points occupy, and the voxel of each point."""
-        grid, cloud = (
-            grid_coord.cpu().numpy().astype(np.int64, copy=False),
-            batch.cpu().numpy().astype(np.int64),
-        )
-        if grid.min() < 0 or grid.max() >= MAX_EXTENT or cloud.max() >= MAX_CLOUDS:
+        grid, cloud = grid_coord.long(), batch.long()
+        lowest, highest, last = torch.stack([*grid.aminmax(), cloud.max()]).tolist()
+        if lowest < 0 or highest >= MAX_EXTENT or last >= MAX_CLOUDS:
             raise PlantceptError(
                 f"a batch holds at most {MAX_CLOUDS} clouds on a grid from 0 to {MAX_EXTENT}; this one has "
-                f"{cloud.max() + 1}, from {grid.min()} to {grid.max()}"
+                f"{last + 1}, from {lowest} to {highest}"
             )
-        keys = cloud << 3 * _BITS | grid[:, 0] << _SHIFTS[0] | grid[:, 1] << _SHIFTS[1] | grid[:, 2]
-        keys, inverse = np.unique(keys, return_inverse=True)
-        return cls(keys, grid_coord.device), torch.from_numpy(inverse).to(grid_coord.device)
+        keys = cloud
+        for axis in grid.unbind(1):
+            keys = axis.add(keys, alpha=2**_BITS)
+        keys, inverse = _distinct(keys)
+        return cls(keys), inverse
 
     def __len__(self) -> int:
         return len(self._keys)
 
     @property
     def grid_coord(self) -> Tensor:
-        return self._tensor(self._keys[:, None] >> np.array(_SHIFTS) & 2**_BITS - 1)
+        return torch.stack([self._keys >> shift for shift in _SHIFTS], dim=1) & 2**_BITS - 1
 
     @property
     def batch(self) -> Tensor:
-        return self._tensor(self._keys >> 3 * _BITS)
+        return self._keys >> 3 * _BITS
 
     def neighbours(self, size: int) -> KernelMap:
         """The map of a submanifold convolution with an odd kernel size. Offsets run with z fastest."""
         if size not in self._neighbours:
-            share_threads()
-            table = np.empty((size**3, len(self)), np.int32)
-            _find_neighbours(self._keys, size, table)
-            self._neighbours[size] = KernelMap(self._tensor(table), None)
+            find = _merged_neighbours if self._keys.is_cpu else searched_neighbours
+            self._neighbours[size] = KernelMap(find(self._keys, size), None)
         return self._neighbours[size]
 
     @property
@@ -83,16 +81,40 @@ class Voxels:
 
     @cached_property
     def _halving(self) -> tuple[Voxels, Tensor, Tensor]:
-        keys, rows = self._keys, np.arange(len(self))
-        halved = keys & ~_AXES_MASK | (keys & _AXES_MASK & ~_LOWEST_BITS) >> 1
-        coarse, parent = np.unique(halved, return_inverse=True)
-        corner = (keys >> _SHIFTS[0] & 1) * 4 + (keys >> _SHIFTS[1] & 1) * 2 + (keys & 1)
-        children, parents = np.full((8, len(coarse)), -1, np.int32), np.full((8, len(keys)), -1, np.int32)
-        children[corner, parent], parents[corner, rows] = rows, parent
-        return Voxels(coarse, self.device), self._tensor(children), self._tensor(parents)
+        keys, rows = self._keys, torch.arange(len(self), dtype=torch.int32, device=self.device)
+        coarse, parent = _distinct(keys & ~_AXES_MASK | (keys & (_AXES_MASK & ~_LOWEST_BITS)) >> 1)
+        corner = keys >> _SHIFTS[0] - 2 & 4 | keys >> _SHIFTS[1] - 1 & 2 | keys & 1
+        children = rows.new_full((8 * len(coarse),), -1).scatter_(0, parent.add(corner, alpha=len(coarse)), rows)
+        parents = rows.new_full((8, len(keys)), -1).scatter_(0, corner[None], parent.int()[None])
+        return Voxels(coarse), children.view(8, -1), parents
 
-    def _tensor(self, values: np.ndarray) -> Tensor:
-        return torch.from_numpy(values).to(self.device)
+
+def searched_neighbours(keys: Tensor, size: int) -> Tensor:
+    """The table by bisection in plain torch, for a GPU. It never waits for the device."""
+    wanted = keys + _steps(size, keys.device)
+    found = torch.searchsorted(keys, wanted).clamp_(max=len(keys) - 1)
+    return found.int().masked_fill_(keys.take(found) != wanted, -1)
+
+
+@cache
+def _steps(size: int, device: torch.device) -> Tensor:
+    """A column of what each offset adds to a key."""
+    x, y, z = np.indices([size] * 3).reshape(3, -1, 1) - size // 2
+    return torch.from_numpy((x << _SHIFTS[0]) + (y << _SHIFTS[1]) + z).to(device)
+
+
+def _distinct(keys: Tensor) -> tuple[Tensor, Tensor]:
+    if not keys.is_cpu:
+        return torch.unique(keys, return_inverse=True)
+    distinct, inverse = np.unique(keys.numpy(), return_inverse=True)  # NumPy sorts with vector instructions
+    return torch.from_numpy(distinct), torch.from_numpy(inverse)
+
+
+def _merged_neighbours(keys: Tensor, size: int) -> Tensor:
+    share_threads()
+    table = np.empty((size**3, len(keys)), np.int32)
+    _find_neighbours(keys.numpy(), size, table)
+    return torch.from_numpy(table)
 
 
 @njit(cache=True, parallel=True)

@@ -1,0 +1,49 @@
+"""The searches of `plantcept.ops.search`, by Triton. Each is one launch for the whole batch."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from plantcept.ops.gpu import search_kernels
+from plantcept.point import Point
+
+_QUERIES, _POINTS = 16, 128  # measured against each other at once
+_SAMPLED_POINTS, _SAMPLING_WARPS = 2048, 16
+
+
+def farthest_rows(point: Point, counts: Sequence[int]) -> Tensor:
+    coord = point.coord.detach().contiguous()
+    gaps = coord.new_full((len(coord),), torch.inf, dtype=torch.float64)
+    rows, ends = point.offset.new_empty(sum(counts)), point.offset.new_tensor(list(accumulate(counts)))
+    with torch.cuda.device_of(coord):
+        search_kernels.farthest[(len(counts),)](
+            coord, point.offset.contiguous(), gaps, rows, ends, _SAMPLED_POINTS, num_warps=_SAMPLING_WARPS
+        )
+    return rows[rows >= 0]
+
+
+def knn(point: Point, count: int, queries: Point) -> Tensor:
+    return _searched(search_kernels.nearest, point, count, queries, SLOTS=max(16, 1 << (count - 1).bit_length()))
+
+
+def ball_query(point: Point, radius: float, count: int, queries: Point) -> Tensor:
+    reach = point.coord.new_full((1,), float(radius) ** 2, dtype=torch.float64)  # a plain number would be float32
+    return _searched(search_kernels.within, point, count, queries, reach=reach)
+
+
+def _searched(kernel: Any, point: Point, count: int, queries: Point, **own: object) -> Tensor:
+    clouds, rows = len(point.offset), point.coord.new_empty(len(queries.coord), count, dtype=torch.long)
+    if len(queries.offset) != clouds:
+        raise ValueError(f"{len(queries.offset)} clouds of queries do not fit {clouds} of points")
+    tensors = (each.detach().contiguous() for each in (point.coord, point.offset, queries.coord, queries.offset))
+    with torch.cuda.device_of(rows):
+        # Enough programs for clouds of any sizes, which only the device knows.
+        kernel[(len(rows) // _QUERIES + clouds,)](
+            *tensors, rows, clouds, count, QUERIES=_QUERIES, POINTS=_POINTS, **own
+        )
+    return rows
