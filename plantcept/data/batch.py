@@ -6,58 +6,54 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from plantcept.cloud import Cloud, OrganClass
-from plantcept.data.classes import organ_numbers
-from plantcept.data.features import point_features, unit_normals
+from plantcept.cloud import OrganClass
+from plantcept.data.describing import described, plain_color, unit_normals
+from plantcept.data.tensor_view import TensorView
 from plantcept.data.view import View
-from plantcept.point import IGNORE, Point
+from plantcept.point import Point
+
+_SIGNALS = {"color": plain_color, "normal": unit_normals}
 
 
 def collate(views: Sequence[View], inputs: Sequence[str], voxel: float) -> Point:
-    """A batch without labels."""
-    ends = np.cumsum([len(view.cloud) for view in views])
-    starts = np.r_[0, ends[:-1]]
-    coords = [torch.from_numpy(view.cloud.coord).float() for view in views]
-    cells = [torch.floor(coord / voxel).long().numpy() for coord in coords]
-    return Point(
-        coord=torch.cat(coords),
-        grid_coord=_joined([cell - cell.min(axis=0) for cell in cells]),
-        feat=_joined([point_features(view.cloud, view.neighbour, inputs) for view in views]),
-        neighbour=_joined([view.neighbour + start for view, start in zip(views, starts, strict=True)]),
-        landmark=_joined([view.landmark + start for view, start in zip(views, starts, strict=True)]),
-        offset=torch.from_numpy(ends),
-        grid_size=voxel,
-        **{name: _joined([make(view.cloud) for view in views]) for name, make in _SIGNALS.items() if name in inputs},
-    )
+    """A batch on the host, without labels."""
+    return joined([TensorView.of(view) for view in views], inputs, voxel)
 
 
 def add_labels(point: Point, views: Sequence[View], classes: Sequence[OrganClass]) -> Point:
     """Add the training targets, with the user's class ids turned into indices of `classes`."""
-    segments = []
-    for view in views:
-        segment = np.full(len(view.cloud), IGNORE)
-        for index, organ_class in enumerate(classes):
-            segment[view.cloud.segment == organ_class.id] = index
-        segments.append(segment)
-    up = np.array([view.up for view in views], dtype=np.float32)
+    return Point(point, **_labels([TensorView.of(view, classes) for view in views]))
+
+
+def joined(views: Sequence[TensorView], inputs: Sequence[str], voxel: float) -> Point:
+    """A batch on the device of the views, with their labels if they have any. It never waits for that device."""
+    sizes = [len(view) for view in views]
+    ends = np.cumsum(sizes, dtype=np.int64)
+    starts = (ends - sizes).tolist()
+    columns = torch.cat([view.coord.T for view in views], dim=1).float()
+    cells = (columns / voxel).floor_()
+    for own in cells.split(sizes, dim=1):
+        own -= own.amin(dim=1, keepdim=True)
+    neighbour = _batch_rows([view.neighbour for view in views], starts)
     return Point(
-        point,
-        segment=_joined(segments),
-        instance=_joined([organ_numbers(view.cloud) for view in views]),
-        up=torch.from_numpy(up),
+        coord=columns.T.contiguous(),
+        grid_coord=cells.T.long().contiguous(),
+        feat=described(views, neighbour, inputs),
+        neighbour=neighbour,
+        landmark=_batch_rows([view.landmark for view in views], starts),
+        offset=views[0].beside(ends),
+        grid_size=voxel,
+        **{name: torch.cat(list(map(make, views))).float() for name, make in _SIGNALS.items() if name in inputs},
+        **({} if views[0].segment is None else _labels(views)),
     )
 
 
-def _color(cloud: Cloud) -> np.ndarray:
-    """N x 3 float32, with zeros for what the scan lacks."""
-    if cloud.color is None:
-        return np.zeros((len(cloud), 3), np.float32)
-    return np.nan_to_num(cloud.color.astype(np.float32), posinf=0, neginf=0)
+def _batch_rows(tables: Sequence[Tensor], starts: Sequence[int]) -> Tensor:
+    return torch.cat([table + start for table, start in zip(tables, starts, strict=True)]).long()
 
 
-_SIGNALS = {"color": _color, "normal": unit_normals}
-
-
-def _joined(parts: Sequence[np.ndarray]) -> torch.Tensor:
-    return torch.from_numpy(np.concatenate(parts))
+def _labels(views: Sequence[TensorView]) -> dict[str, Tensor]:
+    labels = {name: torch.cat([getattr(view, name) for view in views]).long() for name in ("segment", "instance")}
+    return labels | {"up": views[0].beside(np.array([view.up for view in views], np.float32))}

@@ -11,7 +11,8 @@ from scipy.spatial.transform import Rotation
 
 from plantcept.cloud import Cloud
 from plantcept.conventions import MILLIMETRES_PER_UNIT
-from plantcept.data.features import CHANNELS, point_features
+from plantcept.data.describing import point_features
+from plantcept.data.features import CHANNELS
 from plantcept.data.prepare import mapped, neighbourhoods
 from plantcept.errors import PlantceptError
 from plantcept.ops.voxels import MAX_EXTENT

@@ -1,18 +1,22 @@
-"""Random changes that make one labelled plant look like many."""
+"""Random changes that make one labelled plant look like many.
+
+Their few numbers are drawn on the host, so a seed means the same on any device. The points stay on theirs.
+"""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
 import numpy as np
+import torch
 from scipy.spatial.transform import Rotation
 
 from plantcept.cloud import Cloud
-from plantcept.data.classes import organ_numbers
 from plantcept.data.features import OPTIONAL
 from plantcept.data.frames import turn
-from plantcept.data.prepare import mapped, neighbourhoods, radius
-from plantcept.data.view import View
+from plantcept.data.tensor_view import TensorView
+from plantcept.ops.search import knn
+from plantcept.point import Point
 
 _STRETCH, _SCALE, _TILT, _BEND = 0.15, 0.2, 0.15, 0.04
 _ORGAN_SWING, _ORGAN_SCALE = 0.22, 0.15
@@ -28,20 +32,35 @@ def sparser(cloud: Cloud, rng: np.random.Generator) -> Cloud:
     return cloud[kept]
 
 
-def with_organs_swung(view: View, rng: np.random.Generator) -> View:
-    """Each organ turned and resized about where it meets the stem, so that leaves touch in new ways."""
-    coord, organ = view.cloud.coord, organ_numbers(view.cloud) + 1
-    at_base = (organ > 0) & (organ[view.neighbour[:, :5]] == 0).any(axis=1)
+def organ_bases(view: TensorView) -> np.ndarray:
+    """Where each organ of a view on the host meets the stem, or NaN. The first row stands for the stem itself."""
+    assert view.instance is not None
+    organ = view.instance.numpy() + 1
+    at_base = (organ > 0) & (organ[view.neighbour.numpy()[:, :5]] == 0).any(axis=1)
     count = np.bincount(organ, at_base)[:, None]
-    base = np.column_stack([np.bincount(organ, at_base * axis) for axis in coord.T]) / np.maximum(count, 1)
-    swing = Rotation.from_rotvec(rng.normal(0, _ORGAN_SWING, base.shape)).as_matrix()
-    change = (swing * np.exp(rng.normal(0, _ORGAN_SCALE, (len(base), 1, 1))) - np.eye(3)) * (count[..., None] > 0)
-    coord = coord + np.einsum("nij,nj->ni", change[organ], coord - base[organ])
-    neighbour, spacing = neighbourhoods(coord, view.neighbour.shape[1])
-    normal = view.cloud.normal
-    if normal is not None:
-        normal = normal + np.einsum("nij,nj->ni", change[organ], normal)
-    return replace(view, cloud=replace(view.cloud, coord=coord / spacing, normal=normal), neighbour=neighbour)
+    sums = np.column_stack([np.bincount(organ, at_base * axis) for axis in view.coord.numpy().T])
+    return sums / np.where(count > 0, count, np.nan)
+
+
+def with_organs_swung(view: TensorView, bases: np.ndarray, rng: np.random.Generator) -> TensorView:
+    """Each organ turned and resized about its base, so that leaves touch in new ways."""
+    assert view.instance is not None
+    swing = Rotation.from_rotvec(rng.normal(0, _ORGAN_SWING, bases.shape)).as_matrix()
+    swing *= np.exp(rng.normal(0, _ORGAN_SCALE, (len(bases), 1, 1)))
+    swing[np.isnan(bases[:, 0])], base = np.eye(3), np.nan_to_num(bases)[..., None]
+    own = view.beside(np.concatenate([swing, base - swing @ base], axis=2)).index_select(0, view.instance + 1)
+    coord = torch.baddbmm(own[..., 3:], own[..., :3], view.coord[..., None])[..., 0]
+    normal = None if view.normal is None else torch.bmm(own[..., :3], view.normal[..., None])[..., 0]
+    return _relinked(replace(view, coord=coord, normal=normal))
+
+
+def _relinked(view: TensorView) -> TensorView:
+    """With the neighbours that its points now have, and in units of their spacing, which is still near 1."""
+    point = Point(coord=view.coord, offset=view.beside(np.array([len(view)])))
+    rows = knn(point, view.neighbour.shape[1] + 1)[:, 1:]
+    steps = view.coord.index_select(0, rows[:, :4].flatten()).view(len(view), -1, 3).sub_(view.coord[:, None])
+    spacing = torch.linalg.vector_norm(steps, dim=2).mean(dim=1).median()
+    return replace(view, coord=view.coord / spacing.clamp(min=0.5), neighbour=rows.int())
 
 
 def tilt(rng: np.random.Generator) -> np.ndarray:
@@ -52,23 +71,26 @@ def tumble(rng: np.random.Generator) -> np.ndarray:
     return Rotation.from_quat(rng.normal(size=4)).as_matrix()
 
 
-def posed(view: View, rotation: np.ndarray, rng: np.random.Generator) -> View:
+def posed(view: TensorView, rotation: np.ndarray, rng: np.random.Generator) -> TensorView:
     """An upright view, bent, mirrored, stretched, recoloured and then rotated."""
-    coord, size = view.cloud.coord, radius(view.cloud.coord)
-    phase = coord @ rng.normal(0, 1.2 / size, (3, 4)) + rng.uniform(0, 2 * np.pi, 4)
-    coord = coord + np.sin(phase, dtype=np.float32) @ rng.normal(0, _BEND * size, (4, 3))
+    waves, phases, bends = rng.normal(0, 1.2, (3, 4)), rng.uniform(0, 2 * np.pi, 4), rng.normal(0, _BEND, (4, 3))
     stretch = np.exp(rng.uniform(-_STRETCH, _STRETCH, 3) + rng.uniform(-_SCALE, _SCALE))
     matrix = rotation * stretch @ turn(rng.uniform(0, 2 * np.pi), mirror=rng.random() < 0.5)
-    cloud = mapped(replace(view.cloud, coord=coord - coord.mean(axis=0)), matrix, rng.uniform(-1, 1, 3))
-    return replace(view, cloud=_with_varied_inputs(cloud, rng), up=rotation[:, 2])
+    columns = view.coord.T
+    wave = (view.beside(waves.T) / view.radius @ columns).add_(view.beside(phases[:, None])).float().sin_().double()
+    columns = (view.beside(bends.T) * view.radius @ wave).add_(columns)
+    columns -= columns.mean(dim=1, keepdim=True)
+    coord = (view.beside(matrix) @ columns).add_(view.beside(rng.uniform(-1, 1, (3, 1)))).T
+    normal = None if view.normal is None else view.normal @ view.beside(np.linalg.inv(matrix))
+    return _with_varied_inputs(replace(view, coord=coord, normal=normal, up=rotation[:, 2]), rng)
 
 
-def _with_varied_inputs(cloud: Cloud, rng: np.random.Generator) -> Cloud:
+def _with_varied_inputs(view: TensorView, rng: np.random.Generator) -> TensorView:
     """Another light and camera, a slower or faster plant, and sometimes no colour, normals or age at all."""
-    if cloud.color is not None:
+    varied: dict = {}
+    if view.color is not None:
         gain = np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.05, 3))
-        cloud = replace(cloud, color=(cloud.color * gain + rng.normal(0, 0.03)).clip(0, 1))
-    if cloud.age is not None:
-        cloud = replace(cloud, age=cloud.age * np.exp(rng.normal(0, _AGE_SPREAD)))
-    withheld: dict = {name: None for name in OPTIONAL if rng.random() < _WITHHELD_SHARE}
-    return replace(cloud, **withheld)
+        varied["color"] = (view.color * view.beside(gain)).add_(rng.normal(0, 0.03)).clamp_(0, 1)
+    if view.age is not None:
+        varied["age"] = view.age * np.exp(rng.normal(0, _AGE_SPREAD))
+    return replace(view, **varied | {name: None for name in OPTIONAL if rng.random() < _WITHHELD_SHARE})

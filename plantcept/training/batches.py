@@ -8,12 +8,13 @@ from functools import lru_cache
 import numpy as np
 
 from plantcept.cloud import Cloud, OrganClass
-from plantcept.data.batch import add_labels, collate
+from plantcept.data.batch import joined
 from plantcept.data.classes import organ_numbers
+from plantcept.data.tensor_view import TensorView
 from plantcept.data.view import SKETCH_POINTS, View
 from plantcept.planning.plan import Plan
 from plantcept.point import Point
-from plantcept.training.augment import posed, sparser, tilt, tumble, with_organs_swung
+from plantcept.training.augment import organ_bases, posed, sparser, tilt, tumble, with_organs_swung
 from plantcept.training.team import Team
 
 _SPARSE_SHARE, _SWUNG_SHARE = 0.1, 0.4  # of the views
@@ -28,6 +29,7 @@ class Batches:
     `scans` holds the upright samples of each scan. Besides the planned views, a batch ends with a sketch: a few
     hundred points, in any orientation. From sketches the network learns to tell which way is up, without spending
     itself on plants that lie askew. In a team, each process gets its share of the views, and a sketch of its own.
+    The batch is made on the team's device. Any thread may call for one.
     """
 
     def __init__(
@@ -38,7 +40,7 @@ class Batches:
         # A seedling's two leaves are soon learnt, so plants with many organs are drawn more often.
         self._shares = np.cumsum([(organ_numbers(samples[0]).max() + 2) ** 0.6 for samples in scans])
         # Mild bending leaves a point's neighbours much as they were, so they are found once.
-        self._linked = lru_cache(_CACHED_POINTS // plan.points)(View.of)
+        self._linked = lru_cache(_CACHED_POINTS // plan.points)(self._link)
 
     def __call__(self, step: int) -> Point:
         rank, batch = self._team.rank, self.plan.batch
@@ -46,8 +48,7 @@ class Batches:
         draws = range(step * batch + rank, (step + 1) * batch, self._team.size)
         views = [self._view(self._sample(draw, rng), rng) for draw in draws]
         views.append(self._sketch(self.scans[int(rng.integers(len(self.scans)))][0], rng))
-        views = [view.repeated_to(self.min_points) for view in views]
-        return add_labels(collate(views, self.plan.inputs, self.plan.voxel), views, self.classes)
+        return joined([view.repeated_to(self.min_points) for view in views], self.plan.inputs, self.plan.voxel)
 
     def _sample(self, draw: int, rng: np.random.Generator) -> Cloud:
         # A low-discrepancy sequence, so that every stretch of draws has each scan in about its share.
@@ -55,16 +56,21 @@ class Batches:
         samples = self.scans[int(np.searchsorted(self._shares, place))]
         return samples[int(rng.integers(len(samples)))]
 
-    def _view(self, cloud: Cloud, rng: np.random.Generator) -> View:
+    def _view(self, cloud: Cloud, rng: np.random.Generator) -> TensorView:
         chance = rng.random()
-        if chance < _SPARSE_SHARE:
-            view = View.of(sparser(cloud, rng), self.plan.neighbours)
-        else:
-            view = self._linked(cloud, self.plan.neighbours)
+        view, bases = self._link(sparser(cloud, rng)) if chance < _SPARSE_SHARE else self._linked(cloud)
+        view = view.to(self._team.device)
         if chance > 1 - _SWUNG_SHARE and cloud.instance is not None:
-            view = with_organs_swung(view, rng)
+            view = with_organs_swung(view, bases, rng)
         return posed(view, tilt(rng), rng)
 
-    def _sketch(self, cloud: Cloud, rng: np.random.Generator) -> View:
-        view = View.of(sparser(cloud, rng)[: int(SKETCH_POINTS * rng.uniform(0.8, 1.25))], self.plan.neighbours)
-        return posed(view, tumble(rng) if rng.random() < _TUMBLED_SHARE else tilt(rng), rng)
+    def _sketch(self, cloud: Cloud, rng: np.random.Generator) -> TensorView:
+        view = self._labelled(sparser(cloud, rng)[: int(SKETCH_POINTS * rng.uniform(0.8, 1.25))])
+        return posed(view.to(self._team.device), tumble(rng) if rng.random() < _TUMBLED_SHARE else tilt(rng), rng)
+
+    def _link(self, cloud: Cloud) -> tuple[TensorView, np.ndarray]:
+        view = self._labelled(cloud)
+        return view, organ_bases(view)
+
+    def _labelled(self, cloud: Cloud) -> TensorView:
+        return TensorView.of(View.of(cloud, self.plan.neighbours), self.classes)

@@ -6,7 +6,9 @@ from scipy.spatial.transform import Rotation
 
 import plantcept
 from plantcept import Cloud
-from plantcept.data.features import CHANNELS, point_features
+from plantcept.data.describing import point_features
+from plantcept.data.features import CHANNELS
+from plantcept.data.tensor_view import TensorView
 from plantcept.data.view import View
 from plantcept.training.augment import posed
 
@@ -32,7 +34,7 @@ def test_an_absent_input_is_all_zero_and_is_sometimes_withheld_in_training(seedl
     for name in ("color", "normal", "age"):
         assert not point_features(seedling(0), view.neighbour, [name]).any()
         assert (point_features(view.cloud, view.neighbour, [name])[:, -1] == 1).all()
-        kept = [getattr(posed(view, np.eye(3), np.random.default_rng(seed)).cloud, name) for seed in range(60)]
+        kept = [getattr(posed(TensorView.of(view), np.eye(3), np.random.default_rng(seed)), name) for seed in range(60)]
         assert 2 < sum(each is None for each in kept) < 20
     assert point_features(view.cloud, view.neighbour, list(CHANNELS)).shape == (700, sum(CHANNELS.values()))
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from plantcept import Cloud, PlantceptError
-from plantcept.data.features import point_features
+from plantcept.data.describing import point_features
 from plantcept.data.frames import principal_frame, upright_frame
 from plantcept.data.prepare import neighbourhoods
 from plantcept.data.subject import subject_of
