@@ -14,10 +14,12 @@ from plantcept.conventions import REMOVED
 from plantcept.data.subject import subject_of
 from plantcept.errors import PlantceptError
 from plantcept.io.table import row_slices
+from plantcept.ops.side_by_side import for_each
 from plantcept.splats import is_splats
 
 PLANT_CLASS = OrganClass("plant", 0)  # of what `clean` keeps of a scan without labels
 
+_ROWS_AT_ONCE = 1 << 16
 _SAME_CUBE = 1.1
 
 
@@ -82,10 +84,11 @@ def _scene(subject: Cloud) -> Scene | None:
 def _parts(scene: Scene | None, cloud: Cloud, rows: np.ndarray) -> np.ndarray:
     part = np.zeros(len(rows), np.int8)
     if scene:
-        for some in row_slices(len(rows)):
-            part[some] = scene.parts(
-                cloud.coord[some] if len(rows) == len(cloud) else cloud.coord.take(rows[some], axis=0)
-            )
+
+        def fill(some: slice) -> None:
+            part[some] = scene.parts(cloud.coord[some] if len(rows) == len(cloud) else cloud.coord.take(rows[some], 0))
+
+        for_each(row_slices(len(rows), _ROWS_AT_ONCE), fill)
     if cloud.classes == (PLANT_CLASS,) and cloud.segment is not None:
         part[(part == Part.PLANT) & (cloud.segment[rows] == REMOVED)] = Part.FILTERED
     return part

@@ -22,9 +22,7 @@ def median(values: np.ndarray) -> float:
 def rising_rows(values: np.ndarray) -> np.ndarray:
     """The `argsort` of doubles of which none is negative."""
     mask = (1 << len(values).bit_length()) - 1
-    keys = (
-        values.view(np.int64) & ~mask
-    )  # such doubles compare as integers; the row takes the lowest bits
+    keys = values.view(np.int64) & ~mask  # such doubles compare as integers; the row takes the lowest bits
     keys |= np.arange(len(values))
     keys.sort()
     is_tied = np.zeros(len(values) + 1, bool)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
-
-import numba
 import numpy as np
 
 from plantcept.ops.kdtree import KDTree
+from plantcept.ops.side_by_side import for_each
 
 _DISTANCES_AT_ONCE = 1 << 16
 
@@ -26,6 +24,5 @@ def neighbour_distances(coord: np.ndarray, count: int, tree: KDTree | None = Non
         distance = index.nearest(coord.take(rows, axis=0), count)[0]
         mean[rows], greatest[rows] = np.einsum("nk->n", distance) / distance.shape[1], distance[:, -1]
 
-    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
-        list(pool.map(fill, np.array_split(index.order, len(coord) * count // _DISTANCES_AT_ONCE + 1)))
+    for_each(np.array_split(index.order, len(coord) * count // _DISTANCES_AT_ONCE + 1), fill)
     return mean, greatest
