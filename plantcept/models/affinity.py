@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from plantcept.interfaces import Backbone, Features, Head
-from plantcept.nn import segment_mean
+from plantcept.nn import Linear, segment_mean
 from plantcept.ops.pair_scores import pair_scores
 from plantcept.point import IGNORE, Point
 
@@ -31,8 +31,8 @@ class AffinityHead(nn.Module, Head):
 
     def __init__(self, backbone: Backbone, width: int = 64) -> None:
         super().__init__()
-        self.to_centre = nn.Linear(backbone.out_channels, 3)
-        self.ends = nn.Linear(backbone.out_channels, 3 * width)
+        self.to_centre = Linear(backbone.out_channels, 3)
+        self.ends = Linear(backbone.out_channels, 3 * width)
         self.geometry = nn.Linear(8, width, bias=False)
         self.verdict = nn.Linear(width, 1)
         with torch.no_grad():

@@ -2,7 +2,7 @@
 
 from plantcept.nn.abstraction import GroupLinear, Propagation, SetAbstraction
 from plantcept.nn.attention import TableAttention, drop_rates
-from plantcept.nn.dense import BatchNorm, mlp
+from plantcept.nn.dense import BatchNorm, Linear, mlp
 from plantcept.nn.depthwise import DepthwiseConv
 from plantcept.nn.edges import EdgeBlock
 from plantcept.nn.kernel_points import KPConv
@@ -15,6 +15,7 @@ from plantcept.ops.feature_knn import feature_knn
 from plantcept.ops.grouping import group, neighbour_max, neighbour_sum
 from plantcept.ops.levels import cloud_max, cloud_mean, grid_pool, interpolate, interpolation, offsets
 from plantcept.ops.member_max import member_max
+from plantcept.ops.products import product
 from plantcept.ops.search import ball_query, farthest_points, is_padding, knn
 from plantcept.ops.segments import segment_max, segment_mean, segment_softmax, segment_sum
 from plantcept.ops.sparse_conv import sparse_conv
@@ -31,6 +32,7 @@ __all__ = [
     "GlobalContext",
     "GroupLinear",
     "KPConv",
+    "Linear",
     "NearestPropagation",
     "Pairs",
     "Patches",
@@ -62,6 +64,7 @@ __all__ = [
     "neighbour_max",
     "neighbour_sum",
     "offsets",
+    "product",
     "segment_max",
     "segment_mean",
     "segment_softmax",

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from plantcept.ops.batch_norm import Normalise, moments
 from plantcept.ops.host import suits_kernels
+from plantcept.ops.products import product
 
 _FUSED_ROWS = 2048  # on fewer, the kernels save less than calling them costs
 
@@ -50,17 +51,18 @@ class BatchNorm(nn.BatchNorm1d):
         return torch.stack([scale, self.bias - self.running_mean * scale])
 
 
-class _FewInputs(nn.Linear):
-    """With the weight laid out by input, its gradient takes a third of the time or less on a CPU."""
+class Linear(nn.Linear):
+    """`nn.Linear`, but about twice as fast on a CPU for the many short rows of a cloud. It can add to `plus`."""
 
-    def forward(self, feat: Tensor) -> Tensor:
-        return feat @ self.weight.T.contiguous()
+    def forward(self, feat: Tensor, plus: Tensor | None = None) -> Tensor:
+        if self.bias is not None:
+            plus = self.bias if plus is None else plus + self.bias
+        return product(feat, self.weight.T, plus)
 
 
 def mlp(*widths: int, slope: float = 0.0) -> nn.Sequential:
     """Linear, BatchNorm and a (leaky) ReLU from each width to the next, on the last axis."""
     layers: list[nn.Module] = []
     for before, after in pairwise(widths):
-        linear = _FewInputs if before < min(after, 16) else nn.Linear
-        layers += [linear(before, after, bias=False), BatchNorm(after, slope)]
+        layers += [Linear(before, after, bias=False), BatchNorm(after, slope)]
     return nn.Sequential(*layers)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
-from plantcept.nn.dense import BatchNorm
+from plantcept.nn.dense import BatchNorm, Linear
 from plantcept.ops.grouping import neighbour_max
 from plantcept.point import Point
 
@@ -19,14 +19,14 @@ class EdgeBlock(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.from_feat = nn.Linear(channels, channels, bias=False)
-        self.from_coord = nn.Linear(3, channels, bias=False)
-        self.from_edges = nn.Linear(channels, channels, bias=False)
-        self.from_own = nn.Linear(channels, channels, bias=False)
+        self.from_feat = Linear(channels, channels, bias=False)
+        self.from_coord = Linear(3, channels, bias=False)
+        self.from_edges = Linear(channels, channels, bias=False)
+        self.from_own = Linear(channels, channels, bias=False)
         self.norm = BatchNorm(channels, slope=0)
 
     def forward(self, feat: Tensor, point: Point) -> Tensor:
-        message = torch.addmm(self.from_feat(feat), point.coord, self.from_coord.weight.T.contiguous())
+        message = self.from_feat(feat, self.from_coord(point.coord))
         own = torch.arange(len(feat), device=feat.device)[:, None]
         edges = neighbour_max(message, torch.cat([own, point.neighbour], dim=1)).sub_(message)
-        return feat + self.norm(torch.addmm(self.from_own(feat), edges, self.from_edges.weight.T))
+        return feat + self.norm(self.from_edges(edges, self.from_own(feat)))

@@ -10,6 +10,7 @@ from numba import njit, prange
 from torch import Tensor
 
 from plantcept.ops.host import as_array, suits_kernels
+from plantcept.ops.lanes import WIDTH, add_to, channel_cuts, if_above, load, spread, total
 
 
 def pair_scores(rows: Tensor, pairs: Tensor, extra: Tensor, mixing: Tensor, verdict: Tensor) -> Tensor:
@@ -39,58 +40,51 @@ class _CpuPairScores(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None, Tensor, Tensor]:
         rows, _, _, mixing, verdict = ctx.saved_tensors
         rows_grad, mixing_grad, verdict_grad = (each.new_zeros(each.shape) for each in (rows, mixing, verdict))
-        _differentiate(*map(as_array, (*ctx.saved_tensors, grad, rows_grad, mixing_grad, verdict_grad)))
+        arrays = map(as_array, (*ctx.saved_tensors, grad, rows_grad, mixing_grad, verdict_grad))
+        _differentiate(*arrays, channel_cuts(len(verdict)))
         return rows_grad, None, None, mixing_grad, verdict_grad
 
 
-@njit(cache=True, fastmath=True, inline="always")
-def _hidden(one: np.ndarray, other: np.ndarray, extra: np.ndarray, mixing: np.ndarray, out: np.ndarray) -> None:
-    for channel in range(len(out)):
-        out[channel] = one[0, channel] + other[1, channel] + abs(one[2, channel] - other[2, channel])
-    for entry in range(len(extra)):
-        value = extra[entry]
-        for channel in range(len(out)):
-            out[channel] += value * mixing[entry, channel]
+@njit(cache=True, inline="always")
+def _hidden(rows: np.ndarray, i: int, j: int, extra: np.ndarray, pair: int, mixing: np.ndarray, at: int) -> tuple:
+    """The hidden layer's channels from `at` on, before the ReLU, and the signs of the differences in contrast."""
+    difference = load(rows, (i, 2, at)) - load(rows, (j, 2, at))
+    sign = if_above(difference, 0, 1, if_above(0, difference, -1, 0))
+    hidden = load(rows, (i, 0, at)) + load(rows, (j, 1, at)) + sign * difference
+    for entry in range(extra.shape[1]):
+        hidden = hidden + extra[pair, entry] * load(mixing, (entry, at))
+    return hidden, sign
 
 
-@njit(cache=True, fastmath=True, parallel=True)
+@njit(cache=True, parallel=True)
 def _score(
     rows: np.ndarray, pairs: np.ndarray, extra: np.ndarray, mixing: np.ndarray, verdict: np.ndarray,
     scores: np.ndarray,
 ) -> None:  # fmt: skip
-    for block in prange((len(scores) + 255) // 256):
-        hidden = np.empty(len(verdict), np.float32)
-        for pair in range(256 * block, min(256 * block + 256, len(scores))):
-            _hidden(rows[pairs[0, pair]], rows[pairs[1, pair]], extra[pair], mixing, hidden)
-            total = np.float32(0)
-            for channel in range(len(hidden)):
-                total += max(hidden[channel], np.float32(0)) * verdict[channel]
-            scores[pair] = total
+    for pair in prange(len(scores)):
+        score = spread(0)
+        for at in range(0, len(verdict), WIDTH):
+            hidden, _ = _hidden(rows, pairs[0, pair], pairs[1, pair], extra, pair, mixing, at)
+            score = score + if_above(0, hidden, 0, hidden) * load(verdict, (at,))
+        scores[pair] = total(score)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, parallel=True)
 def _differentiate(
     rows: np.ndarray, pairs: np.ndarray, extra: np.ndarray, mixing: np.ndarray, verdict: np.ndarray,
-    grad: np.ndarray, to_rows: np.ndarray, to_mixing: np.ndarray, to_verdict: np.ndarray,
+    grad: np.ndarray, to_rows: np.ndarray, to_mixing: np.ndarray, to_verdict: np.ndarray, cuts: np.ndarray,
 ) -> None:  # fmt: skip
-    zero = np.float32(0)
-    hidden, signed = np.empty(len(verdict), np.float32), np.empty(len(verdict), np.float32)
-    for pair in range(len(grad)):
-        i, j, incoming = pairs[0, pair], pairs[1, pair], grad[pair]
-        _hidden(rows[i], rows[j], extra[pair], mixing, hidden)
-        for channel in range(len(hidden)):
-            to_verdict[channel] += incoming * max(hidden[channel], zero)
-            hidden[channel] = incoming * verdict[channel] * np.float32(hidden[channel] > 0)
-        for channel in range(len(hidden)):
-            difference = rows[i, 2, channel] - rows[j, 2, channel]
-            signed[channel] = hidden[channel] * (np.float32(difference > 0) - np.float32(difference < 0))
-        for channel in range(len(hidden)):
-            to_rows[i, 0, channel] += hidden[channel]
-            to_rows[i, 2, channel] += signed[channel]
-        for channel in range(len(hidden)):
-            to_rows[j, 1, channel] += hidden[channel]
-            to_rows[j, 2, channel] -= signed[channel]
-        for entry in range(extra.shape[1]):
-            value = extra[pair, entry]
-            for channel in range(len(hidden)):
-                to_mixing[entry, channel] += value * hidden[channel]
+    for share in prange(len(cuts) - 1):
+        for pair in range(len(grad)):
+            i, j = pairs[0, pair], pairs[1, pair]
+            for at in range(cuts[share], cuts[share + 1], WIDTH):
+                hidden, sign = _hidden(rows, i, j, extra, pair, mixing, at)
+                incoming = if_above(hidden, 0, grad[pair], 0)
+                to_hidden = incoming * load(verdict, (at,))
+                add_to(to_verdict, (at,), incoming * hidden)
+                add_to(to_rows, (i, 0, at), to_hidden)
+                add_to(to_rows, (j, 1, at), to_hidden)
+                add_to(to_rows, (i, 2, at), sign * to_hidden)
+                add_to(to_rows, (j, 2, at), -1 * sign * to_hidden)
+                for entry in range(extra.shape[1]):
+                    add_to(to_mixing, (entry, at), extra[pair, entry] * to_hidden)
