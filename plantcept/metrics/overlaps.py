@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+import scipy  # which loads a subpackage only once it is used
 
 from plantcept.metrics.numbering import numbered
 
@@ -60,7 +59,8 @@ class Overlaps:
         own = np.arange(count)  # a further column for each true organ stands for having no partner
         gain = np.r_[1 + self.shared + self.iou / (count + 1), np.ones(count)]  # IoU only breaks ties
         ends = np.r_[self.true, own].astype(np.int32), np.r_[self.predicted, width + own].astype(np.int32)
-        partner = min_weight_full_bipartite_matching(csr_array((gain, ends)), maximize=True)[1]
+        gains = scipy.sparse.csr_array((gain, ends))
+        partner = scipy.sparse.csgraph.min_weight_full_bipartite_matching(gains, maximize=True)[1]
         paired = partner[self.true] == self.predicted
         shared, size = np.zeros((2, count), np.int64)
         shared[self.true[paired]] = self.shared[paired]

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from plantcept.ops.kdtree import KDTree
+from plantcept.ops.pieces import connected_pieces
 from plantcept.traits.shapes.curve import norms
 
 NEIGHBOURS = 6
@@ -41,10 +40,8 @@ def pieces(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which connected piece each point is in, and its distances to itself and its `NEIGHBOURS`."""
     distance, rows = KDTree(points).neighbours(NEIGHBOURS + 1)
     reach = distance[:, -1]
-    linked = np.where(distance <= np.minimum(_LINK * np.median(reach), _STEP * reach[rows]), rows, rows[:, :1])
-    starts = np.arange(0, rows.size + 1, rows.shape[1])
-    graph = csr_array((np.ones(rows.size), linked.ravel(), starts), shape=(len(rows), len(rows)))
-    return connected_components(graph, directed=False)[1], distance
+    longest = np.minimum(_LINK * np.median(reach), _STEP * reach)
+    return connected_pieces(rows, distance <= longest[rows]), distance
 
 
 def attached(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from plantcept.ops.kdtree import KDTree
+from plantcept.ops.pieces import connected_pieces
 from plantcept.traits.shapes.curve import norms
 from plantcept.traits.shapes.routes import Net
 
@@ -29,9 +28,7 @@ class StalkTree:
         self.step = 2 * net.link
         level = (distance / self.step).astype(int)
         gaps, rows = KDTree(net.nodes).neighbours(9)
-        first, slot = np.nonzero((level[rows] == level[:, None]) & (gaps < 1.2 * net.link))
-        graph = coo_array((np.ones(len(first)), (first, rows[first, slot])), shape=(len(level), len(level)))
-        band = connected_components(graph, directed=False)[1]
+        band = connected_pieces(rows, (level[rows] == level[:, None]) & (gaps < 1.2 * net.link))
 
         order = distance.argsort()
         entries = order[np.sort(np.unique(band[order], return_index=True)[1])]
