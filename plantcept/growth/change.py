@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy  # which loads a subpackage only once it is used
+from scipy.spatial.distance import cdist
 
 from plantcept.growth.likelihood import BASE, HEADING, SIZE, tail
 from plantcept.growth.shoot import Organs
@@ -74,7 +74,7 @@ def fit_change(
     base = now + np.array([outward, outward, upward]).T * ((old.base - was) @ rotation.T)
     base[:, 2] += _RISE * scale * (growth - _mean(growth[rows], firmness))
     # Neighbours move together, as the leaflets of a leaf do. No organ vouches for itself.
-    near = np.exp(scipy.spatial.distance.cdist(base, base[rows], "sqeuclidean") / -(scale**2))
+    near = np.exp(cdist(base, base[rows], "sqeuclidean") / -(scale**2))
     near[rows, np.arange(len(rows))] = 0
     base += near @ (new.base[columns] - base[rows]) / (near.sum(1, keepdims=True) + 1)
 

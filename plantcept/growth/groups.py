@@ -9,7 +9,7 @@ from math import sqrt
 from statistics import fmean
 
 import numpy as np
-import scipy  # which loads a subpackage only once it is used
+from scipy.special import stdtrit
 
 from plantcept.growth.curves import NOT_AMOUNTS, day_number
 from plantcept.results.records import Curve, GroupComparison, GroupSummary, Row
@@ -65,5 +65,5 @@ def _interval(centre: float, *samples: np.ndarray) -> tuple[float | None, float 
     if not variances.any():
         return None, None  # equal counts of leaves, say, show no spread to judge by
     freedom = variances.sum() ** 2 / (variances**2 / (counts - 1)).sum()
-    half = float(scipy.special.stdtrit(freedom, 0.975)) * sqrt(variances.sum())
+    half = float(stdtrit(freedom, 0.975)) * sqrt(variances.sum())
     return centre - half, centre + half

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from math import lgamma, log, pi
 
 import numpy as np
-import scipy  # which loads a subpackage only once it is used
+from scipy.spatial.distance import cdist
 
 from plantcept.growth.shoot import Organs
 
@@ -83,4 +83,4 @@ def _cost(squared: np.ndarray, error: np.ndarray | float, dimensions: int = 1) -
 
 
 def _squared(old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    return scipy.spatial.distance.cdist(old / _VERTICAL, new / _VERTICAL, "sqeuclidean")
+    return cdist(old / _VERTICAL, new / _VERTICAL, "sqeuclidean")

@@ -6,7 +6,8 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
-import scipy  # which loads a subpackage only once it is used
+from scipy.spatial import KDTree
+from scipy.special import expit
 
 from plantcept.traits import Specimen
 from plantcept.traits.kinds import STALKS
@@ -47,7 +48,7 @@ class Organs:
     def youth(self) -> np.ndarray:
         """About the share of its kind's area that is attached below each one, since a shoot grows at its top."""
         area = np.exp(2 * self.size) * (self.kind[:, None] == self.kind)
-        above = scipy.special.expit((self.base[:, None, 2] - self.base[:, 2]) / (0.2 * self.typical_size))
+        above = expit((self.base[:, None, 2] - self.base[:, 2]) / (0.2 * self.typical_size))
         return (above * area).sum(1) / area.sum(1)
 
     def __getitem__(self, rows: np.ndarray) -> Organs:
@@ -79,8 +80,8 @@ def describe_shoot(plant: Specimen) -> Shoot:
     stalks = stalks[:: len(stalks) // (2 * _SAMPLE) + 1]
     has_stalk = len(stalks) >= _FEWEST_POINTS
     support, crown = (
-        scipy.spatial.KDTree(stalks if has_stalk else plant.foot[None]),
-        scipy.spatial.KDTree(plant.foot[None]),
+        KDTree(stalks if has_stalk else plant.foot[None]),
+        KDTree(plant.foot[None]),
     )
     bases = {
         key: _extreme(points[:_SAMPLE], -(crown if key[0] in STALKS else support).query(points[:_SAMPLE])[0])
@@ -105,7 +106,7 @@ def describe_shoot(plant: Specimen) -> Shoot:
 
     poses = [stood(plant.foot, np.eye(3))]
     if has_stalk:
-        far_end = _extreme(stalks, scipy.spatial.KDTree(base).query(stalks)[0])
+        far_end = _extreme(stalks, KDTree(base).query(stalks)[0])
         axis = unit(base.mean(0) - far_end)
         if axis.any() and axis[2] < _LYING:
             poses.append(stood(far_end, frame(axis)))
@@ -119,7 +120,7 @@ def _extreme(points: np.ndarray, score: np.ndarray) -> np.ndarray:
 def _area(points: np.ndarray) -> float:
     """From the radius of a disc that holds a fixed share of the points, which bending and density hardly change."""
     neighbours = min(max(len(points) // 50, 6), len(points) - 1)
-    radius = scipy.spatial.KDTree(points).query(points[:300], [neighbours + 1])[0]
+    radius = KDTree(points).query(points[:300], [neighbours + 1])[0]
     return float(np.pi * np.median(radius) ** 2 * len(points) / neighbours)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Trait
@@ -12,7 +13,6 @@ from plantcept.traits.fruit import FruitVolume
 from plantcept.traits.leaf import LeafArea
 from plantcept.traits.records import Reading, flags
 from plantcept.traits.shapes.curve import norms
-from plantcept.traits.shapes.outline import convex_hull
 from plantcept.traits.specimen import Organ, Specimen
 
 _FEWEST_POINTS = 10
@@ -39,7 +39,7 @@ class CanopyWidth(Trait):
 
     def __call__(self, organ: Organ) -> Reading:
         organ.require(_FEWEST_POINTS)
-        outer = organ.points[convex_hull(organ.points[:, :2])]
+        outer = organ.points[ConvexHull(organ.points[:, :2]).vertices]
         spans = norms(outer[:, None, :2] - outer[:, :2])
         ends = outer[list(np.unravel_index(spans.argmax(), spans.shape))]
         ends[:, 2] = ends[:, 2].mean()

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 from pytest import approx
-from scipy.spatial import ConvexHull, Delaunay
+from scipy.spatial import Delaunay
 
 from plantcept import Cloud, OrganClass
 from plantcept.ops.farthest import farthest_rows
 from plantcept.simulate import Mesh, Plant, berry, blade, flower, heading, stem, whorl
 from plantcept.simulate.surface import Surface
 from plantcept.traits.shapes.edges import Sampling
-from plantcept.traits.shapes.outline import convex_hull, outline, region_area
+from plantcept.traits.shapes.outline import outline, region_area
 
 GREEN = (0.2, 0.5, 0.2)
 FORMS = {
@@ -119,14 +119,6 @@ def test_a_stem_seen_from_one_side(scan, table):
     cloud = scan(plant, 3_000, views=[(0, 10)])
     assert table(cloud)["stem_diameter", None].value == approx(8, rel=0.04)
     assert "shorter than 150 mm" in table(cloud, diameter_height=150)["stem_diameter", None].flag
-
-
-@pytest.mark.parametrize("decimals", [0, 12])  # whole numbers repeat, and fall on lines
-def test_the_convex_hull_is_that_of_qhull(decimals):
-    points = np.random.default_rng(0).normal(0, 3, (500, 2)).round(decimals)
-    corners = points[ConvexHull(points).vertices].tolist()
-    leftmost = corners.index(min(corners))
-    assert points[convex_hull(points)].tolist() == corners[leftmost:] + corners[:leftmost]
 
 
 def test_an_outline_follows_delaunay_edges_into_a_bay():

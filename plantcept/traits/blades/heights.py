@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-import scipy  # which loads a subpackage only once it is used
+from scipy.special import ellipe, erf
 
 from plantcept.ops.kdtree import KDTree
 from plantcept.traits.blades.margins import slices
@@ -77,14 +76,13 @@ def girth(sheet: Sheet) -> float:
     half_width = (np.maximum.reduceat(v, starts) - np.minimum.reduceat(v, starts)) / 2 + 1e-300
     # The heights round an ellipse have a root mean square of about three quarters of their greatest.
     half_depth = np.minimum(np.sqrt(np.add.reduceat(sheet.height[order] ** 2, starts) / counts) / 0.75, half_width)
-    return float(np.average(scipy.special.ellipe(1 - (half_depth / half_width) ** 2), weights=half_width))
+    return float(np.average(ellipe(1 - (half_depth / half_width) ** 2), weights=half_width))
 
 
 @cache
 def _mixtures() -> tuple[np.ndarray, np.ndarray]:
     """For each gap between the faces and share of opposed pairs: the noise, and the log chance of each of `_BINS`."""
     spread = np.sqrt(np.maximum(1 - _OPPOSED * _FACE_GAPS**2, 1e-4))
-    erf = np.vectorize(math.erf)
     alike, nearer, farther = (erf((_BINS + side * _FACE_GAPS) / (spread * np.sqrt(2))) for side in (0, -1, 1))
     chances = np.diff((1 - _OPPOSED) * alike + _OPPOSED * (nearer + farther) / 2)
     return spread[..., 0], np.log(chances + 3e-4)

@@ -4,26 +4,20 @@ from __future__ import annotations
 
 import numpy as np
 from numba import njit
+from scipy.spatial import ConvexHull
 
-from plantcept.errors import PlantceptError
 from plantcept.traits.shapes.curve import norms
 from plantcept.traits.shapes.edges import Sampling
 
 
-def convex_hull(points: np.ndarray) -> np.ndarray:
-    """The rows of its corners, anticlockwise from the leftmost."""
-    order, x, y = _from_left(points)
-    return order[_hull(x, y)]
-
-
 def outline(points: np.ndarray, radius: np.ndarray) -> np.ndarray:
     """The rows, anticlockwise, that a disc touches as it rolls round the points. Each gives it a `radius`."""
-    order, x, y = _from_left(points)
-    if len(hull := _hull(x, y)) < 3:
-        raise PlantceptError("the points lie on a line")
+    order, place = points[:, 0].argsort(), np.empty(len(points), np.int64)
+    place[order] = np.arange(len(points))
+    hull = place[ConvexHull(points).vertices]
     following, rows = np.full(len(points), -1), np.empty(len(points), np.int64)
     following[hull] = np.roll(hull, -1)
-    return order[rows[: _dig(x, y, radius[order], following, rows)]]
+    return order[rows[: _dig(points[order, 0], points[order, 1], radius[order], following, int(hull[0]), rows)]]
 
 
 def region_area(points: np.ndarray, radius: np.ndarray, sampling: Sampling) -> tuple[float, np.ndarray]:
@@ -41,32 +35,11 @@ def region_area(points: np.ndarray, radius: np.ndarray, sampling: Sampling) -> t
     return float(polygon + sampling.randomness * (random - polygon)), rows
 
 
-def _from_left(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    order = np.argsort(points[:, 0] + 1j * points[:, 1])
-    return order, points[order, 0], points[order, 1]
-
-
-@njit(cache=True, nogil=True)
-def _hull(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Andrew's monotone chain: to the right along the lower side, and back along the upper."""
-    corners, count, last = np.zeros(2 * len(x), np.int64), 1, len(x) - 1
-    for start, stop, step in ((1, last + 1, 1), (last - 1, -1, -1)):
-        settled = count
-        for row in range(start, stop, step):
-            while count > settled:
-                a, b = corners[count - 2], corners[count - 1]
-                if (x[b] - x[a]) * (y[row] - y[a]) > (y[b] - y[a]) * (x[row] - x[a]):
-                    break
-                count -= 1
-            corners[count], count = row, count + 1
-    return corners[: max(count - 1, 1)]
-
-
 @njit(cache=True, nogil=True, error_model="numpy")
-def _dig(x: np.ndarray, y: np.ndarray, radius: np.ndarray, following: np.ndarray, rows: np.ndarray) -> int:
+def _dig(x: np.ndarray, y: np.ndarray, radius: np.ndarray, following: np.ndarray, start: int, rows: np.ndarray) -> int:
     """Take Delaunay triangles off the convex hull for as long as the disc reaches their inner corner."""
-    first, count = 0, 0
-    while first != 0 or count == 0:
+    first, count = start, 0
+    while first != start or count == 0:
         second = following[first]
         squared = (x[second] - x[first]) ** 2 + (y[second] - y[first]) ** 2
         room = 4 * max(radius[first], radius[second]) ** 2 / squared - 1
