@@ -8,13 +8,14 @@ from pathlib import Path
 
 from plantcept.console import counted, listed, log
 from plantcept.data.scan_table import sheet_headings
+from plantcept.data.walking import walk
 from plantcept.errors import DatasetNotFoundError
 from plantcept.io.formats import SUFFIXES, is_pointcept_folder
 from plantcept.io.organ_files import could_be_scan
 from plantcept.io.reading import is_organ_folder
 from plantcept.labels import Labels
 
-_NO_SCANS = re.compile(r"\.|__MACOSX|licen[cs]es$", re.IGNORECASE)
+_NO_SCANS = re.compile(r"licen[cs]es$", re.IGNORECASE)
 
 
 def scan_paths(path: Path, labels: Labels | None = None, skip: Path | None = None) -> list[Path]:
@@ -23,8 +24,7 @@ def scan_paths(path: Path, labels: Labels | None = None, skip: Path | None = Non
         return [path]
     if not path.is_dir():
         raise DatasetNotFoundError(f"{path}: no such file or folder")
-    skipped = {skip.resolve()} - {path.resolve()} if skip else set()
-    found = sorted(_walk(path, labels, skipped))
+    found = sorted(_candidates(path, labels, skip))
     if sheets := [each for each in found if sheet_headings(each)]:
         log.info(f"taken for tables, not scans: {listed([each.name for each in sheets])}")
     scans = [each for each in found if each not in sheets]
@@ -35,15 +35,15 @@ def scan_paths(path: Path, labels: Labels | None = None, skip: Path | None = Non
     return scans
 
 
-def _walk(folder: Path, labels: Labels | None, visited: set[Path]) -> Iterator[Path]:
-    if folder.resolve() in visited:
-        return
-    visited.add(folder.resolve())
-    folders = [each for each in sorted(folder.iterdir()) if each.is_dir() and not _NO_SCANS.match(each.name)]
-    if is_pointcept_folder(folder) or is_organ_folder(folder, labels):
-        yield folder
-        folders = [each for each in folders if each.name != "Annotations"]
-    else:
-        yield from filter(could_be_scan, folder.iterdir())
-    for each in folders:
-        yield from _walk(each, labels, visited)
+def _candidates(root: Path, labels: Labels | None, skip: Path | None) -> Iterator[Path]:
+    for folder, folders, files in walk(root, skip, _raise):
+        folders[:] = [name for name in folders if not _NO_SCANS.match(name)]
+        if is_pointcept_folder(folder) or is_organ_folder(folder, labels):
+            yield folder
+            folders[:] = [name for name in folders if name != "Annotations"]
+        else:
+            yield from filter(could_be_scan, (folder / name for name in files))
+
+
+def _raise(error: OSError) -> None:
+    raise error

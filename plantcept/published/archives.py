@@ -14,6 +14,7 @@ from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from plantcept.console import log
+from plantcept.data.walking import is_hidden
 from plantcept.errors import PlantceptError
 from plantcept.published.progress import byte_bar
 from plantcept.published.staging import check_space
@@ -37,7 +38,7 @@ class _Member:
 
 
 def is_archive(name: str) -> bool:
-    return not name.startswith(".") and name.lower().endswith(tuple(_LISTERS))
+    return not is_hidden(name) and name.lower().endswith(tuple(_LISTERS))
 
 
 def unpack(archive: Path, folder: Path) -> None:
@@ -59,7 +60,7 @@ def _unpack(archive: Path, folder: Path, allowance: int) -> int:
         check_space(folder, total, f"unpacking {archive.name}")
         with byte_bar(archive.name, total) as bar:
             for member in members(archive):
-                if any(part.startswith(".") or part == "__MACOSX" for part in _path(member).parts):
+                if any(map(is_hidden, _path(member).parts)):
                     continue
                 target = folder / _path(member)
                 target.parent.mkdir(parents=True, exist_ok=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import filecmp
-import os
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from plantcept.cloud import Cloud
 from plantcept.console import counted, listed, log
 from plantcept.conventions import MILLIMETRES_PER_UNIT, NO_INSTANCE, UNLABELLED
 from plantcept.data.source import dataset_root
+from plantcept.data.walking import walk
 from plantcept.errors import DatasetNotFoundError, PlantceptError
 from plantcept.interfaces import Dataset, Scan
 from plantcept.published.archives import is_archive
@@ -41,14 +41,7 @@ class PublishedDataset(Dataset):
         """Every file below the root that is not hidden, the shallowest first."""
         if Staging(self.root).ready.exists():
             raise DatasetNotFoundError(f"{self.root} is half unpacked; `plantcept download {self.name}` finishes it")
-        found, visited = [], set()
-        for folder, folders, names in os.walk(self.root.absolute(), followlinks=True):
-            if (real := Path(folder).resolve()) in visited:
-                folders.clear()
-                continue
-            visited.add(real)
-            folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
-            found += [Path(folder, name) for name in names if not name.startswith(".")]
+        found = [folder / name for folder, _, names in walk(self.root.absolute()) for name in names]
         return sorted(found, key=lambda path: (len(path.parts), path))
 
     def not_found(self, found: str | None = None) -> DatasetNotFoundError:
