@@ -22,6 +22,7 @@ from plantcept.plots.field import Field, FieldInMemory, Window, arrays_of, with_
 from plantcept.splats import is_splats
 
 _LARGEST_IN_MEMORY = 80_000_000  # bytes of a file: up to 4 million points
+_PLANT_ALLOWANCE = 5  # times as many
 _LAZ_PACKING = 5
 _CELL_POINTS = 100_000
 
@@ -64,11 +65,12 @@ class FieldOnDisk(Field):
         return self._folder / "_".join(map(str, cell))
 
 
-def is_large(scan: Scan) -> bool:
-    """Whether a scan is read in chunks."""
+def is_large(scan: Scan, may_be_one_plant: bool = False) -> bool:
+    """Whether a scan is read in chunks. One plant would then have to be read again, whole."""
     assert scan.path is not None
     packing = _LAZ_PACKING if scan.path.suffix.lower() == ".laz" else 1
-    return scan.path.is_file() and has_chunks(scan.path) and scan.path.stat().st_size * packing > _LARGEST_IN_MEMORY
+    most = _LARGEST_IN_MEMORY * (_PLANT_ALLOWANCE if may_be_one_plant else 1)
+    return scan.path.is_file() and has_chunks(scan.path) and scan.path.stat().st_size * packing > most
 
 
 @contextmanager
