@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from plantcept.ops.cells import greatest, voxel_means
+from plantcept.ops.columns import bounds
 from plantcept.ops.reach import neighbour_distances
 
 _RADIUS = 2.0  # times the distance within which a typical point has the neighbours that are asked for
 _VOXEL = 2.0  # times the distance to a typical point's nearest neighbour
+_FINEST = 2.0**-52  # of the extent; doubles tell no finer voxels apart
 
 
 def statistical_filter(coord: np.ndarray, neighbours: int = 20, deviations: float = 2.0) -> np.ndarray:
@@ -41,13 +44,11 @@ def voxel_filter(coord: np.ndarray, edge: float | None = None) -> np.ndarray:
     if edge is None:
         gaps = neighbour_distances(coord, 2)[1]
         edge = _VOXEL * float(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
-    place = (coord - coord.min(axis=0)) / edge
-    cells = np.floor(place)
-    order = np.lexsort(cells.T)
-    cells, place = cells[order], place[order]
-    is_first = np.append(True, (cells[1:] != cells[:-1]).any(axis=1))
-    starts, voxel = np.flatnonzero(is_first), is_first.cumsum() - 1
-    centroids = np.add.reduceat(place, starts) / np.bincount(voxel)[:, None]
+    place = coord - bounds(coord)[0]
+    centroids, voxel = voxel_means(place, max(edge, _FINEST * place.max()))
+    offsets = place - centroids.take(voxel, axis=0)
+    nearness = -np.einsum("nd,nd->n", offsets, offsets)
+    rows = np.flatnonzero(nearness == greatest(voxel, nearness, len(centroids))[voxel])
     kept = np.zeros(len(coord), bool)
-    kept[order[np.lexsort((np.square(place - centroids[voxel]).sum(axis=1), voxel))[starts]]] = True
+    kept[rows[np.unique(voxel[rows], return_index=True)[1]]] = True
     return kept

@@ -1,4 +1,4 @@
-"""Groups points by the cells of a grid that starts at the origin, so that overlapping tiles group them alike."""
+"""Groups rows by a label, or by the cells of a grid that starts at the origin, so that tiles group them alike."""
 
 from __future__ import annotations
 
@@ -11,10 +11,21 @@ def cells_of(coord: np.ndarray, edge: float) -> np.ndarray:
     for values in coord.T:
         steps = np.floor(values / edge).astype(np.int64)
         steps -= steps.min()
+        if int(keys.max()) * int(steps.max()) > 1 << 61:  # cells that are tiny for the cloud
+            keys, steps = _renumbered(keys), _renumbered(steps)
         keys = keys * (steps.max() + 1) + steps
-    if keys.max() < len(keys):  # counting is much quicker than sorting
-        return (np.bincount(keys) > 0).cumsum()[keys] - 1
-    return np.unique(keys, return_inverse=True)[1]
+    return _renumbered(keys)
+
+
+def _renumbered(keys: np.ndarray) -> np.ndarray:
+    """From 0 up without gaps, in the same order."""
+    if keys.max() > 4 * len(keys):
+        return np.unique(keys, return_inverse=True)[1]
+    is_used, numbers = np.zeros(keys.max() + 1, bool), np.empty(keys.max() + 1, np.int64)
+    is_used[keys] = True
+    used = np.flatnonzero(is_used)
+    numbers[used] = np.arange(len(used))
+    return numbers[keys]
 
 
 def voxel_means(coord: np.ndarray, edge: float) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
-"""A vector of doubles for numba kernels, which stays in registers where an array would go through memory.
+"""Like `lanes`, but of doubles, and exact, for searches.
 
-It takes `+`, `-` and `*`, also with a double on the right, and rounds as they do. LLVM fits it to any processor.
+They have `+`, `-` and `*`, also with a double on the right.
 numba's cache does not notice edits here: delete `__pycache__` after making one.
 """
 
@@ -12,8 +12,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+from plantcept.ops.lanes import emit_spread
 
 LANES = 16
 
@@ -32,10 +33,7 @@ class _Model(models.PrimitiveModel):
 
 
 def _everywhere(builder: Any, value: Any) -> Any:
-    if isinstance(value.type, ir.VectorType):
-        return value
-    first = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
+    return value if isinstance(value.type, ir.VectorType) else emit_spread(builder, value, LANES)
 
 
 def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numba import njit
 
 from plantcept.ops.cells import commonest, greatest
 from plantcept.ops.kdtree import KDTree
@@ -35,7 +36,7 @@ def grow_plants(
     rivals, cost = np.full((len(coord), 2), -1), np.full((len(coord), 2), np.inf)
     rivals[is_start, 0] = nearest[is_start]
     cost[is_start, 0] = (6 * aside**2 + np.abs(coord[:, 2] - feet[nearest, 2]))[is_start]
-    near = web.near[:, :_PLANE_NODES]
+    near = np.ascontiguousarray(web.near[:, :_PLANE_NODES])
     _, normals, spread = fit_planes(coord, near)
     flatness = 1 - (spread[:, 0] / spread[:, 1].clip(1e-9)) ** 2  # a stalk has no normal to speak of
     costs = link_costs(coord, normals * flatness[:, None], web.starts, web.ends)
@@ -49,10 +50,23 @@ def grow_plants(
 
 def _blades(coord: np.ndarray, near: np.ndarray, normals: np.ndarray, flatness: np.ndarray) -> np.ndarray:
     """The smooth patch that each node is in. Those of stalks, and of creases between leaves, are alone in theirs."""
-    is_flat = flatness > 0.8
-    is_parallel = np.abs(np.einsum("nkd,nd->nk", normals.take(near, axis=0), normals)) > 0.95
-    is_in_plane = np.abs(np.einsum("nkd,nd->nk", coord.take(near, axis=0) - coord[:, None], normals)) < 0.3
-    return connected_pieces(near, is_flat[:, None] & is_flat[near] & is_parallel & is_in_plane)
+    is_smooth = np.empty(near.shape, bool)
+    _mark_smooth(coord, near, normals, flatness > 0.8, is_smooth)
+    return connected_pieces(near, is_smooth)
+
+
+@njit(cache=True, nogil=True)
+def _mark_smooth(
+    coord: np.ndarray, near: np.ndarray, normals: np.ndarray, is_flat: np.ndarray, is_smooth: np.ndarray
+) -> None:
+    """Which of a flat node's neighbours are flat too, parallel to it and in its plane."""
+    for node in range(len(near)):
+        for rank in range(near.shape[1]):
+            other, cosine, off = near[node, rank], 0.0, 0.0
+            for axis in range(3):
+                cosine += normals[other, axis] * normals[node, axis]
+                off += (coord[other, axis] - coord[node, axis]) * normals[node, axis]
+            is_smooth[node, rank] = is_flat[node] & is_flat[other] & (abs(cosine) > 0.95) & (abs(off) < 0.3)
 
 
 def _by_vote(plant: np.ndarray, blade: np.ndarray) -> np.ndarray:

@@ -35,7 +35,7 @@ def two_cheapest(
         if foot_of[node, rank] != foot or cost_of[node, rank] != cost:
             continue
         for link in range(starts[node], starts[node + 1]):
-            end, total = ends[link], cost + costs[link]
+            end, total = np.int64(ends[link]), cost + costs[link]
             if total < cost_of[end, 0]:
                 if foot_of[end, 0] != foot:
                     foot_of[end, 1], cost_of[end, 1] = foot_of[end, 0], cost_of[end, 0]

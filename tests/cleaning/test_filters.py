@@ -85,3 +85,9 @@ def test_the_colour_filter_removes_soil_but_spares_berries_flowers_and_patches(i
     assert kept[~scene.is_plant].mean() < 0.02
     for own in (is_patch, cloud.segment == 1, cloud.segment == 2, cloud.segment == 3):
         assert kept[own].mean() > 0.98
+
+
+@pytest.mark.parametrize("edge", [1e-9, 1e-300])
+def test_voxels_far_finer_than_the_scan_drop_only_twins(edge):
+    lattice = CLOUDS["lattice"] * 2.0**32 * 1e-9
+    assert voxel_filter(np.r_[lattice, lattice], edge).tolist() == [True] * len(lattice) + [False] * len(lattice)
