@@ -58,7 +58,7 @@ def _convolved(layer: Any, tensor: SparseConvTensor) -> SparseConvTensor:
 def _check(layer: Any) -> None:
     size, stride, padding = layer.kernel_size, layer.stride, layer.padding
     is_halving = size == [2] * 3 and (layer.inverse or (stride, padding) == ([2] * 3, [0] * 3))
-    is_submanifold = (layer.subm or layer.conv1x1) and size[0] % 2 == 1
+    is_submanifold = (layer.subm or layer.conv1x1) and size == [size[0]] * 3 and size[0] % 2 == 1
     if not (is_halving or is_submanifold) or layer.dilation != [1] * 3 or layer.transposed:
         raise PlantceptError(f"spconv cannot train on a CPU, and plantcept has no convolution like {layer}")
 

@@ -5,6 +5,8 @@ import torch
 from plantcept_pointcept import FAMILY
 from plantcept_pointcept.attention import FlashAttention
 from plantcept_pointcept.checkout import VARIABLE, find_checkout
+from plantcept_pointcept.convolution import use_our_convolution
+from spconv.pytorch import SparseConvTensor, SubMConv3d
 
 import plantcept
 from plantcept import PlantceptError, Point, registry
@@ -80,6 +82,13 @@ def test_our_convolution_computes_what_spconv_does():
         for layer in backbone.modules():
             vars(layer).pop("forward", None)
         torch.testing.assert_close(ours, backbone(point), atol=1e-4, rtol=1e-4)
+
+
+def test_a_kernel_that_is_no_cube_is_refused():
+    layer = SubMConv3d(4, 4, (3, 1, 1))
+    use_our_convolution(layer)
+    with pytest.raises(PlantceptError, match="no convolution like"):
+        layer(SparseConvTensor(torch.ones(1, 4), torch.zeros(1, 4).int(), [4] * 3, 1))
 
 
 def test_our_attention_stays_within_runs():
