@@ -5,6 +5,7 @@ import pytest
 
 from plantcept import OrganClass, PlantceptError
 from plantcept.simulate import Plant, Scanner, berry, blade, heading, stem
+from plantcept.simulate.scenes import stage
 
 GREEN = (0.2, 0.5, 0.2)
 CLASSES = (OrganClass("leaf", 7, counted=True), OrganClass("stem", 2), OrganClass("background", 0))
@@ -97,3 +98,5 @@ def test_impossible_scans_say_why():
         scan(replace(FROM_ABOVE, views=[(0, 0)]), discs((50, 0)))
     with pytest.raises(PlantceptError, match="'leaf', which is not among its classes: stem"):
         FROM_ABOVE.scan(discs((50, 0)), CLASSES[1:2], np.random.default_rng(0))
+    with pytest.raises(PlantceptError, match=r"setting must be one of pot.*not 'pots'"):
+        stage(discs((50, 0)), "pots", np.random.default_rng(0))
