@@ -7,9 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from plantcept.interfaces import Backbone, Features, Head
-from plantcept.nn import Linear, segment_mean
+from plantcept.nn import Linear, batch_organs, has_known_organ, segment_mean
 from plantcept.ops.pair_scores import pair_scores
-from plantcept.point import IGNORE, Point
+from plantcept.point import Point
 
 _LINK_WEIGHT, _CENTRE_WEIGHT = 3.0, 1.2
 _BORDER_WEIGHT = 2.0  # of a short link between two organs, since there are few of them
@@ -51,7 +51,7 @@ class AffinityHead(nn.Module, Head):
         to_centre = self.to_centre(features.feat)
         if not in_organ.any():
             return 0 * to_centre.sum()
-        organ = torch.where(in_organ, point.instance * len(point.offset) + point.batch + 1, 0)
+        organ = batch_organs(point)
         size = torch.bincount(organ)
         # Scores count a small leaf as much as a large one, so its points weigh more.
         weight = size[organ].rsqrt() * in_organ
@@ -95,10 +95,7 @@ def _draw_links(point: Point, organ: Tensor, weight: Tensor) -> tuple[Tensor, Te
     is_short = drawn % link.shape[1] < neighbours
     importance = weight.take(starts) * torch.where(apart & is_short, _BORDER_WEIGHT, 1.0)
     # Links between an organ and the rest count too: a stem point taken for leaf must not bridge two leaves.
-    # They would mislead where a point is unlabelled, or is of an organ's class but was given to none.
-    in_organ = organ > 0
-    has_organs = torch.bincount(point.segment[in_organ], minlength=int(point.segment.max()) + 1) > 0
-    known = in_organ | ((point.segment != IGNORE) & ~has_organs[point.segment])
+    in_organ, known = organ > 0, has_known_organ(point)
     importance = torch.where(in_organ.take(starts) & in_organ.take(ends), importance, 1.0)
     importance *= torch.where(is_short, 1.0, _LONG_WEIGHT) * (known.take(starts) & known.take(ends))
     return torch.stack([starts, ends]), ~apart, importance / chance.take(drawn)

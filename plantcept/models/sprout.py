@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from plantcept.interfaces import Backbone, Features
-from plantcept.nn import BatchNorm, EdgeBlock, Linear, SparseUNet, Voxels, level_points, mlp, segment_mean
+from plantcept.nn import BatchNorm, Blocks, EdgeBlock, Linear, SparseUNet, VoxelLevels, Voxels, mlp, segment_mean
 from plantcept.point import Point
 
 
@@ -33,23 +33,19 @@ class Sprout(nn.Module, Backbone):
     ) -> None:
         super().__init__()
         self.embed = mlp(in_channels + 3, widths[0])
-        self.before = nn.ModuleList(EdgeBlock(widths[0]) for _ in range(edges_before))
+        self.before = Blocks(EdgeBlock(widths[0]) for _ in range(edges_before))
         self.unet = SparseUNet(widths, depths, widths[:-1], [1] * (len(widths) - 1))
         self.from_voxel = Linear(widths[0], out_channels, bias=False)
         self.from_point = Linear(widths[0], out_channels, bias=False)
         self.norm = BatchNorm(out_channels, slope=0)
-        self.after = nn.ModuleList(EdgeBlock(out_channels) for _ in range(edges_after))
+        self.after = Blocks(EdgeBlock(out_channels) for _ in range(edges_after))
         self.out_channels, self.level_channels = out_channels, self.unet.level_channels
 
     def forward(self, point: Point) -> Features:
         voxels, voxel = Voxels.of(point.grid_coord, point.batch)
         within_voxel = 3 * (point.coord / point.grid_size % 1 - 0.5)
-        feat = self.embed(torch.cat([point.feat, within_voxel], dim=1))
-        for block in self.before:
-            feat = block(feat, point)
+        feat = self.before(self.embed(torch.cat([point.feat, within_voxel], dim=1)), point)
         levels = self.unet(segment_mean(feat, voxel, len(voxels)), voxels)
         context = self.from_voxel(levels[0][0]).index_select(0, voxel)
-        feat = self.norm(self.from_point(feat, context))
-        for block in self.after:
-            feat = block(feat, point)
-        return Features(feat, level_points(levels, point))
+        feat = self.after(self.norm(self.from_point(feat, context)), point)
+        return Features(feat, VoxelLevels(levels, point))

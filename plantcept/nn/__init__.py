@@ -1,20 +1,21 @@
 """The layers and operations that backbones share."""
 
-from plantcept.nn.abstraction import GroupLinear, Propagation, SetAbstraction
-from plantcept.nn.attention import TableAttention, drop_rates
-from plantcept.nn.dense import BatchNorm, Linear, mlp
+from plantcept.nn.abstraction import GroupLinear, SetAbstraction
+from plantcept.nn.attention import TableAttention, drop_rates, feed_forward
+from plantcept.nn.blocks import Blocks
+from plantcept.nn.dense import BatchNorm, Linear, MLPTail, mlp
 from plantcept.nn.depthwise import DepthwiseConv
 from plantcept.nn.edges import EdgeBlock
 from plantcept.nn.kernel_points import KPConv
-from plantcept.nn.nearest import NearestPropagation
+from plantcept.nn.organs import batch_organs, has_known_organ
+from plantcept.nn.propagation import NearestPropagation, Propagation, TransitionUp
 from plantcept.nn.sparse import ConvNorm, ResidualBlock, SparseConv, from_spconv, set_precision
-from plantcept.nn.unet import SparseUNet, level_points
+from plantcept.nn.unet import SparseUNet, VoxelLevels
 from plantcept.nn.whole_cloud import GlobalContext, unit_coord
 from plantcept.ops.curves import CURVES, Patches, curve_codes, curve_patches
 from plantcept.ops.feature_knn import feature_knn
-from plantcept.ops.grouping import group, neighbour_max, neighbour_sum
-from plantcept.ops.levels import cloud_max, cloud_mean, grid_pool, interpolate, interpolation, offsets
-from plantcept.ops.member_max import member_max
+from plantcept.ops.grouping import group, member_max, neighbour_max, neighbour_sum
+from plantcept.ops.levels import cloud_max, cloud_mean, edge_geometry, grid_pool, interpolate, interpolation, offsets
 from plantcept.ops.products import product
 from plantcept.ops.search import ball_query, farthest_points, is_padding, knn
 from plantcept.ops.segments import segment_max, segment_mean, segment_softmax, segment_sum
@@ -26,6 +27,7 @@ from plantcept.ops.windows import Pairs, window_pairs, window_partition
 __all__ = [
     "CURVES",
     "BatchNorm",
+    "Blocks",
     "ConvNorm",
     "DepthwiseConv",
     "EdgeBlock",
@@ -33,6 +35,7 @@ __all__ = [
     "GroupLinear",
     "KPConv",
     "Linear",
+    "MLPTail",
     "NearestPropagation",
     "Pairs",
     "Patches",
@@ -42,23 +45,28 @@ __all__ = [
     "SparseConv",
     "SparseUNet",
     "TableAttention",
+    "TransitionUp",
+    "VoxelLevels",
     "Voxels",
     "ball_query",
+    "batch_organs",
     "cloud_max",
     "cloud_mean",
     "curve_codes",
     "curve_patches",
     "drop_rates",
+    "edge_geometry",
     "farthest_points",
     "feature_knn",
+    "feed_forward",
     "from_spconv",
     "grid_pool",
     "group",
+    "has_known_organ",
     "interpolate",
     "interpolation",
     "is_padding",
     "knn",
-    "level_points",
     "member_max",
     "mlp",
     "neighbour_max",

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
+from plantcept.nn.dense import Linear
+from plantcept.ops.products import product
 from plantcept.ops.table_attention import table_attention
 from plantcept.ops.windows import Pairs
 
@@ -21,15 +23,21 @@ class TableAttention(nn.Module):
         super().__init__()
         if channels % head_width:
             raise ValueError(f"{channels} channels do not divide into heads of {head_width}")
-        self.qkv, self.proj = nn.Linear(channels, 3 * channels), nn.Linear(channels, channels)
+        self.qkv, self.proj = Linear(channels, 3 * channels), Linear(channels, channels)
         self.tables = nn.Parameter(0.02 * torch.randn(3, rows, channels // head_width, head_width))
 
     def forward(self, feat: Tensor, pairs: Pairs) -> Tensor:
         heads = self.tables.shape[2:]
         scale = torch.ones_like(self.qkv.bias)  # of the queries, applied to the weights, which are fewer
         scale[: feat.shape[1]] = heads[1] ** -0.5
-        qkv = F.linear(feat, self.qkv.weight * scale[:, None], self.qkv.bias * scale)
+        qkv = product(feat, self.qkv.weight.T * scale, self.qkv.bias * scale)
         return self.proj(table_attention(qkv.view(-1, 3, *heads), self.tables, pairs).flatten(1))
+
+
+def feed_forward(channels: int, ratio: float) -> nn.Sequential:
+    """A transformer's MLP, `ratio` times as wide inside. Its layers have the names that timm and Pointcept use."""
+    hidden = int(ratio * channels)
+    return nn.Sequential(OrderedDict(fc1=Linear(channels, hidden), act=nn.GELU(), fc2=Linear(hidden, channels)))
 
 
 def drop_rates(largest: float, depths: Sequence[int]) -> list[list[float]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
@@ -52,7 +53,7 @@ class BatchNorm(nn.BatchNorm1d):
 
 
 class Linear(nn.Linear):
-    """`nn.Linear`, but about twice as fast on a CPU for the many short rows of a cloud. It can add to `plus`."""
+    """`nn.Linear` by way of `product`, which suits the many short rows of a cloud. It can add its result to `plus`."""
 
     def forward(self, feat: Tensor, plus: Tensor | None = None) -> Tensor:
         if self.bias is not None:
@@ -66,3 +67,16 @@ def mlp(*widths: int, slope: float = 0.0) -> nn.Sequential:
     for before, after in pairwise(widths):
         layers += [Linear(before, after, bias=False), BatchNorm(after, slope)]
     return nn.Sequential(*layers)
+
+
+class MLPTail(nn.Sequential):
+    """An `mlp` without its first linear map, for a layer that applies that where the rows are fewer."""
+
+    def __init__(self, widths: Sequence[int], slope: float = 0.0) -> None:
+        super().__init__(BatchNorm(widths[0], slope), *mlp(*widths, slope=slope))
+
+    def forward(self, feat: Tensor, pooled: bool = False) -> Tensor:
+        *hidden, last = self
+        for layer in hidden:
+            feat = layer(feat)
+        return last(feat, pooled)

@@ -7,6 +7,7 @@ import math
 import torch
 from torch import Tensor, nn
 
+from plantcept.nn.dense import Linear
 from plantcept.ops.kernel_sums import kernel_sums
 from plantcept.point import Point
 
@@ -27,7 +28,7 @@ class KPConv(nn.Module):
         self.influence = influence
         kernel = _SHELL * _spread_points() @ torch.linalg.qr(torch.randn(3, 3)).Q
         self.register_buffer("kernel", radius * (kernel + _NOISE * torch.randn_like(kernel)))
-        self.linear = nn.Linear(len(kernel) * in_channels, out_channels, bias=False)  # the W_m, side by side
+        self.linear = Linear(len(kernel) * in_channels, out_channels, bias=False)  # the W_m, side by side
 
     def forward(self, point: Point, rows: Tensor, centres: Point) -> Tensor:
         """One row for each of `centres`, whose `rows` are a ball query's."""

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import torch
 from torch import Tensor, nn
 
-from plantcept.nn.dense import BatchNorm, mlp
+from plantcept.nn.dense import BatchNorm, Linear, mlp
 from plantcept.ops.levels import cloud_max, cloud_mean
+from plantcept.ops.products import product
 from plantcept.point import Point
 
 
@@ -23,10 +23,10 @@ class GlobalContext(nn.Module):
     def __init__(self, in_channels: int, global_channels: int, out_channels: int, slope: float = 0.0) -> None:
         super().__init__()
         self.embed = mlp(in_channels, global_channels, slope=slope)
-        self.join = nn.Linear(in_channels + global_channels, out_channels, bias=False)
+        self.join = Linear(in_channels + global_channels, out_channels, bias=False)
         self.norm = BatchNorm(out_channels, slope)
 
     def forward(self, feat: Tensor, point: Point) -> Tensor:
         from_own, from_cloud = self.join.weight.T.tensor_split([feat.shape[1]])
         shared = cloud_max(self.embed(feat), point) @ from_cloud
-        return self.norm(torch.addmm(shared.index_select(0, point.batch), feat, from_own))
+        return self.norm(product(feat, from_own, shared.index_select(0, point.batch)))

@@ -30,6 +30,12 @@ def neighbour_max(feat: Tensor, rows: Tensor) -> Tensor:
     return _Max.apply(feat, rows) if suits_kernels(feat) else group(feat, rows).amax(dim=1)
 
 
+def member_max(groups: Tensor) -> Tensor:
+    """The maximum of M x K x C over K. It notes the winners, which makes its gradient quicker than that of `amax`."""
+    members = groups.flatten(0, 1)
+    return neighbour_max(members, torch.arange(len(members), device=members.device).view(groups.shape[:2]))
+
+
 def neighbour_sum(feat: Tensor, rows: Tensor, weight: Tensor) -> Tensor:
     """M x G x C: for each of G sets of weights, given as M x K x G, the weighted sum of a group's rows."""
     if weight.shape[2] == 1 and suits_kernels(feat) and not weight.requires_grad:

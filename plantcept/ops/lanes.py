@@ -169,6 +169,18 @@ def _choice(comparison: str) -> Any:
 if_above, if_equal = _choice(">"), _choice("==")
 
 
+@intrinsic
+def lanes_above(_: Any, value: Any, limit: Any) -> Any:
+    """An integer with a bit for each lane, from the lowest."""
+
+    def emit(builder: Any, value: Any, limit: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", value, limit), ir.IntType(value.type.count))
+        return builder.zext(bits, ir.IntType(64))
+
+    signature, generate = _lanewise(emit, value, limit)
+    return types.int64(*signature.args), generate
+
+
 def _define(operation: Callable, instruction: str) -> None:
     @intrinsic
     def apply(_: Any, one: Any, other: Any) -> Any:

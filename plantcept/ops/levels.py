@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from plantcept.ops.grouping import group, neighbour_max, neighbour_sum
+from plantcept.ops.grouping import group, member_max, neighbour_sum
 from plantcept.ops.search import is_padding, knn
 from plantcept.ops.segments import segment_mean
 from plantcept.ops.voxels import Voxels
@@ -24,6 +24,13 @@ def offsets(point: Point, rows: Tensor, centres: Point | None = None) -> Tensor:
     return group(point.coord, rows, (point if centres is None else centres).coord)
 
 
+def edge_geometry(point: Point, rows: Tensor, position: Tensor, unit: float) -> Tensor:
+    """N x K x 10: [p_i, p_j] as `position` gives them, and [p_j - p_i, |p_j - p_i|] in `unit`s."""
+    offset = offsets(point, rows) / unit
+    own, length = position[:, None].expand_as(offset), offset.norm(dim=2, keepdim=True)
+    return torch.cat([own, group(position, rows), offset, length], dim=2)
+
+
 def interpolate(feat: Tensor, coarse: Point, fine: Point, power: int = 2) -> Tensor:
     """The features of `coarse` at the points of `fine`: the three nearest, weighted by 1 / distance ** power."""
     rows, weight = interpolation(coarse, fine, power)
@@ -39,12 +46,8 @@ def interpolation(coarse: Point, fine: Point, power: int = 2) -> tuple[Tensor, T
 
 def cloud_max(feat: Tensor, point: Point) -> Tensor:
     """B x C, the largest of each channel in each cloud."""
-    return torch.cat([neighbour_max(part, _all_rows(part)) for part in feat.split(point.sizes())])
+    return torch.cat([member_max(part[None]) for part in feat.split(point.sizes())])
 
 
 def cloud_mean(feat: Tensor, point: Point) -> Tensor:
     return torch.stack([part.mean(dim=0) for part in feat.split(point.sizes())])
-
-
-def _all_rows(feat: Tensor) -> Tensor:
-    return torch.arange(len(feat), device=feat.device)[None]

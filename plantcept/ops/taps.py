@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from numba import njit, prange, uint64
+from numba import njit, prange
 from torch import Tensor
 from torch.nn import functional as F
 
 from plantcept.ops.grouping import group
 from plantcept.ops.host import as_array, suits_kernels
+from plantcept.ops.lanes import WIDTH, add_to, channel_cuts, load, spread, store
 from plantcept.ops.levels import offsets
 from plantcept.ops.search import knn
 from plantcept.point import Point
@@ -43,7 +44,7 @@ def depthwise_conv(feat: Tensor, taps: Tensor, weight: Tensor) -> Tensor:
 class _Depthwise(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, feat: Tensor, taps: Tensor, weight: Tensor) -> Tensor:
-        feat, taps, out = feat.contiguous(), taps.long().contiguous(), feat.new_zeros(len(taps), feat.shape[1])
+        feat, taps, out = feat.contiguous(), taps.long().contiguous(), feat.new_empty(len(taps), feat.shape[1])
         ctx.save_for_backward(feat, taps, weight)
         _convolve(as_array(feat), as_array(taps), as_array(weight), out.numpy())
         return out
@@ -52,29 +53,32 @@ class _Depthwise(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, Tensor]:
         feat, taps, weight = ctx.saved_tensors
         to_feat, to_weight = feat.new_zeros(feat.shape), weight.new_zeros(weight.shape)
-        _gradients(as_array(feat), as_array(taps), as_array(weight), as_array(grad), to_feat.numpy(), to_weight.numpy())
+        _gradients(*map(as_array, (feat, taps, weight, grad, to_feat, to_weight)), channel_cuts(feat.shape[1]))
         return to_feat, None, to_weight
 
 
-@njit(cache=True, fastmath=True, parallel=True)
+@njit(cache=True, parallel=True)
 def _convolve(feat: np.ndarray, taps: np.ndarray, weight: np.ndarray, out: np.ndarray) -> None:
     for centre in prange(len(taps)):
-        for tap in range(taps.shape[1]):
-            if taps[centre, tap] < len(feat):
-                row = uint64(taps[centre, tap])
-                for channel in range(feat.shape[1]):
-                    out[centre, channel] += weight[tap, channel] * feat[row, channel]
+        for at in range(0, feat.shape[1], WIDTH):
+            summed = spread(0)
+            for tap in range(taps.shape[1]):
+                if taps[centre, tap] < len(feat):
+                    summed = summed + load(weight, (tap, at)) * load(feat, (taps[centre, tap], at))
+            store(out, (centre, at), summed)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, parallel=True)
 def _gradients(
-    feat: np.ndarray, taps: np.ndarray, weight: np.ndarray, grad: np.ndarray, to_feat: np.ndarray, to_weight: np.ndarray
-) -> None:
-    for centre in range(len(taps)):
-        for tap in range(taps.shape[1]):
-            if taps[centre, tap] < len(feat):
-                row = uint64(taps[centre, tap])
-                for channel in range(feat.shape[1]):
-                    to_feat[row, channel] += weight[tap, channel] * grad[centre, channel]
-                for channel in range(feat.shape[1]):
-                    to_weight[tap, channel] += feat[row, channel] * grad[centre, channel]
+    feat: np.ndarray, taps: np.ndarray, weight: np.ndarray, grad: np.ndarray, to_feat: np.ndarray,
+    to_weight: np.ndarray, cuts: np.ndarray,
+) -> None:  # fmt: skip
+    for share in prange(len(cuts) - 1):
+        for centre in range(len(taps)):
+            for at in range(cuts[share], cuts[share + 1], WIDTH):
+                incoming = load(grad, (centre, at))
+                for tap in range(taps.shape[1]):
+                    row = taps[centre, tap]
+                    if row < len(feat):
+                        add_to(to_feat, (row, at), load(weight, (tap, at)) * incoming)
+                        add_to(to_weight, (tap, at), load(feat, (row, at)) * incoming)

@@ -29,6 +29,7 @@ def test_grouping_equals_indexing(point):
     minus, weight = feat.new_empty(50, 37).normal_().requires_grad_(), feat.new_empty(50, 9, 3).normal_()
     assert_alike(ops.group(feat, rows, minus).mul_(2), 2 * (feat[rows] - minus[:, None]), feat, minus)
     assert_alike(ops.neighbour_max(feat, rows), feat[rows].amax(dim=1), feat)
+    assert_alike(ops.member_max(feat.view(43, 7, 37)), feat.view(43, 7, 37).amax(dim=1), feat)
     for each, inputs in (weight[..., :1], [feat]), (weight.requires_grad_(), [feat, weight]):
         assert_alike(
             ops.neighbour_sum(feat, rows, each),

@@ -11,7 +11,16 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from plantcept import Point
-from plantcept.nn import DepthwiseConv, SetAbstraction, cloud_mean, is_padding, member_max, neighbour_sum, taps_at
+from plantcept.nn import (
+    DepthwiseConv,
+    Linear,
+    SetAbstraction,
+    cloud_mean,
+    is_padding,
+    member_max,
+    neighbour_sum,
+    taps_at,
+)
 
 _REDUCTION = 2
 _REACH = 0.9  # in steps, so that only the middle tap reads the centre itself
@@ -34,9 +43,9 @@ class ContextAnchorAttention(nn.Module):
     def __init__(self, channels: int, size: int) -> None:
         super().__init__()
         hidden = max(channels // _REDUCTION, 1)
-        self.reduce = nn.Linear(channels, hidden)
+        self.reduce = Linear(channels, hidden)
         self.horizontal, self.vertical = DepthwiseConv(hidden, size), DepthwiseConv(hidden, size)
-        self.fuse = nn.Linear(hidden, channels)
+        self.fuse = Linear(hidden, channels)
 
     def forward(self, anchors: Tensor, horizontal: Tensor, vertical: Tensor) -> Tensor:
         return self.fuse(self.vertical(self.horizontal(self.reduce(anchors), horizontal), vertical)).sigmoid()

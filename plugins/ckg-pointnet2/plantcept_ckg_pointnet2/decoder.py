@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from plantcept import Point
-from plantcept.nn import Propagation, feature_knn, group, interpolate, is_padding
+from plantcept.nn import Linear, Propagation, feature_knn, group, interpolate, is_padding
 from plantcept_ckg_pointnet2.moga import MogaBlock
 
 _REDUCTION = 16
@@ -21,8 +21,8 @@ class EdgeAttention(nn.Module):
     def __init__(self, channels: int, neighbours: int) -> None:
         super().__init__()
         hidden, self.neighbours = max(channels // _REDUCTION, 4), neighbours
-        self.own, self.edge = nn.Linear(channels, hidden), nn.Linear(channels, hidden, bias=False)
-        self.score = nn.Linear(hidden, 1, bias=False)
+        self.own, self.edge = Linear(channels, hidden), Linear(channels, hidden, bias=False)
+        self.score = Linear(hidden, 1, bias=False)
 
     def forward(self, feat: Tensor, point: Point) -> Tensor:
         rows, ends = feature_knn(feat, point, self.neighbours), self.edge(feat)

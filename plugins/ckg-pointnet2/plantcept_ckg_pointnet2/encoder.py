@@ -10,7 +10,16 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from plantcept import Point
-from plantcept.nn import BatchNorm, DepthwiseConv, SetAbstraction, is_padding, member_max, neighbour_sum, offsets
+from plantcept.nn import (
+    BatchNorm,
+    DepthwiseConv,
+    Linear,
+    SetAbstraction,
+    is_padding,
+    member_max,
+    neighbour_sum,
+    offsets,
+)
 from plantcept_ckg_pointnet2.kan import FastKAN, GroupKAN
 
 WINDOW = 9  # an image's 3 x 3
@@ -35,8 +44,8 @@ class ConvolutionalGLU(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         hidden = max(2 * channels // 3, 1)
-        self.gate, self.value = nn.Linear(channels, hidden), nn.Linear(channels, hidden)
-        self.conv, self.out = DepthwiseConv(hidden, WINDOW), nn.Linear(hidden, channels)
+        self.gate, self.value = Linear(channels, hidden), Linear(channels, hidden)
+        self.conv, self.out = DepthwiseConv(hidden, WINDOW), Linear(hidden, channels)
 
     def forward(self, feat: Tensor, taps: Tensor) -> Tensor:
         return self.out(F.gelu(self.conv(self.gate(feat), taps)) * self.value(feat))
@@ -65,7 +74,7 @@ class GConv(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.norm, self.conv = BatchNorm(channels), DepthwiseConv(channels, WINDOW)
-        self.value, self.gate, self.out = (nn.Linear(channels, channels) for _ in range(3))
+        self.value, self.gate, self.out = (Linear(channels, channels) for _ in range(3))
 
     def forward(self, feat: Tensor, taps: Tensor) -> Tensor:
         normed = self.norm(feat)
@@ -85,7 +94,8 @@ class CKAbstraction(SetAbstraction):
     def forward(self, point: Point, rows: Tensor, centres: Point) -> Tensor:
         taps = member_taps(point, rows, centres) if self.blocks else None
         inputs: tuple = point, rows, centres
-        for index, (linear, norm) in enumerate(zip([self.first, *self.rest[1::2]], self.rest[::2], strict=True)):
+        layers = [self.first, *self.rest]
+        for index, (linear, norm) in enumerate(zip(layers[::2], layers[1::2], strict=True)):
             feat = norm(linear(*inputs).flatten(0, -2))
             if self.kans:
                 feat = feat * self.kans[index](*inputs).sigmoid()

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from plantcept import Point
-from plantcept.nn import BatchNorm, group, offsets
+from plantcept.nn import BatchNorm, Linear, group, offsets
 
 _GRID_END = 2.0
 
@@ -29,12 +29,12 @@ class FastKAN(nn.Module):
         if bases < 2:
             raise ValueError("FastKAN needs at least 2 bases")
         self.bases, self.norm = bases, BatchNorm(in_channels)
-        self.base = nn.Linear(in_channels, out_channels, bias=False)
-        self.spline = nn.Linear(bases * in_channels, out_channels, bias=False)
+        self.base = Linear(in_channels, out_channels, bias=False)
+        self.spline = Linear(bases * in_channels, out_channels, bias=False)
         nn.init.trunc_normal_(self.spline.weight, std=0.1)
 
     def forward(self, feat: Tensor) -> Tensor:
-        return torch.addmm(self.base(F.silu(feat)), radial_basis(self.norm(feat), self.bases), self.spline.weight.T)
+        return self.spline(radial_basis(self.norm(feat), self.bases), self.base(F.silu(feat)))
 
 
 class GroupKAN(nn.Module):

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from plantcept import Point
-from plantcept.nn import BatchNorm, DepthwiseConv, cloud_mean, is_padding, knn
+from plantcept.nn import BatchNorm, DepthwiseConv, Linear, cloud_mean, is_padding, knn, product
 from plantcept_ckg_pointnet2.encoder import WINDOW
 
 _DILATIONS = 1, 2, 3
@@ -44,7 +44,7 @@ class SpatialAggregation(nn.Module):
 
     def __init__(self, channels: int, sizes: Sequence[int]) -> None:
         super().__init__()
-        self.first, self.gate, self.value, self.out = (nn.Linear(channels, channels) for _ in range(4))
+        self.first, self.gate, self.value, self.out = (Linear(channels, channels) for _ in range(4))
         self.stress, self.context = _scale(channels), MultiOrderConv(channels, sizes)
 
     def forward(self, feat: Tensor, taps: Tensor, point: Point) -> Tensor:
@@ -59,14 +59,14 @@ class ChannelAggregation(nn.Module):
 
     def __init__(self, channels: int, hidden: int) -> None:
         super().__init__()
-        self.widen, self.conv = nn.Linear(channels, hidden), DepthwiseConv(hidden, WINDOW)
-        self.summary, self.stress, self.out = nn.Linear(hidden, 1), _scale(hidden), nn.Linear(hidden, channels)
+        self.widen, self.conv = Linear(channels, hidden), DepthwiseConv(hidden, WINDOW)
+        self.summary, self.stress, self.out = Linear(hidden, 1), _scale(hidden), Linear(hidden, channels)
 
     def forward(self, feat: Tensor, taps: Tensor) -> Tensor:
         wide = F.gelu(self.conv(self.widen(feat), taps))
         # This is out(wide + stress * (wide - summary)), with the stress applied to the weights instead of each point.
-        feat = F.linear(wide, self.out.weight * (1 + self.stress), self.out.bias)
-        return torch.addmm(feat, F.gelu(self.summary(wide)), (self.out.weight @ self.stress)[None], alpha=-1)
+        feat = product(wide, (self.out.weight * (1 + self.stress)).T, self.out.bias)
+        return product(F.gelu(self.summary(wide)), -(self.out.weight @ self.stress)[None], feat)
 
 
 class MogaBlock(nn.Module):

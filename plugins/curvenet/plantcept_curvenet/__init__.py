@@ -7,22 +7,23 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from plantcept import Point
 from plantcept.interfaces import Backbone, Features
-from plantcept.nn import ball_query, cloud_max, cloud_mean, farthest_points, mlp, neighbour_max, unit_coord
+from plantcept.nn import (
+    Blocks,
+    Linear,
+    ball_query,
+    cloud_max,
+    cloud_mean,
+    farthest_points,
+    mlp,
+    neighbour_max,
+    unit_coord,
+)
 from plantcept_curvenet.blocks import Block, GatedPropagation, Stem, with_graph
 from plantcept_curvenet.curves import SLOPE
-
-
-class Stage(nn.ModuleList):
-    """Blocks, one after another on one level."""
-
-    def forward(self, feat: Tensor, level: Point) -> Tensor:
-        for block in self:
-            feat = block(feat, level)
-        return feat
 
 
 class CurveNet(nn.Module, Backbone):
@@ -67,18 +68,18 @@ class CurveNet(nn.Module, Backbone):
         self.stem, self.down = Stem(in_channels, stem, self.units[0]), nn.ModuleList()
         for before, width, depth, count in zip([stem, *widths[:-1]], widths, depths, curves, strict=True):
             rest = [Block(width, width, 4, count, length) for _ in range(depth - 1)]
-            self.down.append(Stage([Block(before, width, 2, count, length), *rest]))
+            self.down.append(Blocks([Block(before, width, 2, count, length), *rest]))
         self.up = nn.ModuleList(map(GatedPropagation, widths[1:], widths))
         self.refine = nn.ModuleList(Block(width, width) for width in widths[1:-1])
 
         self.summaries = nn.ModuleList(mlp(width, width // 8, slope=SLOPE) for width in widths[-2:])
         joined = 3 + widths[0] + sum(width // 8 for width in widths[-2:])
-        self.joined = Stage(Block(head_width if block else joined, head_width) for block in range(head_depth))
+        self.joined = Blocks(Block(head_width if block else joined, head_width) for block in range(head_depth))
         self.last = mlp(head_width, head_width, slope=SLOPE)
         self.excite = nn.Sequential(
-            nn.Linear(head_width, head_width // 8),
+            Linear(head_width, head_width // 8),
             nn.LeakyReLU(SLOPE),
-            nn.Linear(head_width // 8, head_width),
+            Linear(head_width // 8, head_width),
             nn.Sigmoid(),
         )
         self.dropout = nn.Dropout(dropout)

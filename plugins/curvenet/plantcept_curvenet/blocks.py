@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from plantcept import Point
-from plantcept.nn import BatchNorm, GroupLinear, group, interpolate, knn, mlp, offsets
+from plantcept.nn import BatchNorm, GroupLinear, Linear, edge_geometry, group, interpolate, knn, mlp
 from plantcept_curvenet.curves import SLOPE, CurveAggregation, CurveGrouping
 
 
@@ -21,8 +21,7 @@ def with_graph(level: Point, position: Tensor, neighbours: int, unit: float) -> 
     """
     graph = knn(level, neighbours + 1)
     near = graph[:, :-1].contiguous()
-    ends, offset = group(position, near), offsets(level, near) / unit
-    geometry = torch.cat([position[:, None].expand_as(ends), ends, offset], dim=2)
+    geometry = edge_geometry(level, near, position, unit)[..., :9]
     return Point(level, position=position, graph=graph, near=near, geometry=geometry)
 
 
@@ -31,7 +30,7 @@ class Stem(nn.Module):
 
     def __init__(self, in_channels: int, out_channels: int, unit: float) -> None:
         super().__init__()
-        self.from_own = nn.Linear(in_channels, out_channels, bias=False)
+        self.from_own = Linear(in_channels, out_channels, bias=False)
         self.from_other = GroupLinear(in_channels, out_channels, unit)
         self.norm = BatchNorm(out_channels, SLOPE)
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from plantcept import Point
-from plantcept.nn import group, is_padding, mlp
+from plantcept.nn import Linear, group, is_padding, mlp
 
 SLOPE = 0.2
 
@@ -18,7 +18,7 @@ class CurveGrouping(nn.Module):
     def __init__(self, channels: int, count: int, length: int) -> None:
         super().__init__()
         self.count, self.length = count, length
-        self.gate = nn.Linear(channels, 1, bias=False)
+        self.gate = Linear(channels, 1, bias=False)
         self.agent = mlp(2 * channels, 1, slope=1)
         self.momentum = mlp(2 * channels, 2, slope=1)
 
@@ -65,10 +65,10 @@ class CurveAggregation(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         half = channels // 2
-        self.importance = nn.Linear(channels, 1, bias=False)
-        self.query = nn.Linear(channels, half, bias=False)
-        self.keys = nn.ModuleList(nn.Linear(channels, half, bias=False) for _ in range(2))
-        self.values = nn.ModuleList(nn.Linear(half, half, bias=False) for _ in range(2))
+        self.importance = Linear(channels, 1, bias=False)
+        self.query = Linear(channels, half, bias=False)
+        self.keys = nn.ModuleList(Linear(channels, half, bias=False) for _ in range(2))
+        self.values = nn.ModuleList(Linear(half, half, bias=False) for _ in range(2))
         self.merge = mlp(2 * half, channels, slope=1)
 
     def forward(self, feat: Tensor, curves: Tensor, level: Point) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from plantcept import Point
 from plantcept.interfaces import Backbone
-from plantcept.nn import BatchNorm, GlobalContext, feature_knn, group, knn, mlp
+from plantcept.nn import GlobalContext, Linear, MLPTail, feature_knn, group, knn, mlp, product
 
 SLOPE = 0.2
 
@@ -20,17 +20,14 @@ class EdgeConv(nn.Module):
 
     def __init__(self, in_channels: int, widths: Sequence[int]) -> None:
         super().__init__()
-        self.first = nn.Linear(2 * in_channels, widths[0], bias=False)
-        self.rest = nn.Sequential(BatchNorm(widths[0], SLOPE), *mlp(*widths, slope=SLOPE))
+        self.first = Linear(2 * in_channels, widths[0], bias=False)
+        self.rest = MLPTail(widths, SLOPE)
 
     def forward(self, feat: Tensor, rows: Tensor) -> Tensor:
         # The first map is linear, so it is applied to the points and not to the edges.
         from_difference, from_own = self.first.weight.T.chunk(2)
-        edges = group(feat @ from_difference, rows, minus=feat @ (from_difference - from_own))
-        *hidden, last = self.rest
-        for layer in hidden:
-            edges = layer(edges)
-        return last(edges, pooled=True)
+        edges = group(product(feat, from_difference), rows, minus=product(feat, from_difference - from_own))
+        return self.rest(edges, pooled=True)
 
 
 class DGCNN(nn.Module, Backbone):

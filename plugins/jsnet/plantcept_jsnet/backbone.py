@@ -13,6 +13,7 @@ from plantcept import Point
 from plantcept.interfaces import Backbone, Features
 from plantcept.nn import (
     BatchNorm,
+    Linear,
     SetAbstraction,
     ball_query,
     cloud_mean,
@@ -22,6 +23,7 @@ from plantcept.nn import (
     mlp,
     neighbour_sum,
     offsets,
+    product,
 )
 from plantcept_jsnet.point_conv import DepthwisePointConv, PointConv
 
@@ -54,13 +56,13 @@ class Fusion(nn.Module):
         super().__init__()
         if channels[0] + channels[1] != channels[2]:
             raise ValueError("the decoder's third level must be as wide as the first two together")
-        self.linear = nn.Linear(channels[2], channels[0], bias=False)
+        self.linear = Linear(channels[2], channels[0], bias=False)
         self.norm = BatchNorm(channels[0], slope=0)
 
     def forward(self, feats: Sequence[Tensor], ladder: Ladder) -> Tensor:
         from_finest, from_next = self.linear.weight.T.tensor_split([feats[0].shape[1]])
-        coarse = ladder.carry(feats[1] @ from_next, 1, 0) + ladder.carry(self.linear(feats[2]), 2, 0)
-        return self.norm(torch.addmm(coarse, feats[0], from_finest))
+        coarse = ladder.carry(product(feats[1], from_next), 1, 0) + ladder.carry(self.linear(feats[2]), 2, 0)
+        return self.norm(product(feats[0], from_finest, coarse))
 
 
 class Decoder(nn.Module):

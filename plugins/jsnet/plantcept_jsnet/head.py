@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from plantcept import Point
 from plantcept.interfaces import Backbone, Features, Head
-from plantcept.nn import segment_mean
+from plantcept.nn import Linear, segment_mean
 
 PULL_MARGIN, PUSH_MARGIN = 0.5, 3.0
 
@@ -20,7 +20,7 @@ class EmbeddingHead(nn.Module, Head):
 
     def __init__(self, backbone: Backbone, dimensions: int = 5) -> None:
         super().__init__()
-        self.embed = nn.Linear(backbone.out_channels, dimensions)
+        self.embed = Linear(backbone.out_channels, dimensions)
 
     def forward(self, features: Features, point: Point) -> dict[str, Tensor]:
         return {"embedding": self.embed(features.feat)}

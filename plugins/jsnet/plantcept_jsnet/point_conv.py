@@ -8,7 +8,19 @@ import torch
 from torch import Tensor, nn
 
 from plantcept import Point
-from plantcept.nn import BatchNorm, GroupLinear, ball_query, group, is_padding, knn, mlp, offsets
+from plantcept.nn import (
+    BatchNorm,
+    GroupLinear,
+    Linear,
+    MLPTail,
+    ball_query,
+    group,
+    is_padding,
+    knn,
+    mlp,
+    offsets,
+    product,
+)
 
 
 def density(point: Point, radius: float, variance: float, members: int) -> Tensor:
@@ -32,7 +44,7 @@ class PointConv(nn.Module):
         *hidden, out_channels = widths
         self.neighbours, self.unit, self.variance = neighbours, unit, variance
         self.first = GroupLinear(in_channels, hidden[0], unit)
-        self.rest = nn.Sequential(BatchNorm(hidden[0], slope=0), *mlp(*hidden))
+        self.rest = MLPTail(hidden)
         self.filters = mlp(3, filters)
         self.scale = nn.Sequential(*mlp(1, 16), *mlp(16, 1, slope=1), nn.Sigmoid())
         self.out = mlp(hidden[-1] * filters, out_channels)
@@ -42,7 +54,7 @@ class PointConv(nn.Module):
         sparsity = 1 / density(point, self.unit, self.variance, 4 * self.neighbours)[rows, None]
         scale = self.scale(sparsity / sparsity.amax(dim=1, keepdim=True))
         weight = self.filters(offsets(point, rows, centres) / self.unit) * scale
-        return centres.with_feat(self.out((weight.mT @ self.rest(self.first(point, rows, centres))).flatten(1)))
+        return centres.with_feat(self.out(product(weight.mT, self.rest(self.first(point, rows, centres))).flatten(1)))
 
 
 class DepthwisePointConv(nn.Module):
@@ -51,7 +63,7 @@ class DepthwisePointConv(nn.Module):
     def __init__(self, in_channels: int, filters: int) -> None:
         super().__init__()
         self.filters = mlp(3, filters)
-        self.for_offset, self.for_feat = nn.Linear(filters, 3), nn.Linear(filters, in_channels)
+        self.for_offset, self.for_feat = Linear(filters, 3), Linear(filters, in_channels)
         self.norm = BatchNorm(3 + in_channels, slope=0)
 
     def forward(self, feat: Tensor, rows: Tensor, offset: Tensor) -> Tensor:

@@ -11,7 +11,17 @@ from torch.nn import functional as F
 
 from plantcept import Point
 from plantcept.interfaces import Backbone, Features
-from plantcept.nn import BatchNorm, KPConv, NearestPropagation, ball_query, grid_pool, mlp, neighbour_max
+from plantcept.nn import (
+    BatchNorm,
+    Blocks,
+    KPConv,
+    Linear,
+    NearestPropagation,
+    ball_query,
+    grid_pool,
+    mlp,
+    neighbour_max,
+)
 
 RADIUS, INFLUENCE = 2.5, 1.2  # in cells of a level's grid
 SLOPE = 0.1
@@ -52,17 +62,14 @@ class Stage(nn.Module):
         super().__init__()
         self.cell, self.members = cell, members
         self.strided = Bottleneck(in_channels, in_channels, cell / 2)
-        self.blocks = nn.ModuleList(
+        self.blocks = Blocks(
             Bottleneck(before, out_channels, cell) for before in [in_channels] + [out_channels] * (blocks - 1)
         )
 
     def forward(self, fine: Point) -> Point:
         centres, _ = grid_pool(fine, self.cell)
         point = self.strided(fine, ball_query(fine, RADIUS * self.cell / 2, self.members, centres), centres)
-        rows = ball_query(point, RADIUS * self.cell, self.members)
-        for block in self.blocks:
-            point = block(point, rows)
-        return point
+        return self.blocks(point, ball_query(point, RADIUS * self.cell, self.members))
 
 
 class KPFCNN(nn.Module, Backbone):
@@ -82,7 +89,7 @@ class KPFCNN(nn.Module, Backbone):
         for level, (fine, coarse) in enumerate(pairwise(widths), 1):
             self.down.append(Stage(fine, coarse, blocks, 2**level, members))
             self.up.append(NearestPropagation(coarse, fine, fine, SLOPE))
-        self.last = nn.Sequential(nn.Linear(widths[0], widths[0]), nn.LeakyReLU(SLOPE))
+        self.last = nn.Sequential(Linear(widths[0], widths[0]), nn.LeakyReLU(SLOPE))
 
     def forward(self, point: Point) -> Features:
         cells = Point(point, coord=point.coord / point.grid_size)

@@ -9,6 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from plantcept.nn import Linear
+
 _PRIOR_SCALE = 2.0  # spacings; centres that are closer than this count as one place
 _PRIOR_PEAK, _PRIOR_SLOPE = 3.0, 2.0  # before training
 
@@ -30,7 +32,7 @@ class Layer(nn.Module):
 
     def __init__(self, in_channels: int, width: int, heads: int, hidden: int) -> None:
         super().__init__()
-        self.squeeze = nn.Linear(in_channels, width)
+        self.squeeze = Linear(in_channels, width)
         self.to_level, self.to_queries = (nn.MultiheadAttention(width, heads) for _ in range(2))
         self.feed_forward = _mlp(width, hidden)
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
@@ -63,10 +65,10 @@ class Decoder(nn.Module):
         self.layers = nn.ModuleList(Layer(each, width, heads, hidden) for each in level_channels)
         self.norm = nn.LayerNorm(width)
         self.to_mask = _mlp(width, width)
-        self.to_class = nn.Linear(width, 2)  # no instance, or one
+        self.to_class = Linear(width, 2)  # no instance, or one
         if guided:
-            self.to_query = nn.Linear(channels, width)
-            self.to_prior = nn.Linear(width, 2)
+            self.to_query = Linear(channels, width)
+            self.to_prior = Linear(width, 2)
             nn.init.zeros_(self.to_prior.weight)
 
     def forward(self, seeds: Sites, points: Sites, levels: Sequence[Sites], box: Tensor) -> tuple[Tensor, Tensor]:
@@ -101,4 +103,4 @@ class Decoder(nn.Module):
 
 
 def _mlp(width: int, hidden: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, width))
+    return nn.Sequential(Linear(width, hidden), nn.ReLU(), Linear(hidden, width))

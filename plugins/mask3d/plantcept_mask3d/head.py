@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from plantcept import Point
 from plantcept.interfaces import Backbone, Features, Head
-from plantcept.nn import farthest_points, knn, segment_mean
+from plantcept.nn import Linear, batch_organs, farthest_points, has_known_organ, knn, segment_mean
 from plantcept_mask3d.decoder import Decoder, Sites
 from plantcept_mask3d.matching import set_loss
 
@@ -50,9 +50,9 @@ class Mask3D(nn.Module, Head):
             raise ValueError("width must be even, and a multiple of heads")
         self.queries, self.levels, self.loss_points = queries, levels, loss_points
         channels, level_channels = backbone.out_channels, backbone.level_channels[::-1][:levels]
-        self.to_mask_feat = nn.Linear(channels, width)
+        self.to_mask_feat = Linear(channels, width)
         self.decoder = Decoder(channels, level_channels, width, heads, hidden, rounds, guided)
-        self.guide = nn.Linear(channels, 4) if guided else None
+        self.guide = Linear(channels, 4) if guided else None
 
     def forward(self, features: Features, point: Point) -> dict[str, Tensor]:
         mask = features.feat.new_zeros(len(point.coord), self.queries)
@@ -68,8 +68,7 @@ class Mask3D(nn.Module, Head):
         is_member = point.instance >= 0
         if not is_member.any():
             return 0 * points.mask_feat.sum()
-        # A point of an instance's class that was given to none is as good as unlabelled.
-        is_known = is_member | ((point.segment >= 0) & ~torch.isin(point.segment, point.segment[is_member].unique()))
+        is_known = has_known_organ(point)
         chance, guided = torch.where(is_member, 1.0, _BACKGROUND_CHANCE) * is_known, self.guide is not None
         losses, counts = [], []
         for span, seeds, levels, box in self._clouds(features, point, points, belonging):
@@ -123,8 +122,7 @@ def pooled(points: Sites, point: Point, level: Point) -> Sites:
 def _centre_loss(guess: Tensor, point: Point) -> Tensor:
     """How far the guesses are from their instance's centroid, against the instance's size."""
     rows = torch.nonzero(point.instance >= 0)[:, 0]
-    number = point.instance[rows] * len(point.offset) + point.batch[rows]
-    _, instance, size = number.unique(return_inverse=True, return_counts=True)
+    _, instance, size = batch_organs(point)[rows].unique(return_inverse=True, return_counts=True)
     centre = segment_mean(point.coord[rows], instance, len(size))[instance]
     error = ((guess[rows] - centre).square().sum(dim=1) + 0.01).sqrt()
     weight = size[instance].rsqrt()  # a small instance counts nearly as much as a large one

@@ -12,13 +12,18 @@ from torch import Tensor, nn
 
 from plantcept import Point
 from plantcept.interfaces import Backbone
-from plantcept.nn import BatchNorm, GlobalContext, SetAbstraction, group, knn, mlp, neighbour_sum, offsets, unit_coord
-
-
-def edge_geometry(point: Point, rows: Tensor, unit: float) -> Tensor:
-    """N x K x 10: [p_i, p_j, p_j - p_i, |p_j - p_i|], with positions in radii of the cloud and offsets in `unit`s."""
-    ends, offset = group(unit_coord(point), rows), offsets(point, rows) / unit
-    return torch.cat([ends[:, :1].expand_as(ends), ends, offset, offset.norm(dim=2, keepdim=True)], dim=2)
+from plantcept.nn import (
+    BatchNorm,
+    GlobalContext,
+    Linear,
+    SetAbstraction,
+    edge_geometry,
+    knn,
+    mlp,
+    neighbour_sum,
+    product,
+    unit_coord,
+)
 
 
 class ScoreNet(nn.Module):
@@ -26,7 +31,7 @@ class ScoreNet(nn.Module):
 
     def __init__(self, widths: Sequence[int], matrices: int) -> None:
         super().__init__()
-        self.hidden, self.last = mlp(10, *widths), nn.Linear(widths[-1], matrices)
+        self.hidden, self.last = mlp(10, *widths), Linear(widths[-1], matrices)
 
     def forward(self, geometry: Tensor) -> Tensor:
         # With the edges along the last axis, the softmax over a few matrices is vectorised.
@@ -50,8 +55,8 @@ class PAConv(nn.Module):
         scores = self.scores(geometry)
         others, own = neighbour_sum(feat, rows, scores), scores.sum(dim=1)[:, :, None] * feat[:, None]
         from_difference, from_other = (half.flatten(1).T for half in self.bank.chunk(2, dim=2))
-        summed = others.flatten(1) @ (from_difference + from_other)
-        return self.norm(torch.addmm(summed, own.flatten(1), from_difference, alpha=-1))
+        summed = product(others.flatten(1), from_difference + from_other)
+        return self.norm(product(own.flatten(1), -from_difference, summed))
 
 
 class PAConvNet(nn.Module, Backbone):
@@ -88,7 +93,7 @@ class PAConvNet(nn.Module, Backbone):
 
     def forward(self, point: Point) -> Tensor:
         rows = knn(point, self.neighbours)
-        geometry = edge_geometry(point, rows, self.unit)
+        geometry = edge_geometry(point, rows, unit_coord(point), self.unit)
         feats = [self.first(point, rows, point)]
         for conv in self.convs:
             feats.append(conv(feats[-1], rows, geometry))

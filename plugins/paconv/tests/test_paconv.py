@@ -1,9 +1,9 @@
 import pytest
 import torch
-from plantcept_paconv import PAConv, PAConvNet, edge_geometry
+from plantcept_paconv import PAConv, PAConvNet
 
 from plantcept import Point
-from plantcept.nn import knn
+from plantcept.nn import edge_geometry, knn
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def test_it_has_the_parameters_of_the_reference_but_for_its_category_input_and_t
 
 def test_it_equals_building_a_kernel_for_each_edge(point):
     conv, rows, feat = PAConv(6, 16, 4, [8]), knn(point, 9), point.feat.requires_grad_()
-    geometry = edge_geometry(point, rows, 1.0)
+    geometry = edge_geometry(point, rows, point.coord / 5, 1.0)
     kernels = torch.einsum("nkm,omc->nkco", conv.scores(geometry), conv.bank)
     found, plain = conv(feat, rows, geometry), conv.norm(torch.einsum("nkc,nkco->no", edges(feat, rows), kernels))
     torch.testing.assert_close(found, plain, atol=1e-4, rtol=0)

@@ -11,8 +11,19 @@ from torch import Tensor, nn
 
 from plantcept import Point
 from plantcept.interfaces import Backbone, Features
-from plantcept.nn import BatchNorm, SetAbstraction, cloud_mean, farthest_points, group, interpolate, knn, mlp
-from plantcept_point_transformer.vector_attention import Neighbours, aggregate, weight_count
+from plantcept.nn import (
+    BatchNorm,
+    Blocks,
+    Linear,
+    SetAbstraction,
+    TransitionUp,
+    cloud_mean,
+    farthest_points,
+    group,
+    knn,
+    mlp,
+)
+from plantcept_point_transformer.vector_attention import Block, Neighbours, aggregate, weight_count
 
 
 class VectorAttention(nn.Module):
@@ -21,9 +32,9 @@ class VectorAttention(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         weights = weight_count(channels)
-        self.query, self.key, self.value = (nn.Linear(channels, channels) for _ in range(3))
-        self.position = nn.Sequential(*mlp(3, 3), nn.Linear(3, channels))
-        self.weigh = nn.Sequential(BatchNorm(channels, slope=0), *mlp(channels, weights), nn.Linear(weights, weights))
+        self.query, self.key, self.value = (Linear(channels, channels) for _ in range(3))
+        self.position = nn.Sequential(*mlp(3, 3), Linear(3, channels))
+        self.weigh = nn.Sequential(BatchNorm(channels, slope=0), *mlp(channels, weights), Linear(weights, weights))
 
     def weights(self, feat: Tensor, position: Tensor, near: Neighbours) -> Tensor:
         return near.softmax(self.weigh(group(self.key(feat), near.rows, self.query(feat)).add_(position)))
@@ -33,31 +44,12 @@ class VectorAttention(nn.Module):
         return aggregate(self.weights(feat, position, near), self.value(feat), position, near.rows)
 
 
-class Block(nn.Module):
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.before, self.attention = mlp(channels, channels), VectorAttention(channels)
-        self.after = nn.Sequential(BatchNorm(channels, slope=0), *mlp(channels, channels, slope=1))
-
-    def forward(self, feat: Tensor, near: Neighbours) -> Tensor:
-        return (feat + self.after(self.attention(self.before(feat), near))).relu_()
-
-
-class TransitionUp(nn.Module):
-    def __init__(self, coarse_channels: int, channels: int) -> None:
-        super().__init__()
-        self.from_coarse, self.from_skip = mlp(coarse_channels, channels), mlp(channels, channels)
-
-    def forward(self, coarse: Point, fine: Point) -> Tensor:
-        return self.from_skip(fine.feat) + interpolate(self.from_coarse(coarse.feat), coarse, fine, power=1)
-
-
 class Summit(nn.Module):
     """Begins the decoder, by joining each point with the mean of its cloud."""
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.from_mean, self.joined = nn.Linear(channels, channels), mlp(2 * channels, channels)
+        self.from_mean, self.joined = Linear(channels, channels), mlp(2 * channels, channels)
 
     def forward(self, point: Point) -> Tensor:
         mean = self.from_mean(cloud_mean(point.feat, point)).relu()
@@ -83,12 +75,12 @@ class PointTransformerV1(nn.Module, Backbone):
             SetAbstraction(fine, [coarse], unit=2 * 2**level) for level, (fine, coarse) in enumerate(pairwise(widths))
         )
         self.encoder = nn.ModuleList(
-            nn.ModuleList(Block(width) for _ in range(depth))
+            Blocks(Block(width, VectorAttention(width)) for _ in range(depth))
             for width, depth, _ in zip(widths, depths, neighbours, strict=True)
         )
         self.summit = Summit(widths[-1])
         self.up = nn.ModuleList(TransitionUp(coarse, fine) for fine, coarse in pairwise(widths))
-        self.decoder = nn.ModuleList(Block(width) for width in widths)
+        self.decoder = nn.ModuleList(Block(width, VectorAttention(width)) for width in widths)
         self.last = mlp(widths[0], widths[0])
 
     def forward(self, point: Point) -> Features:
@@ -99,10 +91,8 @@ class PointTransformerV1(nn.Module, Backbone):
                 point = farthest_points(levels[-1], 1 / 4)
                 feat = self.down[level - 1](levels[-1], knn(levels[-1], count, point), point)
             nears.append(Neighbours.of(point, count))
-            for block in self.encoder[level].children():
-                feat = block(feat, nears[level])
-            levels.append(point.with_feat(feat))
+            levels.append(point.with_feat(self.encoder[level](feat, nears[level])))
         for level, fine in reversed(list(enumerate(levels))):
-            feat = self.up[level](levels[level + 1], fine) if level < len(self.up) else self.summit(fine)
+            feat = self.up[level](levels[level + 1], fine).feat if level < len(self.up) else self.summit(fine)
             levels[level] = fine.with_feat(self.decoder[level](feat, nears[level]))
         return Features(self.last(levels[0].feat), levels)

@@ -12,8 +12,18 @@ from torch import Tensor, nn
 
 from plantcept import Point
 from plantcept.interfaces import Backbone, Features
-from plantcept.nn import BatchNorm, drop_rates, grid_pool, group, interpolate, mlp, segment_max
-from plantcept_point_transformer.vector_attention import SHARE, Neighbours, aggregate, weight_count
+from plantcept.nn import (
+    BatchNorm,
+    Blocks,
+    Linear,
+    TransitionUp,
+    drop_rates,
+    grid_pool,
+    group,
+    mlp,
+    segment_max,
+)
+from plantcept_point_transformer.vector_attention import SHARE, Block, Neighbours, aggregate, weight_count
 
 
 class GroupedLinear(nn.Module):
@@ -37,11 +47,11 @@ class GroupedVectorAttention(nn.Module):
         super().__init__()
         groups = weight_count(channels)
         self.query, self.key = mlp(channels, channels), mlp(channels, channels)
-        self.value = nn.Linear(channels, channels)
+        self.value = Linear(channels, channels)
         self.position = _position_encoding(channels)
         self.multiplier = _position_encoding(channels) if multiplier else None
-        self.to_groups = GroupedLinear(channels) if multiplier else nn.Linear(channels, groups, bias=False)
-        self.weigh = nn.Sequential(BatchNorm(groups, slope=0), nn.Linear(groups, groups))
+        self.to_groups = GroupedLinear(channels) if multiplier else Linear(channels, groups, bias=False)
+        self.weigh = nn.Sequential(BatchNorm(groups, slope=0), Linear(groups, groups))
 
     def weights(self, feat: Tensor, position: Tensor, near: Neighbours) -> Tensor:
         query, key = self.query(feat), self.key(feat)
@@ -55,16 +65,6 @@ class GroupedVectorAttention(nn.Module):
     def forward(self, feat: Tensor, near: Neighbours) -> Tensor:
         position = self.position(near.offsets)
         return aggregate(self.weights(feat, position, near), self.value(feat), position, near.rows)
-
-
-class Block(nn.Module):
-    def __init__(self, channels: int, drop_path: float, multiplier: bool) -> None:
-        super().__init__()
-        self.before, self.attention = mlp(channels, channels), GroupedVectorAttention(channels, multiplier)
-        self.after = nn.Sequential(BatchNorm(channels, slope=0), *mlp(channels, channels, slope=1), DropPath(drop_path))
-
-    def forward(self, feat: Tensor, near: Neighbours) -> Tensor:
-        return (feat + self.after(self.attention(self.before(feat), near))).relu_()
 
 
 class GridPool(nn.Module):
@@ -104,17 +104,19 @@ class PointTransformerV2(nn.Module, Backbone):
         super().__init__()
         self.grids, self.neighbours, self.level_channels, self.out_channels = grids, neighbours, widths, widths[0]
         self.stem, self.last = mlp(in_channels, widths[0]), mlp(widths[0], widths[0])
+
+        def block(width: int, rate: float) -> Block:
+            return Block(width, GroupedVectorAttention(width, multiplier), DropPath(rate))
+
         rates = [[0.0] * depths[0], *drop_rates(drop_path, depths[1:])]
         self.encoder = nn.ModuleList(
-            nn.ModuleList(Block(width, rate, multiplier) for rate in stage)
-            for width, stage in zip(widths, rates, strict=True)
+            Blocks(block(width, rate) for rate in stage) for width, stage in zip(widths, rates, strict=True)
         )
-        self.down, self.from_coarse, self.from_skip, self.decoder = (nn.ModuleList() for _ in range(4))
+        self.down, self.up, self.decoder = (nn.ModuleList() for _ in range(3))
         for (fine, coarse), rate in zip(pairwise(widths), *drop_rates(drop_path, [len(grids)]), strict=True):
             self.down.append(GridPool(fine, coarse))
-            self.from_coarse.append(mlp(coarse, fine))
-            self.from_skip.append(mlp(fine, fine))
-            self.decoder.append(Block(fine, rate, multiplier))
+            self.up.append(TransitionUp(coarse, fine))
+            self.decoder.append(block(fine, rate))
 
     def forward(self, point: Point) -> Features:
         levels, nears = [point.with_feat(self.stem(point.feat))], []
@@ -122,14 +124,12 @@ class PointTransformerV2(nn.Module, Backbone):
             if level:
                 levels.append(self.down[level - 1](levels[-1], self.grids[level - 1] * point.grid_size))
             nears.append(Neighbours.of(levels[level], self.neighbours))
-            for block in stage.children():
-                levels[level].feat = block(levels[level].feat, nears[level])
+            levels[level].feat = stage(levels[level].feat, nears[level])
         for level in reversed(range(len(self.decoder))):
-            fine, coarse = levels[level : level + 2]
-            feat = interpolate(self.from_coarse[level](coarse.feat), coarse, fine, power=1)
-            fine.feat = self.decoder[level](feat + self.from_skip[level](fine.feat), nears[level])
+            joined = self.up[level](levels[level + 1], levels[level])
+            levels[level].feat = self.decoder[level](joined.feat, nears[level])
         return Features(self.last(levels[0].feat), levels)
 
 
 def _position_encoding(channels: int) -> nn.Sequential:
-    return nn.Sequential(*mlp(3, channels), nn.Linear(channels, channels))
+    return nn.Sequential(*mlp(3, channels), Linear(channels, channels))

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, ClassVar
 
 import torch
-from timm.layers import DropPath, Mlp
+from timm.layers import DropPath
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -16,14 +16,16 @@ from plantcept.interfaces import Backbone, Features
 from plantcept.nn import (
     CURVES,
     BatchNorm,
+    Linear,
     Patches,
     SparseConv,
+    VoxelLevels,
     Voxels,
     curve_codes,
     curve_patches,
     drop_rates,
+    feed_forward,
     group,
-    level_points,
     segment_max,
     segment_mean,
 )
@@ -61,7 +63,7 @@ class SerializedAttention(nn.Module):
         if channels % head_width:
             raise ValueError(f"{channels} channels do not divide into heads of {head_width}")
         self.head_width = head_width
-        self.qkv, self.proj = nn.Linear(channels, 3 * channels), nn.Linear(channels, channels)
+        self.qkv, self.proj = Linear(channels, 3 * channels), Linear(channels, channels)
 
     def forward(self, feat: Tensor, patches: Patches) -> Tensor:
         qkv = group(self.qkv(feat), patches.rows).unflatten(2, (3, -1, self.head_width))
@@ -76,9 +78,9 @@ class Block(nn.Module):
     def __init__(self, channels: int, head_width: int, mlp_ratio: float, drop_path: float) -> None:
         super().__init__()
         self.conv, self.conv_bias = SparseConv(channels, channels, 3), nn.Parameter(torch.zeros(channels))
-        self.cpe = nn.Sequential(nn.Linear(channels, channels), nn.LayerNorm(channels))
+        self.cpe = nn.Sequential(Linear(channels, channels), nn.LayerNorm(channels))
         self.norm1, self.attn = nn.LayerNorm(channels), SerializedAttention(channels, head_width)
-        self.norm2, self.mlp = nn.LayerNorm(channels), Mlp(channels, int(mlp_ratio * channels))
+        self.norm2, self.mlp = nn.LayerNorm(channels), feed_forward(channels, mlp_ratio)
         self.drop_path = DropPath(drop_path)
 
     def forward(self, feat: Tensor, to_convolve: Tensor, voxels: Voxels, patches: Patches) -> Tensor:
@@ -100,7 +102,7 @@ class Stage(nn.ModuleList):
 class Pooling(nn.Module):
     def __init__(self, in_channels: int, out_channels: int) -> None:
         super().__init__()
-        self.proj, self.norm = nn.Linear(in_channels, out_channels), BatchNorm(out_channels, eps=_EPS)
+        self.proj, self.norm = Linear(in_channels, out_channels), BatchNorm(out_channels, eps=_EPS)
 
     def forward(self, feat: Tensor, parent: Tensor, count: int) -> Tensor:
         return F.gelu(self.norm(segment_max(self.proj(feat), parent, count)))
@@ -168,8 +170,8 @@ class PointTransformerV3(nn.Module, Backbone):
             skip, coarse = self.from_skip[at](feats[at]), self.from_coarse[at](feats[at + 1])
             feats[at] = self.decoder[at](skip + coarse.index_select(0, parents[at]), levels[at], skip)
         decoded = [(feat, level.voxels) for feat, level in zip(feats, levels, strict=True)]
-        return Features(feats[0].index_select(0, voxel), level_points(decoded, point))
+        return Features(feats[0].index_select(0, voxel), VoxelLevels(decoded, point))
 
 
 def _projection(in_channels: int, out_channels: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(in_channels, out_channels), BatchNorm(out_channels, eps=_EPS), nn.GELU())
+    return nn.Sequential(Linear(in_channels, out_channels), BatchNorm(out_channels, eps=_EPS), nn.GELU())

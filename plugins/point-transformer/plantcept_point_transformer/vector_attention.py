@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from numba import njit, uint64
-from torch import Tensor
+from torch import Tensor, nn
 
 from plantcept import Point
-from plantcept.nn import group, is_padding, knn, offsets
+from plantcept.nn import BatchNorm, group, is_padding, knn, mlp, offsets
 from plantcept.ops.host import as_array, suits_kernels
 
 SHARE = 8  # so many adjacent channels share a weight
@@ -30,6 +30,18 @@ class Neighbours(NamedTuple):
 
     def softmax(self, logits: Tensor) -> Tensor:
         return (logits if self.absent is None else logits.masked_fill(self.absent, -torch.inf)).softmax(dim=1)
+
+
+class Block(nn.Module):
+    """A residual branch of attention between two layers. `last` ends the branch."""
+
+    def __init__(self, channels: int, attention: nn.Module, *last: nn.Module) -> None:
+        super().__init__()
+        self.before, self.attention = mlp(channels, channels), attention
+        self.after = nn.Sequential(BatchNorm(channels, slope=0), *mlp(channels, channels, slope=1), *last)
+
+    def forward(self, feat: Tensor, near: Neighbours) -> Tensor:
+        return (feat + self.after(self.attention(self.before(feat), near))).relu_()
 
 
 def weight_count(channels: int) -> int:

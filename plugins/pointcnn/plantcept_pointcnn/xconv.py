@@ -3,22 +3,42 @@
 from __future__ import annotations
 
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from plantcept.nn import BatchNorm, group
+from plantcept.nn import BatchNorm, Linear, group, product
+
+
+class ELU(nn.Module):
+    """`nn.ELU` by way of `exp`, which takes a CPU a tenth of the time of `expm1`."""
+
+    def forward(self, feat: Tensor) -> Tensor:
+        return _ELU.apply(feat)
+
+
+class _ELU(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, feat: Tensor) -> Tensor:
+        slope = feat.clamp(-30, 0).exp_()  # the floor keeps it out of the denormal numbers
+        ctx.save_for_backward(slope)
+        return feat.relu().add_(slope).sub_(1)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Tensor:
+        return grad * ctx.saved_tensors[0]
 
 
 def activation(channels: int) -> list[nn.Module]:
     """PointCNN normalises after it activates."""
-    return [nn.ELU(inplace=True), BatchNorm(channels)]
+    return [ELU(), BatchNorm(channels)]
 
 
 def dense(*widths: int) -> nn.Sequential:
     layers: list[nn.Module] = []
     for before, after in pairwise(widths):
-        layers += [nn.Linear(before, after, bias=False), *activation(after)]
+        layers += [Linear(before, after, bias=False), *activation(after)]
     return nn.Sequential(*layers)
 
 
@@ -31,7 +51,7 @@ class ColumnMaps(nn.Module):
 
     def forward(self, matrix: Tensor) -> Tensor:
         # One product with a matrix that is mostly zeros is quicker than K narrow ones.
-        return matrix @ torch.diag_embed(self.weight.mT, dim1=1, dim2=2).flatten(2).flatten(0, 1)
+        return product(matrix, torch.diag_embed(self.weight.mT, dim1=1, dim2=2).flatten(2).flatten(0, 1))
 
 
 class SeparableConv(nn.Module):
@@ -69,4 +89,4 @@ class XConv(nn.Module):
 
     def forward(self, feat: Tensor, rows: Tensor, offset: Tensor) -> Tensor:
         """`rows` (M x K) are each query's neighbours, nearest first, and `offset` (M x K x 3) is where they lie."""
-        return self.conv(self.transform(offset) @ torch.cat([self.lift(offset), group(feat, rows)], dim=2))
+        return self.conv(product(self.transform(offset), torch.cat([self.lift(offset), group(feat, rows)], dim=2)))

@@ -1,7 +1,7 @@
 import pytest
 import torch
 from plantcept_pointcnn import PointCNN, dilated
-from plantcept_pointcnn.xconv import ColumnMaps, XConv
+from plantcept_pointcnn.xconv import ELU, ColumnMaps, XConv
 from torch.nn import functional as F
 
 from plantcept import Point
@@ -52,3 +52,9 @@ def test_with_x_fixed_it_is_a_separable_convolution_of_the_neighbours_in_that_or
     depthwise = F.conv1d(signal, conv.conv.depthwise.permute(2, 0, 1).reshape(16, 1, 4), groups=8)
     plain = conv.conv.pointwise(depthwise.view(60, 8, 2).mT.flatten(1))
     torch.testing.assert_close(conv(point.feat, rows, offset), plain)
+
+
+def test_the_activation_equals_torchs():
+    feat = torch.cat([torch.linspace(-5, 5, 101), torch.tensor([-200, 200])]).requires_grad_()
+    results = [(out, *torch.autograd.grad(out.square().sum(), feat)) for out in (ELU()(feat), torch.nn.ELU()(feat))]
+    torch.testing.assert_close(*results)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from plantcept import Point
 from plantcept.interfaces import Backbone, Features
-from plantcept.nn import Propagation, ball_query, farthest_points, group, member_max, mlp, offsets
+from plantcept.nn import Blocks, Linear, Propagation, ball_query, farthest_points, group, member_max, mlp, offsets
 
 
 class Balls(nn.Module):
@@ -55,15 +55,12 @@ class Stage(nn.Module):
         self.down_balls = Balls(out_channels, radius, members)
         self.down = Aggregation(in_channels, out_channels)
         self.block_balls = Balls(out_channels, 2 * radius, members)
-        self.blocks = nn.ModuleList(Block(out_channels) for _ in range(blocks))
+        self.blocks = Blocks(Block(out_channels) for _ in range(blocks))
 
     def forward(self, point: Point) -> Point:
         centres = farthest_points(point, 1 / 4)
         feat = self.down(point.feat, *self.down_balls(point, centres))
-        rows, position = self.block_balls(centres, centres)
-        for block in self.blocks:
-            feat = block(feat, rows, position)
-        return centres.with_feat(feat)
+        return centres.with_feat(self.blocks(feat, *self.block_balls(centres, centres)))
 
 
 class PointMetaBase(nn.Module, Backbone):
@@ -88,7 +85,7 @@ class PointMetaBase(nn.Module, Backbone):
     ) -> None:
         super().__init__()
         self.level_channels, self.out_channels = list(widths), widths[0]
-        self.stem = nn.Linear(in_channels, widths[0])
+        self.stem = Linear(in_channels, widths[0])
         self.down, self.up = nn.ModuleList(), nn.ModuleList()
         for level, ((fine, coarse), count) in enumerate(zip(pairwise(widths), blocks, strict=True)):
             self.down.append(Stage(fine, coarse, count, radius * 2**level, members))

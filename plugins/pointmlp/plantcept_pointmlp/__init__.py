@@ -11,7 +11,18 @@ from torch import Tensor, nn
 
 from plantcept import Point
 from plantcept.interfaces import Backbone, Features
-from plantcept.nn import BatchNorm, Propagation, cloud_max, cloud_mean, farthest_points, group, knn, member_max, mlp
+from plantcept.nn import (
+    BatchNorm,
+    Linear,
+    Propagation,
+    cloud_max,
+    cloud_mean,
+    farthest_points,
+    group,
+    knn,
+    member_max,
+    mlp,
+)
 
 UNIT = 0.4  # of offsets, in a level's spacings. They share sigma with many more features, and must not drown
 
@@ -36,7 +47,7 @@ class Residual(nn.Module):
         super().__init__()
         last = BatchNorm(channels)
         nn.init.constant_(last.weight, 0.1)  # a deep stack learns sooner if it begins near the identity
-        self.branch = nn.Sequential(*mlp(channels, channels), nn.Linear(channels, channels, bias=False), last)
+        self.branch = nn.Sequential(*mlp(channels, channels), Linear(channels, channels, bias=False), last)
 
     def forward(self, feat: Tensor) -> Tensor:
         return (feat + self.branch(feat)).relu_()
@@ -53,8 +64,8 @@ class Stage(nn.Module):
         super().__init__()
         self.neighbours, self.unit = neighbours, unit
         self.affine = GeometricAffine(in_channels + 3)
-        self.from_group = nn.Linear(in_channels + 3, out_channels, bias=False)
-        self.from_centre = nn.Linear(in_channels, out_channels, bias=False)
+        self.from_group = Linear(in_channels + 3, out_channels, bias=False)
+        self.from_centre = Linear(in_channels, out_channels, bias=False)
         self.before = nn.Sequential(BatchNorm(out_channels, slope=0), *residuals(out_channels, blocks))
         self.after = residuals(out_channels, blocks)
 
@@ -103,8 +114,8 @@ class PointMLP(nn.Module, Backbone):
         self.refine = nn.ModuleList(residuals(width, decoder_blocks) for width in decoder)
         self.summaries = nn.ModuleList(mlp(width, context) for width in widths)
         self.context = mlp(len(widths) * context, context)
-        self.from_own = nn.Linear(decoder[0], decoder[0], bias=False)
-        self.from_context = nn.Linear(context, decoder[0], bias=False)
+        self.from_own = Linear(decoder[0], decoder[0], bias=False)
+        self.from_context = Linear(context, decoder[0], bias=False)
         nn.init.zeros_(self.from_context.weight)  # normalised over a few clouds, the context begins as noise
         self.last = nn.Sequential(BatchNorm(decoder[0]), nn.Dropout(dropout))
 
@@ -117,4 +128,4 @@ class PointMLP(nn.Module, Backbone):
         for level in reversed(range(len(self.up))):
             joined = self.up[level](levels[level + 1], levels[level])
             levels[level] = joined.with_feat(self.refine[level](joined.feat))
-        return Features(self.last(self.from_own(levels[0].feat) + context), levels)
+        return Features(self.last(self.from_own(levels[0].feat, context)), levels)

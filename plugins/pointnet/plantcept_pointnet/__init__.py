@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from plantcept import Point
 from plantcept.interfaces import Backbone, Features
-from plantcept.nn import BatchNorm, cloud_max, mlp
+from plantcept.nn import Linear, MLPTail, cloud_max, mlp, product
 
 
 class TNet(nn.Module):
@@ -23,8 +23,8 @@ class TNet(nn.Module):
         self.per_point, self.per_cloud = mlp(in_channels, *widths), nn.Sequential()
         for before, after in pairwise([widths[-1], *hidden]):
             # A batch has too few clouds to give statistics for batch normalisation.
-            self.per_cloud.extend([nn.Linear(before, after), nn.LayerNorm(after), nn.ReLU()])
-        self.to_matrix = nn.Linear(hidden[-1], size**2)
+            self.per_cloud.extend([Linear(before, after), nn.LayerNorm(after), nn.ReLU()])
+        self.to_matrix = Linear(hidden[-1], size**2)
         nn.init.zeros_(self.to_matrix.weight)
         nn.init.zeros_(self.to_matrix.bias)
 
@@ -56,8 +56,8 @@ class PointNet(nn.Module, Backbone):
         self.first = mlp(3 + in_channels, local)
         self.feature_transform = TNet(local, local, encoder, hidden)
         self.to_pooled = mlp(*encoder[:-1]).extend(mlp(*encoder[-2:], slope=1))
-        self.joined = nn.Linear(pooled + local, decoder[0], bias=False)
-        self.last = nn.Sequential(BatchNorm(decoder[0], slope=0), *mlp(*decoder))
+        self.joined = Linear(pooled + local, decoder[0], bias=False)
+        self.last = MLPTail(decoder)
 
     def forward(self, point: Point) -> Features:
         radius = cloud_max(point.coord.norm(dim=1, keepdim=True), point).clamp(min=1)
@@ -72,7 +72,7 @@ class PointNet(nn.Module, Backbone):
     def join(self, pooled: Tensor, local: Tensor, point: Point) -> Tensor:
         """A linear map of [pooled, local] for each point. A cloud's part is mapped once."""
         from_pooled, from_local = self.joined.weight.T.tensor_split([pooled.shape[1]])
-        return torch.addmm((pooled @ from_pooled).index_select(0, point.batch), local, from_local)
+        return product(local, from_local, (pooled @ from_pooled).index_select(0, point.batch))
 
 
 def orthogonality_gap(matrices: Tensor) -> Tensor:
@@ -83,4 +83,4 @@ def orthogonality_gap(matrices: Tensor) -> Tensor:
 
 
 def _transformed(feat: Tensor, matrices: Tensor, point: Point) -> Tensor:
-    return torch.cat([part @ matrix for part, matrix in zip(feat.split(point.sizes()), matrices, strict=True)])
+    return torch.cat(list(map(product, feat.split(point.sizes()), matrices)))

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from plantcept import Point
 from plantcept.interfaces import Backbone, Features
-from plantcept.nn import NearestPropagation, group, knn, mlp, neighbour_max, offsets, unit_coord
+from plantcept.nn import Linear, NearestPropagation, edge_geometry, group, knn, mlp, neighbour_max, unit_coord
 
 SLOPE = 0.2
 
@@ -27,19 +27,12 @@ def random_points(point: Point, ratio: int, repeatable: bool) -> Point:
     return point.subset(torch.cat(parts).to(point.coord.device))
 
 
-def spatial_code(point: Point, rows: Tensor, unit: float, position: Tensor) -> Tensor:
-    """N x K x 10: [|p_i - p_j|, p_i - p_j] in `unit`s, and [p_i, p_j] as `position` gives them."""
-    offset = offsets(point, rows) / -unit
-    parts = [offset.norm(dim=2, keepdim=True), offset, position[:, None].expand_as(offset), group(position, rows)]
-    return torch.cat(parts, dim=2)
-
-
 class AttentivePooling(nn.Module):
     """An MLP of the sum of u_j = [f_j, e_j] over the neighbours, weighted for each channel by a softmax of W u_j."""
 
     def __init__(self, channels: int, out_channels: int) -> None:
         super().__init__()
-        self.score = nn.Linear(channels, channels, bias=False)
+        self.score = Linear(channels, channels, bias=False)
         self.out = mlp(channels, out_channels, slope=SLOPE)
 
     def forward(self, feat: Tensor, rows: Tensor, encoding: Tensor) -> Tensor:
@@ -105,7 +98,7 @@ class RandLANet(nn.Module, Backbone):
         for block, ratio in zip(self.down, self.ratios, strict=True):
             fine = levels[-1]
             rows = knn(fine, self.neighbours)
-            feat = block(fine.feat, rows, spatial_code(fine, rows, spacing, position))
+            feat = block(fine.feat, rows, edge_geometry(fine, rows, position, spacing))
             if len(levels) == 1:  # the other skips are taken after the sampling
                 levels[0] = fine.with_feat(feat)
             kept = random_points(fine, ratio, repeatable=not self.training)

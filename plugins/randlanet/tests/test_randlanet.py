@@ -1,9 +1,9 @@
 import pytest
 import torch
-from plantcept_randlanet import AttentivePooling, DilatedResidual, RandLANet, random_points, spatial_code
+from plantcept_randlanet import AttentivePooling, DilatedResidual, RandLANet, random_points
 
 from plantcept import Point
-from plantcept.nn import knn
+from plantcept.nn import edge_geometry, knn
 
 
 def clouds(*sizes):
@@ -39,7 +39,7 @@ def test_a_block_reaches_exactly_two_hops():
     point = clouds(11)
     point.coord = torch.arange(11.0)[:, None] * torch.tensor([1, 0, 0])
     rows, feat = knn(point, 3), point.feat.requires_grad_()
-    DilatedResidual(6, 16).eval()(feat, rows, spatial_code(point, rows, 1, point.coord / 5))[5].sum().backward()
+    DilatedResidual(6, 16).eval()(feat, rows, edge_geometry(point, rows, point.coord / 5, 1))[5].sum().backward()
     assert feat.grad.any(dim=1).nonzero()[:, 0].tolist() == [3, 4, 5, 6, 7]
 
 

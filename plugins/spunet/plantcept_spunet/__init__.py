@@ -9,7 +9,7 @@ from torch import nn
 
 from plantcept import Point
 from plantcept.interfaces import Backbone, Features
-from plantcept.nn import ConvNorm, SparseUNet, Voxels, level_points, segment_mean
+from plantcept.nn import ConvNorm, SparseUNet, VoxelLevels, Voxels, segment_mean
 from plantcept_spunet.pointcept import from_pointcept
 
 _EPS = 1e-3
@@ -48,4 +48,4 @@ class SpUNet(nn.Module, Backbone):
         voxels, voxel = Voxels.of(point.grid_coord, point.batch)
         feat = self.stem(segment_mean(point.feat, voxel, len(voxels)), voxels.neighbours(5))
         levels = self.unet(feat, voxels)
-        return Features(levels[0][0].index_select(0, voxel), level_points(levels, point))
+        return Features(levels[0][0].index_select(0, voxel), VoxelLevels(levels, point))

@@ -10,7 +10,7 @@ from torch import nn
 
 from plantcept import Point
 from plantcept.interfaces import Backbone, Features
-from plantcept.nn import farthest_points, mlp, neighbour_max, with_zero_row
+from plantcept.nn import Blocks, farthest_points, mlp, neighbour_max, with_zero_row
 from plantcept_squeezenet.layers import ASPP, Conv, Fire, FireDeconv, SqueezeReweight, corner_taps
 
 # Each Fire layer's squeezed and expanded width, from fine to coarse.
@@ -26,16 +26,14 @@ class Stage(nn.Module):
 
     def __init__(self, in_channels: int, widths: Sequence[Sequence[int]], fire: bool, reweight: bool) -> None:
         super().__init__()
-        self.fires, self.out_channels = nn.ModuleList(), in_channels
+        self.fires, self.out_channels = Blocks(), in_channels
         for squeezed, expanded in widths:
             self.fires.append(Fire(self.out_channels, squeezed, expanded, fire))
             self.out_channels = expanded
         self.reweight = SqueezeReweight(self.out_channels) if reweight else None
 
     def forward(self, fine: Point, coarse: Point) -> Point:
-        feat = neighbour_max(with_zero_row(fine.feat), fine.taps[coarse.rows])
-        for fire in self.fires:
-            feat = fire(feat, coarse.taps)
+        feat = self.fires(neighbour_max(with_zero_row(fine.feat), fine.taps[coarse.rows]), coarse.taps)
         return coarse.with_feat(feat if self.reweight is None else self.reweight(feat, coarse))
 
 

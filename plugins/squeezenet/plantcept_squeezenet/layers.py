@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from plantcept import Point
-from plantcept.nn import BatchNorm, cloud_mean, group, interpolate, mlp, taps_at, with_zero_row
+from plantcept.nn import BatchNorm, Linear, cloud_mean, group, interpolate, mlp, taps_at, with_zero_row
 
 _TAPS = 9
 _REACH = 1.5  # in half edges. A corner is √3 from the middle, so it never reads the point itself.
@@ -67,7 +67,7 @@ class SqueezeReweight(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         hidden = max(channels // 2, 1)
-        self.scale = nn.Sequential(nn.Linear(channels, hidden), nn.ReLU(), nn.Linear(hidden, channels), nn.Sigmoid())
+        self.scale = nn.Sequential(Linear(channels, hidden), nn.ReLU(), Linear(hidden, channels), nn.Sigmoid())
 
     def forward(self, feat: Tensor, point: Point) -> Tensor:
         return feat * self.scale(cloud_mean(feat, point)).index_select(0, point.batch)
@@ -80,8 +80,8 @@ class ASPP(nn.Module):
         super().__init__()
         self.rates, self.out_channels = rates, channels * len(rates)
         self.reduce = mlp(in_channels, channels)
-        self.dilated = nn.ModuleList(nn.Linear(_TAPS * channels, channels, bias=False) for _ in rates)
-        self.from_mean = nn.Linear(channels, self.out_channels, bias=False)
+        self.dilated = nn.ModuleList(Linear(_TAPS * channels, channels, bias=False) for _ in rates)
+        self.from_mean = Linear(channels, self.out_channels, bias=False)
         self.norm = BatchNorm(self.out_channels, slope=0)
 
     def forward(self, feat: Tensor, point: Point, half_edge: float) -> Tensor:

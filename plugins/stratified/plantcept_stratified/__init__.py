@@ -90,5 +90,5 @@ class StratifiedTransformer(nn.Module, Backbone):
             pairs = [stratified_pairs(level, sampled, size, self.quanta, shifted) for shifted in (False, True)]
             level.feat = stage(level.feat, pairs)
         for at in reversed(range(len(self.up))):
-            levels[at].feat = self.up[at](levels[at + 1], levels[at])
+            levels[at] = self.up[at](levels[at + 1], levels[at])
         return Features(self.last(levels[0].feat), levels)

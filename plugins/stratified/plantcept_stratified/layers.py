@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from timm.layers import DropPath, Mlp
+from timm.layers import DropPath
 from torch import Tensor, nn
 
 from plantcept import Point
-from plantcept.nn import Pairs, TableAttention, interpolate, knn, neighbour_max
+from plantcept.nn import Linear, Pairs, TableAttention, TransitionUp, feed_forward, knn, neighbour_max
 
 _POOLED = 16  # neighbours
 
@@ -17,7 +17,7 @@ class Block(nn.Module):
     def __init__(self, channels: int, head_width: int, table_rows: int, mlp_ratio: float, drop_path: float) -> None:
         super().__init__()
         self.norm1, self.attention = nn.LayerNorm(channels), TableAttention(channels, head_width, table_rows)
-        self.norm2, self.mlp = nn.LayerNorm(channels), Mlp(channels, int(mlp_ratio * channels))
+        self.norm2, self.mlp = nn.LayerNorm(channels), feed_forward(channels, mlp_ratio)
         self.drop_path = DropPath(drop_path)
 
     def forward(self, feat: Tensor, pairs: Pairs) -> Tensor:
@@ -45,14 +45,10 @@ class Downsample(nn.Module):
         return coarse.with_feat(neighbour_max(self.proj(fine.feat), knn(fine, _POOLED, coarse)))
 
 
-class Upsample(nn.Module):
+class Upsample(TransitionUp):
     def __init__(self, coarse_channels: int, channels: int) -> None:
-        super().__init__()
-        self.from_coarse, self.from_skip = _normed_linear(coarse_channels, channels), _normed_linear(channels, channels)
-
-    def forward(self, coarse: Point, fine: Point) -> Tensor:
-        return self.from_skip(fine.feat) + interpolate(self.from_coarse(coarse.feat), coarse, fine, power=1)
+        super().__init__(coarse_channels, channels, _normed_linear)
 
 
 def _normed_linear(in_channels: int, out_channels: int, bias: bool = True) -> nn.Sequential:
-    return nn.Sequential(nn.LayerNorm(in_channels), nn.Linear(in_channels, out_channels, bias))
+    return nn.Sequential(nn.LayerNorm(in_channels), Linear(in_channels, out_channels, bias))

@@ -126,5 +126,5 @@ class Swin3D(nn.Module, Backbone):
             pairs.append([signal_pairs(levels[at], window, columns, shifted) for shifted in shifts])
             levels[at].feat = self.encoder[at](levels[at].feat, pairs[at])
         for at in reversed(range(len(self.up))):
-            levels[at].feat = self.decoder[at](self.up[at](levels[at + 1], levels[at]), pairs[at][0])
+            levels[at].feat = self.decoder[at](self.up[at](levels[at + 1], levels[at]).feat, pairs[at][0])
         return Features(self.last(levels[0].feat).index_select(0, voxel), levels)

@@ -1,0 +1,20 @@
+"""What the losses of heads need to know of a batch's labels."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+from plantcept.point import IGNORE, Point
+
+
+def batch_organs(point: Point) -> Tensor:
+    """A number for each point's organ, which no other cloud of the batch uses; 0 for none. Some numbers are skipped."""
+    return torch.where(point.instance >= 0, point.instance * len(point.offset) + point.batch + 1, 0)
+
+
+def has_known_organ(point: Point) -> Tensor:
+    """Which points are of an organ, or surely of none. One of an organ's class that was given to none is neither."""
+    in_organ = point.instance >= 0
+    has_organs = torch.bincount(point.segment[in_organ], minlength=max(int(point.segment.max()), 0) + 1) > 0
+    return in_organ | ((point.segment != IGNORE) & ~has_organs[point.segment])
