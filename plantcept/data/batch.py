@@ -51,7 +51,10 @@ def joined(views: Sequence[TensorView], inputs: Sequence[str], voxel: float) -> 
 
 
 def _batch_rows(tables: Sequence[Tensor], starts: Sequence[int]) -> Tensor:
-    return torch.cat([table + start for table, start in zip(tables, starts, strict=True)]).long()
+    rows = torch.cat(list(tables))
+    for own, start in zip(rows.tensor_split(starts[1:])[1:], starts[1:], strict=True):
+        own += start
+    return rows.long()
 
 
 def _labels(views: Sequence[TensorView]) -> dict[str, Tensor]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -51,16 +51,12 @@ def _finite(view: TensorView, values: Tensor | None) -> Tensor:
     return torch.zeros_like(view.coord) if values is None else values.nan_to_num(posinf=0, neginf=0)
 
 
-def _xyz(view: TensorView) -> Tensor:
-    return view.coord / view.radius
-
-
 def _position(view: TensorView) -> Tensor:
-    return torch.cat([_xyz(view), (view.radius / 25).log().expand(len(view), 1)], dim=1)
+    return torch.cat([view.xyz.T, (view.radius / 25).log().expand(1, len(view))]).T
 
 
 def _distance(view: TensorView) -> Tensor:
-    return _xyz(view).square_().sum(dim=1, keepdim=True).sqrt_().mul_(2).sub_(2)
+    return view.xyz.square().sum(dim=1, keepdim=True).sqrt_().mul_(2).sub_(2)
 
 
 def _color(view: TensorView) -> Tensor:
@@ -82,8 +78,8 @@ def _age(view: TensorView) -> Tensor:
     return view.beside(np.array([np.log1p(days) - 2.5, min(days, 200) / 40 - 1, 1]))
 
 
-_MAKERS = {
-    "xyz": _xyz,
+_MAKERS: dict[str, Callable[[TensorView], Tensor]] = {
+    "xyz": lambda view: view.xyz,
     "position": _position,
     "distance": _distance,
     "color": _color,

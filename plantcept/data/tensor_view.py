@@ -58,9 +58,14 @@ class TensorView:
         size = torch.linalg.vector_norm(self.coord - self.coord.mean(dim=0)) * len(self) ** -0.5
         return size.masked_fill(size < 1e-9, 1)
 
+    @cached_property
+    def xyz(self) -> Tensor:
+        return self.coord / self.radius
+
     def beside(self, values: np.ndarray) -> Tensor:
         """Some numbers from the host on this view's device, without waiting for it."""
-        return torch.from_numpy(values).to(self.coord.device, non_blocking=True)
+        tensor = torch.from_numpy(values)
+        return tensor if self.coord.is_cpu else tensor.to(self.coord.device, non_blocking=True)
 
     def to(self, device: torch.device) -> TensorView:
         return (

@@ -21,6 +21,7 @@ from plantcept.point import Point
 _STRETCH, _SCALE, _TILT, _BEND = 0.15, 0.2, 0.15, 0.04
 _ORGAN_SWING, _ORGAN_SCALE = 0.22, 0.15
 _SPARSEST = 0.15
+_SPACING_POINTS = 512  # enough for a median, beside the random change of scale
 _WITHHELD_SHARE = 0.15  # of the views, for each optional input, so that the model also serves scans without it
 _AGE_SPREAD = 0.1
 
@@ -58,7 +59,8 @@ def _relinked(view: TensorView) -> TensorView:
     """With the neighbours that its points now have, and in units of their spacing, which is still near 1."""
     point = Point(coord=view.coord, offset=view.beside(np.array([len(view)])))
     rows = knn(point, view.neighbour.shape[1] + 1)[:, 1:]
-    steps = view.coord.index_select(0, rows[:, :4].flatten()).view(len(view), -1, 3).sub_(view.coord[:, None])
+    some = slice(None, None, len(view) // _SPACING_POINTS + 1)
+    steps = view.coord[rows[some, :4]] - view.coord[some, None]
     spacing = torch.linalg.vector_norm(steps, dim=2).mean(dim=1).median()
     return replace(view, coord=view.coord / spacing.clamp(min=0.5), neighbour=rows.int())
 
@@ -93,4 +95,5 @@ def _with_varied_inputs(view: TensorView, rng: np.random.Generator) -> TensorVie
         varied["color"] = (view.color * view.beside(gain)).add_(rng.normal(0, 0.03)).clamp_(0, 1)
     if view.age is not None:
         varied["age"] = view.age * np.exp(rng.normal(0, _AGE_SPREAD))
-    return replace(view, **varied | {name: None for name in OPTIONAL if rng.random() < _WITHHELD_SHARE})
+    varied |= {name: None for name in OPTIONAL if rng.random() < _WITHHELD_SHARE}
+    return replace(view, **varied)

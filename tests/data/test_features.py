@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 import plantcept
@@ -10,7 +11,7 @@ from plantcept.data.describing import point_features
 from plantcept.data.features import CHANNELS
 from plantcept.data.tensor_view import TensorView
 from plantcept.data.view import View
-from plantcept.training.augment import posed
+from plantcept.training.augment import organ_bases, posed, with_organs_swung
 
 
 def with_normals(cloud):
@@ -60,3 +61,20 @@ def test_colour_that_shows_the_labels_never_reaches_a_network(seedling, quick, t
     cloud = seedling(0)
     plantcept.write(replace(cloud, color=np.eye(3)[cloud.instance % 3]), tmp_path / "a.ply")
     assert "color" not in quick(tmp_path / "a.ply", labels=None).plan.inputs
+
+
+def test_an_organ_swings_about_its_base_and_finds_its_new_neighbours(seedling):
+    cloud = seedling(0)
+    view = TensorView.of(View.of(cloud, 11), cloud.classes)
+    bases = organ_bases(view)
+    swung = with_organs_swung(view, bases, np.random.default_rng(0))
+    before, after, organ = view.coord.numpy(), swung.coord.numpy(), view.instance.numpy() + 1
+    after = after * before[0, 0] / after[0, 0]  # the stem only changes its unit
+    is_still = np.isnan(bases[organ, 0])  # the stem, and leaves that do not touch it
+    assert np.allclose(after[is_still], before[is_still]) and is_still[organ == 0].all() and not is_still.all()
+    for number in np.unique(organ[~is_still]):
+        base = bases[number]
+        old, new = before[organ == number] - base, after[organ == number] - base
+        growth = np.linalg.norm(new) / np.linalg.norm(old)
+        assert np.allclose(new @ new.T, growth**2 * old @ old.T) and not np.allclose(new, growth * old)
+    assert np.array_equal(swung.neighbour, KDTree(after).query(after, 12)[1][:, 1:])

@@ -126,7 +126,7 @@ def clouds(sizes, device, seed=0):
 def test_nearest_rows_are_those_of_the_host(count):
     def run(device):
         return [
-            knn(clouds([270, 1, 7], device), count, clouds([17, 2, 16], device, 1)),
+            knn(clouds([50, 1, 7], device), count, clouds([33, 2, 32], device, 1)),
             knn(clouds([9], device), count),
         ]
 
@@ -136,7 +136,7 @@ def test_nearest_rows_are_those_of_the_host(count):
 @pytest.mark.parametrize("radius", [0.1, 3.0, 30.0])
 def test_balls_are_those_of_the_host(radius):
     def run(device):
-        point, queries = clouds([270, 1, 7], device), clouds([17, 2, 16], device, 1)
+        point, queries = clouds([70, 1, 7], device), clouds([33, 2, 32], device, 1)
         return [ball_query(point, radius, 12, queries), ball_query(clouds([9], device), radius, 3)]
 
     assert all(torch.equal(*pair) for pair in both(run))

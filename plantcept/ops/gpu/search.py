@@ -12,17 +12,17 @@ from torch import Tensor
 from plantcept.ops.gpu import search_kernels
 from plantcept.point import Point
 
-_QUERIES, _POINTS = 16, 128  # measured against each other at once
+_QUERIES, _POINTS = 32, 16  # that one warp measures against each other at once
 _SAMPLED_POINTS, _SAMPLING_WARPS = 2048, 16
 
 
 def farthest_rows(point: Point, counts: Sequence[int]) -> Tensor:
-    coord = point.coord.detach().contiguous()
-    gaps = coord.new_full((len(coord),), torch.inf, dtype=torch.float64)
-    rows, ends = point.offset.new_empty(sum(counts)), point.offset.new_tensor(list(accumulate(counts)))
+    coord, offset = _operands(point)
+    gaps = coord.new_full((len(coord),), torch.inf)
+    rows, ends = offset.new_empty(sum(counts)), offset.new_tensor(list(accumulate(counts)))
     with torch.cuda.device_of(coord):
         search_kernels.farthest[(len(counts),)](
-            coord, point.offset.contiguous(), gaps, rows, ends, _SAMPLED_POINTS, num_warps=_SAMPLING_WARPS
+            coord, offset, gaps, rows, ends, _SAMPLED_POINTS, num_warps=_SAMPLING_WARPS
         )
     return rows[rows >= 0]
 
@@ -40,10 +40,12 @@ def _searched(kernel: Any, point: Point, count: int, queries: Point, **own: obje
     clouds, rows = len(point.offset), point.coord.new_empty(len(queries.coord), count, dtype=torch.long)
     if len(queries.offset) != clouds:
         raise ValueError(f"{len(queries.offset)} clouds of queries do not fit {clouds} of points")
-    tensors = (each.detach().contiguous() for each in (point.coord, point.offset, queries.coord, queries.offset))
+    programs = len(rows) // _QUERIES + clouds  # enough for clouds of any sizes, which only the device knows
+    tensors = *_operands(point), *_operands(queries), rows
     with torch.cuda.device_of(rows):
-        # Enough programs for clouds of any sizes, which only the device knows.
-        kernel[(len(rows) // _QUERIES + clouds,)](
-            *tensors, rows, clouds, count, QUERIES=_QUERIES, POINTS=_POINTS, **own
-        )
+        kernel[(programs,)](*tensors, clouds, count, QUERIES=_QUERIES, POINTS=_POINTS, num_warps=1, **own)
     return rows
+
+
+def _operands(point: Point) -> tuple[Tensor, Tensor]:
+    return point.coord.detach().double().contiguous(), point.offset.contiguous()

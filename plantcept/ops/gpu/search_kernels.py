@@ -1,4 +1,7 @@
-"""Searches that measure every point of a cloud. Distances are float64, as on the host, so the rows are the same."""
+"""Searches that measure every point of a cloud. Points are float64, as on the host, so the rows are the same.
+
+Queries run along a tile's last axis, which gives each its own thread.
+"""
 # mypy: disable-error-code="import-untyped, import-not-found"
 
 from __future__ import annotations
@@ -13,8 +16,7 @@ _NO_ROW = tl.constexpr(2**31 - 1)
 @triton.jit
 def _position(coord: tl.tensor, row: tl.tensor, is_row: tl.tensor) -> tuple[tl.tensor, tl.tensor, tl.tensor]:
     own = coord + 3 * row
-    x, y, z = tl.load(own, is_row, 0.0), tl.load(own + 1, is_row, 0.0), tl.load(own + 2, is_row, 0.0)
-    return x.to(tl.float64), y.to(tl.float64), z.to(tl.float64)
+    return tl.load(own, is_row, 0.0), tl.load(own + 1, is_row, 0.0), tl.load(own + 2, is_row, 0.0)
 
 
 @triton.jit
@@ -31,22 +33,22 @@ def _span(offset: tl.tensor, cloud: tl.tensor) -> tuple[tl.tensor, tl.tensor]:
 
 @triton.jit
 def _own_queries(offset: tl.tensor, clouds: tl.tensor, QUERIES: tl.constexpr) -> tuple[tl.tensor, tl.tensor, tl.tensor]:
-    """This program's cloud, its column of queries, and which of them exist. Each cloud begins a new program."""
+    """This program's cloud, its queries, and which of them exist. Each cloud begins a new program."""
     cloud, first, stop, before = 0, 0, 0, tl.program_id(0)
     for other in range(clouds):
         start, end = _span(offset, other)
         if before >= 0:
             cloud, first, stop = other, start + before * QUERIES, end
         before -= tl.cdiv(end - start, QUERIES)
-    query = first + tl.arange(0, QUERIES)[:, None]
+    query = first + tl.arange(0, QUERIES)[None, :]
     return cloud, query, query < stop
 
 
 @triton.jit
 def _least(values: tl.tensor, labels: tl.tensor) -> tuple[tl.tensor, tl.tensor]:
     """For each query, its least value and the lowest label that has it."""
-    least = tl.min(values, 1, keep_dims=True)
-    return least, tl.min(tl.where(values == least, labels, _NO_ROW), 1, keep_dims=True)
+    least = tl.min(values, 0, keep_dims=True)
+    return least, tl.min(tl.where(values == least, labels, _NO_ROW), 0, keep_dims=True)
 
 
 @triton.jit(do_not_specialize=["clouds", "count"])
@@ -58,18 +60,18 @@ def nearest(
     cloud, query, is_query = _own_queries(centre_offset, clouds, QUERIES)
     start, stop = _span(offset, cloud)
     x, y, z = _position(centres, query, is_query)
-    slot = tl.arange(0, SLOTS)[None, :]
+    slot = tl.arange(0, SLOTS)[:, None]
     kept = tl.where(is_query & (slot < count), _FAR, -1.0).to(tl.float64)  # nothing is nearer than -1
-    kept_row = tl.zeros((QUERIES, SLOTS), tl.int32) + start
-    worst = tl.max(kept, 1, keep_dims=True)
+    kept_row = tl.zeros((SLOTS, QUERIES), tl.int32) + start
+    worst = tl.max(kept, 0, keep_dims=True)
     for first in range(start, stop, POINTS):
-        row = first + tl.arange(0, POINTS)[None, :]
+        row = first + tl.arange(0, POINTS)[:, None]
         squared = _squared(coord, row, stop, x, y, z)
         while tl.max((squared < worst).to(tl.int32)) > 0:
             least, best = _least(squared, row)
-            is_swapped = (least < worst) & (slot == tl.max(tl.where(kept == worst, slot, 0), 1, keep_dims=True))
+            is_swapped = (least < worst) & (slot == tl.max(tl.where(kept == worst, slot, 0), 0, keep_dims=True))
             kept, kept_row = tl.where(is_swapped, least, kept), tl.where(is_swapped, best, kept_row)
-            squared, worst = tl.where(row == best, _FAR, squared), tl.max(kept, 1, keep_dims=True)
+            squared, worst = tl.where(row == best, _FAR, squared), tl.max(kept, 0, keep_dims=True)
 
     kept = tl.where(slot < count, kept, _FAR)
     _, padding = _least(kept, kept_row)
@@ -90,14 +92,14 @@ def within(
     x, y, z = _position(centres, query, is_query)
     own, limit, first = out + query.to(tl.int64) * count, tl.load(reach), start
     members = tl.where(is_query, 0, count)
-    closest, padding = tl.full((QUERIES, 1), _FAR, tl.float64), tl.zeros((QUERIES, 1), tl.int32) + start
+    closest, padding = tl.full((1, QUERIES), _FAR, tl.float64), tl.zeros((1, QUERIES), tl.int32) + start
     while (first < stop) & (tl.min(members) < count):
-        row = first + tl.arange(0, POINTS)[None, :]
+        row = first + tl.arange(0, POINTS)[:, None]
         squared = _squared(coord, row, stop, x, y, z)
         is_inside = (squared <= limit) & (row < stop)
-        place = members + tl.cumsum(is_inside.to(tl.int32), 1) - 1
-        tl.store(own + place, tl.broadcast_to(row, (QUERIES, POINTS)), is_inside & (place < count))
-        members += tl.sum(is_inside.to(tl.int32), 1, keep_dims=True)
+        place = members + tl.cumsum(is_inside.to(tl.int32), 0) - 1
+        tl.store(own + place, tl.broadcast_to(row, (POINTS, QUERIES)), is_inside & (place < count))
+        members += tl.sum(is_inside.to(tl.int32), 0, keep_dims=True)
         # With all members at one distance, the closest row is the first member, or else the nearest point.
         least, best = _least(tl.where(is_inside, 0.0, squared), row)
         closest, padding = tl.minimum(least, closest), tl.where(least < closest, best, padding)
