@@ -30,9 +30,8 @@ def test_a_labelled_row_is_noticed_and_measured_from_the_local_ground(rows, tmp_
 def test_plants_are_followed_grouped_and_compared_without_a_model(rows, tmp_path):
     for seed, bed in enumerate(["dry", "wet"]):
         cloud, _, heights = rows(1, 4, seed)
-        late = cloud.coord * [1, 1, 1.5]
-        plantcept.write(Cloud(cloud.coord[cloud.fields["truth"] != 0], unit="mm"), tmp_path / "in" / f"{bed}_D10.ply")
-        plantcept.write(Cloud(late, unit="mm"), tmp_path / "in" / f"{bed}_D20.ply")
+        plantcept.write(cloud[cloud.fields["truth"] != 0], tmp_path / "in" / f"{bed}_D10.ply")
+        plantcept.write(replace(cloud, coord=cloud.coord * [1, 1, 1.5]), tmp_path / "in" / f"{bed}_D20.ply")
     (tmp_path / "groups.csv").write_text("plant,water\ndry,little\nwet,much\n")
     (tmp_path / "ruler.csv").write_text(f"plant,date,plant_height (mm)\nwet/plant_0002,D10,{heights[2]}\n")
     tables = {"groups": tmp_path / "groups.csv", "reference": tmp_path / "ruler.csv"}

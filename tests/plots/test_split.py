@@ -84,17 +84,17 @@ def test_a_trained_model_splits_in_tiles_of_one_scale(rows, tmp_path, monkeypatc
         plantcept.write(labelled, tmp_path / "train" / f"plot{seed}.ply")
     run = plantcept.train(tmp_path / "train", steps=1, batch=1, views=1, points=3000, out=tmp_path / "run")
 
-    field, spacings, segment = rows(4, 12)[0], [], Segmenter.__call__
+    field, spacings, label = rows(4, 12)[0], [], Segmenter.label
     tree = learnt.KDTree(disk.FieldInMemory(field).upright(field.coord))
 
-    def oracle(segmenter, sample, **options):
+    def oracle(segmenter, sample, predicted):
         spacings.append(np.median(learnt.KDTree(sample.coord).neighbours(2)[0][:, 1]))
         truth = field.fields["truth"][tree.nearest(sample.coord, 1)[1][:, 0]]
-        found = segment(segmenter, sample, **options)
+        found = label(segmenter, sample, predicted)
         cloud = replace(found.cloud, segment=(truth >= 0).astype(int), instance=truth)
         return replace(found, cloud=cloud, scores=np.full(48, 0.25))
 
-    monkeypatch.setattr(Segmenter, "__call__", oracle)
+    monkeypatch.setattr(Segmenter, "label", oracle)
     plantcept.write(Cloud(field.coord), tmp_path / "field.ply")
     positions = plantcept.split(tmp_path / "field.ply", weights=run, out=tmp_path / "out")
     assert len(positions) == 48 and all(each.score == 0.25 and 1000 < each.points < 1350 for each in positions)
