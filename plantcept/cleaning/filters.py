@@ -48,7 +48,8 @@ def voxel_filter(coord: np.ndarray, edge: float | None = None) -> np.ndarray:
     centroids, voxel = voxel_means(place, max(edge, _FINEST * place.max()))
     offsets = place - centroids.take(voxel, axis=0)
     nearness = -np.einsum("nd,nd->n", offsets, offsets)
-    rows = np.flatnonzero(nearness == greatest(voxel, nearness, len(centroids))[voxel])
+    # Two points are equally near to their centroid. The first stays, and rounding does not choose.
+    rows = np.flatnonzero(nearness >= (1 + 1e-6) * greatest(voxel, nearness, len(centroids))[voxel])
     kept = np.zeros(len(coord), bool)
     kept[rows[np.unique(voxel[rows], return_index=True)[1]]] = True
     return kept

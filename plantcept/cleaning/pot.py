@@ -60,7 +60,7 @@ class Pot:
         turn = np.linspace(-np.pi, np.pi, 180, endpoint=False)
         around = np.array([np.cos(turn), np.sin(turn)])
         outline = wall.radius_at(turn) * around
-        widths = np.ptp(outline.T @ around, axis=0) * (median(edges) if edges else self.outer[-1])
+        widths = np.ptp(outline.T @ around, axis=0) * (np.median(edges) if edges else self.outer[-1])
         return float(widths.mean() if widths.max() < 1.12 * widths.min() else widths.min())
 
 

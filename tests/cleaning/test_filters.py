@@ -91,3 +91,7 @@ def test_the_colour_filter_removes_soil_but_spares_berries_flowers_and_patches(i
 def test_voxels_far_finer_than_the_scan_drop_only_twins(edge):
     lattice = CLOUDS["lattice"] * 2.0**32 * 1e-9
     assert voxel_filter(np.r_[lattice, lattice], edge).tolist() == [True] * len(lattice) + [False] * len(lattice)
+
+
+def test_the_voxel_filter_keeps_the_same_points_in_any_unit():
+    np.testing.assert_array_equal(voxel_filter(CLOUDS["sheet"], 0.02), voxel_filter(CLOUDS["sheet"] * 25.4, 0.508))
