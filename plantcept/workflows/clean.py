@@ -22,7 +22,6 @@ from plantcept.data.prepare import mapped
 from plantcept.errors import PlantceptError
 from plantcept.failures import Failures
 from plantcept.io import write
-from plantcept.picture import save_picture
 from plantcept.splats import is_splats
 from plantcept.traits.upright import foot_of, frame
 from plantcept.workflows.outputs import name_outputs
@@ -63,6 +62,8 @@ def clean(
             part = chosen.apply(cloud, found.part)
             said = [counted(len(cloud), "point"), describe_removed(part) or "nothing removed"]
             if picture:
+                from plantcept.picture import save_picture  # which is slow to import
+
                 axis = cloud.up or (None if found.up is None else nearest_axis(found.up))
                 parts = replace(cloud, segment=np.where(part == Part.STRAY, REMOVED, part), instance=None)
                 save_picture(replace(parts, classes=_PARTS, up=axis), Path(out, f"{scan.name}.png"))

@@ -17,7 +17,6 @@ from plantcept.growth.curves import day_number
 from plantcept.interfaces import Scan
 from plantcept.io import write
 from plantcept.labels.plots import PLANT
-from plantcept.picture import save_picture
 from plantcept.plots.disk import open_field
 from plantcept.plots.field import Field
 from plantcept.plots.splitter import Splitter
@@ -85,6 +84,8 @@ def _write_plants(
             out / scan.name, {file: out / f"{own.name}.{format}" for file, own in zip(files, named, strict=True)}
         )
     if picture:
+        from plantcept.picture import save_picture  # which is slow to import
+
         instance = np.repeat(np.arange(len(drawn)), list(map(len, drawn)))
         plants = Cloud(np.vstack(drawn), segment=np.full(len(instance), PLANT.id), instance=instance, classes=(PLANT,))
         save_picture(plants, out / f"{scan.name}.png")
