@@ -8,6 +8,7 @@ from numba import njit, prange, uint64
 from torch import Tensor
 
 from plantcept.ops.host import suits_kernels
+from plantcept.ops.products import product
 from plantcept.point import Point
 
 _PAIRS_AT_ONCE = {"cpu": 1 << 19}  # what a core's cache holds; other devices take far more
@@ -22,9 +23,10 @@ def feature_knn(feat: Tensor, point: Point, count: int) -> Tensor:
     for span in point.spans():
         cloud, found = feat[span] - feat[span].mean(dim=0), min(count, span.stop - span.start)
         lengths, step = cloud.square().sum(dim=1), -(-_PAIRS_AT_ONCE.get(feat.device.type, 1 << 26) // len(cloud))
+        others = (-2 * cloud.T).contiguous()
         for queries, part in zip(cloud.split(step), table[span].split(step), strict=True):
             # A query's own squared length is left out, since it changes no order.
-            part[:, :found] = span.start + _lowest(torch.addmm(lengths, queries, cloud.T, alpha=-2), found)
+            part[:, :found] = span.start + _lowest(product(queries, others, lengths), found)
             part[:, found:] = part[:, :1].clone()
     return table
 

@@ -9,13 +9,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from numba import njit, prange
 from torch import Tensor
-from torch.nn import functional as F
 
+from plantcept.ops import grouping_kernels as kernels
 from plantcept.ops.host import as_array, suits_kernels
-from plantcept.ops.lanes import WIDTH, add_to, channel_cuts, if_above, if_equal, load, spread, store
-from plantcept.ops.products import product
+from plantcept.ops.lanes import channel_cuts
 
 
 def group(feat: Tensor, rows: Tensor, minus: Tensor | None = None) -> Tensor:
@@ -38,14 +36,22 @@ def member_max(groups: Tensor) -> Tensor:
 
 def neighbour_sum(feat: Tensor, rows: Tensor, weight: Tensor) -> Tensor:
     """M x G x C: for each of G sets of weights, given as M x K x G, the weighted sum of a group's rows."""
-    if weight.shape[2] == 1 and suits_kernels(feat) and not weight.requires_grad:
-        return _Sum.apply(feat, rows, weight[..., 0])[:, None]
-    return product(weight.mT, group(feat, rows))
+    if weight.shape[:2] != rows.shape:
+        raise ValueError(f"weights of {tuple(weight.shape)} do not fit rows of {tuple(rows.shape)}")
+    return _Sum.apply(feat, rows, weight) if suits_kernels(feat) else weight.mT @ group(feat, rows)
 
 
 def _gathered(feat: Tensor, rows: Tensor, minus: Tensor | None) -> Tensor:
     out = feat.index_select(0, rows.flatten()).view(*rows.shape, feat.shape[1])
     return out if minus is None else out.sub_(minus[:, None])
+
+
+def _checked(rows: Tensor, feat: Tensor) -> np.ndarray:
+    """The kernels trust their indices."""
+    table = as_array(rows.long())
+    if len(table) and table.view(np.uint64).max() >= len(feat):
+        raise IndexError(f"rows run from {table.min()} to {table.max()}, but there are {len(feat)} points")
+    return table
 
 
 class _Group(torch.autograd.Function):
@@ -56,7 +62,8 @@ class _Group(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, Tensor | None]:
-        to_feat = _scattered(grad.reshape(ctx.rows.size, ctx.shape[1]), ctx.rows.reshape(-1, 1), None, ctx.shape)
+        to_feat = grad.new_zeros(ctx.shape)
+        kernels.scatter(as_array(grad.flatten(0, -2)), ctx.rows.ravel(), to_feat.numpy(), channel_cuts(ctx.shape[1]))
         return to_feat, None, -grad.sum(dim=1) if ctx.needs_input_grad[2] else None
 
 
@@ -64,64 +71,31 @@ class _Max(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, feat: Tensor, rows: Tensor) -> Tensor:
         peak = feat.new_empty(len(rows), feat.shape[1])
-        ctx.rows, ctx.winner, ctx.shape = as_array(rows.long()), torch.empty_like(peak).numpy(), feat.shape
-        _max(as_array(feat), ctx.rows, peak.numpy(), ctx.winner)
+        ctx.rows, ctx.winner, ctx.shape = _checked(rows, feat), torch.empty_like(peak).numpy(), feat.shape
+        kernels.maxima(as_array(feat), ctx.rows, peak.numpy(), ctx.winner)
         return peak
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
         to_feat = grad.new_zeros(ctx.shape)
-        _to_winners(as_array(grad), ctx.rows, ctx.winner, to_feat.numpy(), channel_cuts(ctx.shape[1]))
+        kernels.to_winners(as_array(grad), ctx.rows, ctx.winner, to_feat.numpy(), channel_cuts(ctx.shape[1]))
         return to_feat, None
 
 
 class _Sum(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, feat: Tensor, rows: Tensor, weight: Tensor) -> Tensor:
-        ctx.rows, ctx.weight, ctx.shape = as_array(rows.long()), as_array(weight), feat.shape
-        return F.embedding_bag(rows, feat.detach().contiguous(), per_sample_weights=weight, mode="sum")
+        ctx.save_for_backward(feat if weight.requires_grad else None, weight)
+        ctx.rows, ctx.shape = _checked(rows, feat), feat.shape
+        sums = feat.new_empty(len(rows), weight.shape[2], feat.shape[1])
+        kernels.weighted_sums(as_array(feat), ctx.rows, as_array(weight), sums.numpy())
+        return sums
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
-        return _scattered(grad, ctx.rows, ctx.weight, ctx.shape), None, None
-
-
-def _scattered(grad: Tensor, rows: np.ndarray, weight: np.ndarray | None, shape: torch.Size) -> Tensor:
-    to_feat = grad.new_zeros(shape)
-    _scatter(as_array(grad), rows, weight, to_feat.numpy(), channel_cuts(shape[1]))
-    return to_feat
-
-
-@njit(cache=True, parallel=True)
-def _scatter(
-    grad: np.ndarray, rows: np.ndarray, weight: np.ndarray | None, to_feat: np.ndarray, cuts: np.ndarray
-) -> None:
-    for share in prange(len(cuts) - 1):
-        for source in range(len(rows)):
-            for column in range(rows.shape[1]):
-                row, factor = rows[source, column], np.float32(1) if weight is None else weight[source, column]
-                for channel in range(cuts[share], cuts[share + 1], WIDTH):
-                    add_to(to_feat, (row, channel), factor * load(grad, (source, channel)))
-
-
-@njit(cache=True, parallel=True)
-def _max(feat: np.ndarray, rows: np.ndarray, peak: np.ndarray, winner: np.ndarray) -> None:
-    """`winner` is the column of `rows`, as a float."""
-    for centre in prange(len(rows)):
-        for channel in range(0, feat.shape[1], WIDTH):
-            best, holder = load(feat, (rows[centre, 0], channel)), spread(0)
-            for column in range(1, rows.shape[1]):
-                value = load(feat, (rows[centre, column], channel))
-                best, holder = if_above(value, best, value, best), if_above(value, best, column, holder)
-            store(peak, (centre, channel), best)
-            store(winner, (centre, channel), holder)
-
-
-@njit(cache=True, parallel=True)
-def _to_winners(grad: np.ndarray, rows: np.ndarray, winner: np.ndarray, to_feat: np.ndarray, cuts: np.ndarray) -> None:
-    for share in prange(len(cuts) - 1):
-        for centre in range(len(rows)):
-            for channel in range(cuts[share], cuts[share + 1], WIDTH):
-                incoming, holder = load(grad, (centre, channel)), load(winner, (centre, channel))
-                for column in range(rows.shape[1]):
-                    add_to(to_feat, (rows[centre, column], channel), if_equal(holder, column, incoming, 0))
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, Tensor | None]:
+        (feat, weight), grads, to_feat, to_weight = ctx.saved_tensors, as_array(grad), grad.new_zeros(ctx.shape), None
+        kernels.to_terms(grads, ctx.rows, as_array(weight), to_feat.numpy(), channel_cuts(ctx.shape[1]))
+        if feat is not None:
+            to_weight = weight.new_empty(weight.shape)
+            kernels.to_weights(grads, ctx.rows, as_array(feat), to_weight.numpy())
+        return to_feat, None, to_weight

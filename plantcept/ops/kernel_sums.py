@@ -9,6 +9,7 @@ import torch
 from numba import njit, prange, uint64
 from numba.cpython.unsafe.numbers import trailing_zeros
 from torch import Tensor
+from torch.nn import functional as F
 
 from plantcept.ops.grouping import neighbour_sum
 from plantcept.ops.host import as_array, suits_kernels
@@ -17,13 +18,15 @@ from plantcept.ops.levels import offsets
 from plantcept.ops.search import is_padding
 from plantcept.point import Point
 
+_OUT_OF_REACH = 1e18
 _SHARES = 16  # of the centres, each with scratch space of its own
 
 
 def kernel_sums(point: Point, rows: Tensor, centres: Point, kernel: Tensor, influence: float) -> Tensor:
     """M x G x C: for each of G kernel points, the sum of a group's features, each fading linearly with its distance."""
-    if suits_kernels(point.feat):
-        geometry = (each.contiguous().numpy() for each in (point.coord, rows, centres.coord, kernel.T))
+    if suits_kernels(point.feat) and len(kernel) <= WIDTH:
+        lanes = F.pad(kernel.T, (0, WIDTH - len(kernel)), value=_OUT_OF_REACH)
+        geometry = (each.contiguous().numpy() for each in (point.coord, rows, centres.coord, lanes))
         return _Sums.apply(point.feat, (*geometry, np.float32(influence)), (len(rows), len(kernel)))
     distance = (offsets(point, rows, centres)[:, :, None] - kernel).norm(dim=3)
     return neighbour_sum(point.feat, rows, (1 - distance / influence).relu_() * ~is_padding(rows)[..., None])
@@ -43,34 +46,47 @@ class _Sums(torch.autograd.Function):
         return to_feat, None, None
 
 
-@njit(cache=True)
-def _link(centre: int, geometry: tuple, squared: np.ndarray, links: np.ndarray, weights: np.ndarray) -> int:
-    """List the row and the kernel point of each pair that is near, with its weight, and return their number."""
+@njit(cache=True, inline="always")
+def _mark(centre: int, geometry: tuple, squared: np.ndarray, words: np.ndarray) -> None:
+    """Each member's squared distance to each kernel point, and a bit for each that is near, in the same order.
+
+    Going by the bits of a word costs one unpredictable branch for several members.
+    """
     coord, rows, centres, kernel, influence = geometry
-    found = uint64(0)
-    for member in range(rows.shape[1]):
-        row = rows[centre, member]
-        if member and row == rows[centre, 0]:
-            continue
-        for first in range(0, kernel.shape[1], WIDTH):
-            x = coord[row, 0] - centres[centre, 0] - load(kernel, (0, first))
-            y = coord[row, 1] - centres[centre, 1] - load(kernel, (1, first))
-            z = coord[row, 2] - centres[centre, 2] - load(kernel, (2, first))
-            gaps = x * x + y * y + z * z
-            store(squared, (0,), gaps)
-            near = lanes_above(influence * influence, gaps) & (1 << min(kernel.shape[1] - first, WIDTH)) - 1
-            while near:
-                lane, near = trailing_zeros(near), near & near - 1
-                links[found, 0], links[found, 1] = row, first + lane
-                weights[found] = np.float32(1) - np.sqrt(squared[lane]) / influence
-                found += uint64(1)
-    return found
+    for word in range(len(words)):
+        words[word] = 0
+    for member in range(uint64(rows.shape[1])):
+        row = uint64(rows[centre, member])
+        x = coord[row, 0] - centres[centre, 0] - load(kernel, (0, 0))
+        y = coord[row, 1] - centres[centre, 1] - load(kernel, (1, 0))
+        z = coord[row, 2] - centres[centre, 2] - load(kernel, (2, 0))
+        gaps, first = x * x + y * y + z * z, WIDTH * np.intp(member)
+        store(squared, (first,), gaps)
+        is_real = (member == 0) | (rows[centre, member] != rows[centre, 0])
+        words[uint64(first // 64)] |= lanes_above(influence * influence, gaps) * is_real << first % 64
 
 
-@njit(cache=True)
-def _scratch(geometry: tuple) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    most = geometry[1].shape[1] * geometry[3].shape[1]
-    return np.empty(WIDTH, np.float32), np.empty((most, 2), np.intp), np.empty(most, np.float32)
+@njit(cache=True, error_model="numpy")
+def _carry(
+    feat: np.ndarray, sums: np.ndarray, back: bool, centres: tuple[int, int], channels: tuple[int, int], geometry: tuple
+) -> None:
+    """Add the rows of points to those of the kernel points that they are near, or the other way if `back`."""
+    rows, fading = geometry[1], np.float32(1) / geometry[4]
+    squared = np.empty(rows.shape[1] * WIDTH, np.float32)
+    words = np.empty(-(-len(squared) // 64), np.int64)
+    for centre in range(centres[0], centres[1]):
+        _mark(centre, geometry, squared, words)
+        for word in range(len(words)):
+            bits = words[word]
+            while bits:
+                link, bits = uint64(64 * word + trailing_zeros(bits)), bits & bits - 1
+                row, place = rows[centre, link // uint64(WIDTH)], link % uint64(WIDTH)
+                weight = np.float32(1) - np.sqrt(squared[link]) * fading
+                for at in range(channels[0], channels[1], WIDTH):
+                    if back:
+                        add_to(feat, (row, at), weight * load(sums, (centre, place, at)))
+                    else:
+                        add_to(sums, (centre, place, at), weight * load(feat, (row, at)))
 
 
 @njit(cache=True, parallel=True)
@@ -79,12 +95,8 @@ def _gather(
     coord: np.ndarray, rows: np.ndarray, centres: np.ndarray, kernel: np.ndarray, influence: float,
 ) -> None:  # fmt: skip
     for share in prange(_SHARES):
-        geometry = coord, rows, centres, kernel, influence
-        squared, links, weights = _scratch(geometry)
-        for centre in range(len(sums) * share // _SHARES, len(sums) * (share + 1) // _SHARES):
-            for link in range(_link(centre, geometry, squared, links, weights)):
-                for at in range(0, feat.shape[1], WIDTH):
-                    add_to(sums, (centre, links[link, 1], at), weights[link] * load(feat, (links[link, 0], at)))
+        span = len(sums) * np.intp(share) // _SHARES, len(sums) * np.intp(share + 1) // _SHARES
+        _carry(feat, sums, False, span, (0, feat.shape[1]), (coord, rows, centres, kernel, influence))
 
 
 @njit(cache=True, parallel=True)
@@ -93,9 +105,5 @@ def _scatter(
     coord: np.ndarray, rows: np.ndarray, centres: np.ndarray, kernel: np.ndarray, influence: float,
 ) -> None:  # fmt: skip
     for share in prange(len(cuts) - 1):
-        geometry = coord, rows, centres, kernel, influence
-        squared, links, weights = _scratch(geometry)
-        for centre in range(len(grad)):
-            for link in range(_link(centre, geometry, squared, links, weights)):
-                for at in range(cuts[share], cuts[share + 1], WIDTH):
-                    add_to(to_feat, (links[link, 0], at), weights[link] * load(grad, (centre, links[link, 1], at)))
+        channels = cuts[share], cuts[share + 1]
+        _carry(to_feat, grad, True, (0, len(grad)), channels, (coord, rows, centres, kernel, influence))

@@ -70,7 +70,7 @@ def _emit_strip(builder: Any, operands: list[Any], rows: Any, depth: Any, counts
                 emit_store(builder, address, builder.load(total), count)
 
     done = index(0)
-    for height in TILE_ROWS, 2, 1:
+    for height in TILE_ROWS, 4, 1:
         stop = builder.sub(rows, builder.urem(builder.sub(rows, done), index(height)))
         with cgutils.for_range_slice(builder, done, stop, index(height)) as (first, _):
             emit_tile([builder.add(first, index(row)) for row in range(height)])

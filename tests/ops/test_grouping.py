@@ -38,6 +38,15 @@ def test_grouping_equals_indexing(point):
         )
 
 
+@pytest.mark.parametrize("row", [-1, 4])
+def test_a_row_that_does_not_exist_never_reaches_a_kernel(row):
+    feat, rows = torch.ones(4, 3), torch.tensor([[0, row]])
+    with pytest.raises(IndexError, match="4 points"):
+        ops.neighbour_max(feat, rows)
+    with pytest.raises(IndexError, match="4 points"):
+        ops.neighbour_sum(feat, rows, torch.ones(1, 2, 1))
+
+
 @pytest.mark.parametrize("name", ["sum", "mean", "max"])
 def test_segments_equal_a_loop(point, name):
     feat, index = point.feat, torch.randint(7, (301,)).to(point.feat.device)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from plantcept import Point
-from plantcept.nn import Linear, Propagation, feature_knn, group, interpolate, is_padding
+from plantcept.nn import Linear, Propagation, feature_knn, group, interpolate, is_padding, neighbour_sum
 from plantcept_ckg_pointnet2.moga import MogaBlock
 
 _REDUCTION = 16
@@ -29,7 +29,7 @@ class EdgeAttention(nn.Module):
         scores = self.score(F.leaky_relu(group(ends, rows, ends - self.own(feat)), 0.2))
         weight = scores[..., 0].masked_fill(is_padding(rows), -torch.inf).softmax(dim=1)
         # The weights sum to 1, so the point's own features cancel against those in its edges.
-        return F.embedding_bag(rows, feat, per_sample_weights=weight, mode="sum")
+        return neighbour_sum(feat, rows, weight[..., None])[:, 0]
 
 
 class MogaPropagation(Propagation):

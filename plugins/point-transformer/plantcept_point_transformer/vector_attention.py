@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from numba import njit, uint64
+from numba import njit, prange, uint64
 from torch import Tensor, nn
 
 from plantcept import Point
@@ -75,9 +75,9 @@ class _CpuAggregate(torch.autograd.Function):
         return *grads, None
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, parallel=True)
 def _aggregate(weight: np.ndarray, value: np.ndarray, position: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
-    for point in range(len(rows)):
+    for point in prange(len(rows)):
         for member in range(rows.shape[1]):
             row = uint64(rows[point, member])
             for part in range(weight.shape[2]):
