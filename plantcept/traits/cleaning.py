@@ -44,8 +44,9 @@ def pieces(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return connected_pieces(rows, distance <= longest[rows]), distance
 
 
-def attached(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The points of the largest piece and of those that only a shadow parts from it, with their `spacing`."""
+def attached(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each point's `spacing`, whether it is of the largest piece or of one that only a shadow parts from it, and
+    whether it is of any other piece that is more than a speck."""
     piece, distance = pieces(points)
     counts = np.bincount(piece)
     kept = np.arange(len(counts)) == counts.argmax()
@@ -60,4 +61,10 @@ def attached(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if not joining.any():
             break
         kept, waiting = kept | joining, waiting & ~joining
-    return points[kept[piece]], distance[kept[piece]][:, [min(1, len(points) - 1), -1]]
+    return distance[:, [min(1, len(points) - 1), -1]], kept[piece], waiting[piece]
+
+
+def touching(body: np.ndarray, spacing: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Which points are of a piece that is within a step of `body`."""
+    piece, (gap, near) = pieces(points)[0], KDTree(body).nearest(points, 1)
+    return np.isin(piece, piece[gap[:, 0] <= _STEP * spacing[near[:, 0], 1]])

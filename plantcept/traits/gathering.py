@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from plantcept.cloud import Cloud
-from plantcept.traits.cleaning import attached, distinct, drawn, pieces
+from plantcept.traits.cleaning import attached, distinct, drawn, pieces, touching
 from plantcept.traits.kinds import COUNTED, STALKS, kind_of
 from plantcept.traits.shapes.curve import norms
 
@@ -36,8 +37,15 @@ class Gathering:
 
     origin: np.ndarray
     organs: list[Found] = field(default_factory=list)
+    offcuts: list[Found] = field(default_factory=list)  # pieces that lie too far from the rest of their organ
     specks: Counter[str] = field(default_factory=Counter)  # how many were left out, by kind
     unnumbered: set[str] = field(default_factory=set)  # kinds whose organs had to be told apart by the gaps
+
+    def add(self, kind: str, id: int | None, points: np.ndarray) -> None:
+        spacing, is_own, is_offcut = attached(points)
+        self.organs.append(Found(kind, id, points[is_own], spacing[is_own]))
+        if is_offcut.any():
+            self.offcuts.append(Found(kind, id, points[is_offcut], spacing[is_offcut]))
 
 
 def gather(cloud: Cloud) -> Gathering:
@@ -57,10 +65,27 @@ def gather(cloud: Cloud) -> Gathering:
                 _add_counted(gathering, kind, cloud, np.flatnonzero(segment == class_id))
         elif len(points := cloud.coord.compress(np.isin(segment, ids), axis=0) - gathering.origin):
             points = points[drawn(distinct(points), _WHOLE_POINTS)]
-            cleaned = (points, np.zeros((len(points), 2))) if kind == "ground" else attached(points)
-            gathering.organs.append(Found(kind, None, *cleaned))
+            if kind == "ground":
+                gathering.organs.append(Found(kind, None, points, np.zeros((len(points), 2))))
+            else:
+                gathering.add(kind, None, points)
     _drop_strays(gathering)
     return gathering
+
+
+def whole_plant(gathering: Gathering, kinds: Collection[str]) -> Found:
+    """The organs of these kinds, and the offcuts that touch them, such as a stem's tip beyond a mislabelled stretch."""
+    body, offcuts = (_joined(parts, kinds) for parts in (gathering.organs, gathering.offcuts))
+    if len(body.points) == 0 or len(offcuts.points) == 0:
+        return body
+    rows = touching(body.points, body.spacing, offcuts.points)
+    return _joined([body, Found("plant", None, offcuts.points[rows], offcuts.spacing[rows])], ["plant"])
+
+
+def _joined(parts: Sequence[Found], kinds: Collection[str]) -> Found:
+    parts = [each for each in parts if each.kind in kinds]
+    points = np.vstack([np.empty((0, 3)), *(each.points for each in parts)])
+    return Found("plant", None, points, np.vstack([np.empty((0, 2)), *(each.spacing for each in parts)]))
 
 
 def _add_counted(gathering: Gathering, kind: str, cloud: Cloud, rows: np.ndarray) -> None:
@@ -83,7 +108,7 @@ def _add_counted(gathering: Gathering, kind: str, cloud: Cloud, rows: np.ndarray
         if len(own) < fewest:
             gathering.specks[kind] += 1
         else:
-            gathering.organs.append(Found(kind, number, *attached(members[number][drawn(own, most)])))
+            gathering.add(kind, number, members[number][drawn(own, most)])
 
 
 def _drop_strays(gathering: Gathering) -> None:

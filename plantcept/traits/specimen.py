@@ -13,7 +13,7 @@ from plantcept.cloud import Cloud
 from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT
 from plantcept.errors import PlantceptError
 from plantcept.ops.kdtree import KDTree
-from plantcept.traits.gathering import gather
+from plantcept.traits.gathering import gather, whole_plant
 from plantcept.traits.kinds import LIVING, STALKS, kind_of
 from plantcept.traits.records import Footing
 from plantcept.traits.shapes.curve import norms
@@ -85,13 +85,10 @@ class Specimen:
         else:
             self.up = estimate_up(self.points(*STALKS), self.points("leaf"), self.points("ground"))
         self._frame = frame(self.up)
-        for organ in self._organs:
+        self.whole = Organ(*whole_plant(gathering, self.kinds & {*LIVING} or self.kinds - {"ground"}), self)
+        for organ in [*self._organs, self.whole]:
             organ.points, organ.spacing = organ.points @ self._frame.T * self._scale, organ.spacing * self._scale
         self._soil = (footing.soil - self._origin) @ self._frame.T * self._scale if footing else self.points("ground")
-
-        living = self.kinds & {*LIVING} or self.kinds - {"ground"}
-        spacing = np.vstack([np.empty((0, 2)), *(organ.spacing for organ in self._organs if organ.kind in living)])
-        self.whole = Organ("plant", None, self.points(*living), spacing, self)
 
     def organs(self, kind: str) -> list[Organ]:
         """The organs of one kind. It is an error to ask for a kind that the scan's classes lack."""

@@ -51,6 +51,16 @@ def test_a_few_wrong_labels_do_little_harm(table, herb_scan, herb_table):
     assert_alike(table(replace(herb_scan, segment=segment, instance=instance)), herb_table, 0.04)
 
 
+def test_a_stem_whose_tip_lies_beyond_a_stretch_taken_for_leaf_keeps_its_height(table):
+    turn, height = np.random.default_rng(0).uniform(0, 2 * np.pi, 3000), np.linspace(0, 500, 3000)
+    is_wrong = (height > 380) & (height < 470)
+    classes = OrganClass("stem", 0), OrganClass("leaf", 1, counted=True)
+    coord = np.c_[4 * np.cos(turn), 4 * np.sin(turn), height]
+    cloud = Cloud(coord, segment=1 * is_wrong, instance=is_wrong - 1, classes=classes, unit="mm", up="+z")
+    assert table(cloud)["plant_height", None].value == approx(500, abs=1)
+    assert table(cloud[~is_wrong])["plant_height", None].value == approx(380, abs=1)
+
+
 def test_specks_are_not_leaves(table, herb_scan):
     rng = np.random.default_rng(0)
     specks = herb_scan.coord[herb_scan.segment == 2][:30].repeat(3, axis=0) + rng.normal(0, 0.3, (90, 3))
