@@ -4,7 +4,10 @@ REMOVED = -1  # the class of a point that is no part of the scan's subject: a Na
 UNLABELLED = -2  # the class of a point that nobody labelled
 NO_INSTANCE = -1
 
+GROUND_NAMES = ("soil", "ground", "pot", "background", "substrate", "floor", "table")  # of classes that are no plant
+
 MILLIMETRES_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
+ARBITRARY_SCALE = "arbitrary scale"  # the coordinate system of a cloud from photos, which every copy of it keeps
 
 AXES = {
     "+x": (1.0, 0.0, 0.0),

@@ -23,7 +23,8 @@ def imported_by(folder):
     nodes = [node for tree in trees for node in ast.walk(tree)]
     modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
     modules += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    return {module.partition(".")[0] for module in modules} - {package, "compression", *sys.stdlib_module_names}
+    given = {"compression", *sys.stdlib_module_names, "triton"}  # torch brings the one Triton that fits it
+    return {module.partition(".")[0] for module in modules} - {package, *given}
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: PROJECTS[folder]["project"]["name"])

@@ -14,11 +14,11 @@ from plantcept.comparison.learning import fitted_baseline, trained_network
 from plantcept.comparison.memory import PeakMemory
 from plantcept.comparison.rows import ERROR, LOG, RESULT, Row
 from plantcept.comparison.scoring import scored
+from plantcept.conventions import GROUND_NAMES
 from plantcept.data.source import Source, open_sources
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
 from plantcept.io.atomic import atomic_write
-from plantcept.metrics.scores import GROUND_NAMES
 from plantcept.models.baselines import BASELINES
 from plantcept.ops.threads import share_threads
 from plantcept.parallel.child import GRACE_SECONDS, still_working

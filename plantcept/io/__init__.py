@@ -5,13 +5,12 @@ from plantcept.io.chunks import Chunks
 from plantcept.io.class_fields import class_field
 from plantcept.io.formats import OUTPUT_SUFFIXES, SUFFIXES, was_written_here
 from plantcept.io.organ_files import SPLATS_ENDING
-from plantcept.io.ply import ARBITRARY_SCALE, write_ply
+from plantcept.io.ply import write_ply
 from plantcept.io.reading import read
 from plantcept.io.table import Table
 from plantcept.io.writing import write
 
 __all__ = [
-    "ARBITRARY_SCALE",
     "OUTPUT_SUFFIXES",
     "SPLATS_ENDING",
     "SUFFIXES",

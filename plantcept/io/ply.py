@@ -15,8 +15,6 @@ from plantcept.io.ply_binary import read_binary
 from plantcept.io.ply_header import LONGEST_LINE, METADATA, TYPE_NAMES, read_header
 from plantcept.io.table import Table, name_columns, row_slices
 
-ARBITRARY_SCALE = "arbitrary scale"  # the coordinate system of a cloud from photos, which every copy of it keeps
-
 _OPENING = "ply", "format binary_little_endian 1.0", "comment Written by plantcept"
 
 
@@ -36,7 +34,6 @@ def ply_tables(path: Path, rows: int | None) -> Iterator[Table]:
         if "packed_position" in names:
             raise PlantceptError("is a compressed splat PLY, which cannot be read; export it uncompressed")
         unit, up, crs = map(header.metadata.get, METADATA)
-        crs = None if crs == ARBITRARY_SCALE and not has_no_unit(path) else crs
         for columns in (
             read_binary(file, header, vertex, rows) if header.byte_order else [read_ascii(file, header, vertex)]
         ):
@@ -72,13 +69,6 @@ def was_written_here(path: Path) -> bool:
         header = file.read(LONGEST_LINE).partition(b"end_header")[0].decode("latin-1").splitlines()
     ours = ("element vertex", "property", "comment plantcept")
     return tuple(line for line in header if not line.startswith(ours)) == _OPENING
-
-
-def has_no_unit(path: Path) -> bool:
-    """Whether the file says that its scale is arbitrary. Another program may have scaled it since, and is believed."""
-    with path.open("rb") as file:
-        unit, _, crs = map(read_header(file).metadata.get, METADATA)
-    return not unit and crs == ARBITRARY_SCALE and was_written_here(path)
 
 
 def _storage(name: str, values: np.ndarray) -> np.dtype:

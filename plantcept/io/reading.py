@@ -9,13 +9,13 @@ from functools import cache
 from pathlib import Path
 
 from plantcept.cloud import Cloud
+from plantcept.conventions import ARBITRARY_SCALE
 from plantcept.errors import PlantceptError, UnreadableError
 from plantcept.io.class_fields import classes_in, restore_labels
 from plantcept.io.columns import to_cloud
-from plantcept.io.formats import is_pointcept_folder, read_table
+from plantcept.io.formats import is_pointcept_folder, read_table, was_written_here
 from plantcept.io.headerless import guess_names
 from plantcept.io.organ_files import OrganFile, hang_on_a_stem, joined, organ_files, overlap
-from plantcept.io.ply import has_no_unit
 from plantcept.io.table import Table, plain_name
 from plantcept.labels import Labels, labelled_by_words, parse_labels, suggest_labels
 from plantcept.labels.columns import ORGAN_FILE, label_candidates
@@ -78,7 +78,9 @@ def unlabelled(path: Path, table: Table) -> Cloud:
 
 def labelled(path: Path, cloud: Cloud, labels: Labels | None, unit: str | None, up: str | None) -> Cloud:
     with naming(path, PlantceptError):
-        if unit and path.suffix.lower() == ".ply" and path.is_file() and has_no_unit(path):
+        if cloud.crs == ARBITRARY_SCALE and (cloud.unit or not was_written_here(path)):
+            cloud = replace(cloud, crs=None)  # it has been scaled since, or another program may have done so
+        if unit and cloud.crs == ARBITRARY_SCALE:
             raise PlantceptError(f"its scale is arbitrary, and not {unit}; leave out --unit, or scale it with --scale")
         cloud = labels.apply(cloud) if labels else labelled_by_words(restore_labels(cloud))
     return replace(cloud, unit=unit or cloud.unit, up=up or cloud.up)

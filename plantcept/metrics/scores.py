@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from plantcept.conventions import GROUND_NAMES
+
 POINT_SCORES = {"iou": "IoU", "precision": "Precision", "recall": "Recall", "f1": "F1"}
 ORGAN_SCORES = {
     "mcov": "mCov",
@@ -26,7 +28,6 @@ _PAPER_SCORES = {
     "organ_recall": "recall",
     "organ_f1": "F1",
 }
-GROUND_NAMES = ("soil", "ground", "pot", "background")
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def group(feat: Tensor, rows: Tensor, minus: Tensor | None = None) -> Tensor:
 
 def neighbour_max(feat: Tensor, rows: Tensor) -> Tensor:
     """`feat[rows].amax(1)`."""
-    return _Max.apply(feat, rows) if suits_kernels(feat) else group(feat, rows).amax(dim=1)
+    return _Max.apply(feat, rows) if suits_kernels(feat) else group(feat, rows).max(dim=1).values
 
 
 def member_max(groups: Tensor) -> Tensor:

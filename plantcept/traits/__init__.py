@@ -4,7 +4,7 @@ from plantcept.traits.blades import Blade, blade_of
 from plantcept.traits.measuring import measure_plant, measure_specimen
 from plantcept.traits.records import Footing, Mark, Measurement, PlantTraits, Reading
 from plantcept.traits.specimen import Organ, Specimen
-from plantcept.traits.upright import frame
+from plantcept.traits.upright import base_of, frame
 
 __all__ = [
     "Blade",
@@ -15,6 +15,7 @@ __all__ = [
     "PlantTraits",
     "Reading",
     "Specimen",
+    "base_of",
     "blade_of",
     "frame",
     "measure_plant",

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from plantcept.conventions import GROUND_NAMES
+
 _NAMES = {
     "leaf": "leaf leaves leaflet blade lamina cotyledon",
     "stem": "stem stalk mainstem culm",
@@ -11,7 +13,7 @@ _NAMES = {
     "petiole": "petiole",
     "fruit": "fruit berry berries",
     "flower": "flower",
-    "ground": "soil ground pot background substrate floor table",
+    "ground": " ".join(GROUND_NAMES),
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 

@@ -43,6 +43,14 @@ def foot_of(points: np.ndarray) -> np.ndarray:
     return np.append(near[:, :2].mean(axis=0), near[:, 2].min())
 
 
+def base_of(plant: np.ndarray, soil: np.ndarray) -> np.ndarray:
+    """Where an upright plant leaves the soil, or else its foot."""
+    base = foot_of(plant)
+    if len(soil):
+        base[2] = soil[np.hypot(*(soil - base)[:, :2].T).argmin(), 2]
+    return base
+
+
 def frame(up: np.ndarray) -> np.ndarray:
     """Rows x, y and up. Azimuths count from x, which is the scan's axis that follows up's in x, y, z, x."""
     following = np.eye(3)[(np.abs(up).argmax() + 1) % 3]

@@ -15,7 +15,7 @@ from plantcept.cleaning.steps import Steps
 from plantcept.cleaning.upright import stem_axis
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.console import counted, log, progress
-from plantcept.conventions import AXES, NO_INSTANCE, REMOVED
+from plantcept.conventions import ARBITRARY_SCALE, AXES, NO_INSTANCE, REMOVED
 from plantcept.data.frames import describe_direction, nearest_axis
 from plantcept.data.inputs import Inputs, list_inputs, read_input
 from plantcept.data.prepare import mapped
@@ -23,7 +23,7 @@ from plantcept.errors import PlantceptError
 from plantcept.failures import Failures
 from plantcept.io import write
 from plantcept.splats import is_splats
-from plantcept.traits.upright import foot_of, frame
+from plantcept.traits.upright import base_of, frame
 from plantcept.workflows.outputs import name_outputs
 
 _PARTS = tuple(OrganClass(part.name.lower(), int(part)) for part in Part)
@@ -83,14 +83,6 @@ def clean(
     return written
 
 
-def base_of(plant: np.ndarray, soil: np.ndarray) -> np.ndarray:
-    """Where an upright plant leaves the soil, or else its foot."""
-    base = foot_of(plant)
-    if len(soil):
-        base[2] = soil[np.hypot(*(soil - base)[:, :2].T).argmin(), 2]
-    return base
-
-
 def _marked(cloud: Cloud, is_removed: np.ndarray) -> Cloud:
     """What is kept has its own labels, or else the class "plant"."""
     if cloud.segment is None or not cloud.classes:
@@ -106,4 +98,4 @@ def _upright(cloud: Cloud, found: Cleaning) -> tuple[Cloud, np.ndarray]:
     up = stem_axis(plant) if up is None else up
     turn = frame(up)
     base = base_of(plant @ turn.T, found.soil @ turn.T)
-    return replace(mapped(cloud, turn, -base), up="+z", crs=None), up
+    return replace(mapped(cloud, turn, -base), up="+z", crs=cloud.crs if cloud.crs == ARBITRARY_SCALE else None), up

@@ -19,7 +19,7 @@ from plantcept.data.subject import as_surface
 from plantcept.growth.shoot import Shoot, describe_shoot
 from plantcept.labels import suggest_labels
 from plantcept.report import Preview, preview
-from plantcept.traits import Footing, Measurement, Specimen, measure_plant
+from plantcept.traits import Footing, Measurement, Specimen, measure_specimen
 from plantcept.traits.records import flags
 from plantcept.workflows.lazy_model import Model, has_organs
 
@@ -75,9 +75,8 @@ class Measurer:
         cloud, footing = self._in_known_size(as_surface(cloud), cleaning, ground)
         has_leaflets = any(each.name.casefold().startswith("leaflet") for each in cloud.classes)
         leaf_instance = "leaflet" if has_leaflets or self.leaflets else leaf_instance
-        traits = measure_plant(
-            cloud, crop=self.crop, leaf_instance=leaf_instance, diameter_height=self.diameter_height, footing=footing
-        )
+        plant = Specimen(cloud, leaf_instance, self.diameter_height, footing)
+        traits = measure_specimen(plant, self.crop)
 
         measurements = [_cautioned(each, doubt, caveat) for each in traits.measurements]
         if is_estimated:
@@ -86,7 +85,7 @@ class Measurer:
             measurements = list(map(_flagged, measurements)) if cloud.up else measurements
         if cloud.unit is None:
             remarks.append("without --unit, sizes are in scan units")
-        shoot = describe_shoot(Specimen(cloud, footing=footing)) if tracked and not is_meaningless else None
+        shoot = describe_shoot(plant) if tracked and not is_meaningless else None
         estimated_up = traits.up if is_estimated else None
         return Measured(measurements, shoot, preview(cloud, traits), estimated_up, remarks, is_meaningless)
 
@@ -124,7 +123,7 @@ def _removed(cleaning: Cleaning) -> list[str]:
 
 
 def _flagged(measurement: Measurement) -> Measurement:
-    """For an axis that was estimated here, and so looked to `measure_plant` as if it were known."""
+    """For an axis that was estimated here, and so looked to `measure_specimen` as if it were known."""
     return _cautioned(measurement, "up axis estimated" * _needs_up(measurement.trait))
 
 

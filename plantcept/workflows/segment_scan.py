@@ -18,7 +18,6 @@ from plantcept.io import OUTPUT_SUFFIXES, write
 from plantcept.labels.plots import PLANT_FIELD
 from plantcept.parallel.digests import content_digest
 from plantcept.parallel.kept import Task
-from plantcept.picture import save_picture
 from plantcept.plots.field import FieldInMemory
 from plantcept.plots.plan import notice_plot
 from plantcept.workflows.lazy_model import Model
@@ -56,6 +55,8 @@ class Labeller(Task[Written]):
             refuse_foreign([copy])  # again, since the command may have begun hours ago
         write(cloud, copy, format)
         if self.picture:
+            from plantcept.picture import save_picture  # which is slow to import
+
             save_picture(replace(cloud, up=nearest_axis(upward)), picture)
         log.info(f"{copy}: {summary}")
         return Written(content_digest(copy), content_digest(picture) if self.picture else None)

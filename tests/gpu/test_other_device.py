@@ -71,9 +71,7 @@ def features_and_gradients(subject, backbone):
 
 
 @pytest.mark.parametrize("name", registry.names("backbones"))
-def test_a_backbone_takes_a_training_pass_and_then_agrees_with_the_cpu(name, gpu, request):
-    if name == "sprout":
-        request.applymarker(pytest.mark.xfail(strict=True, reason="EdgeBlock changes the result of amax in place"))
+def test_a_backbone_takes_a_training_pass_and_then_agrees_with_the_cpu(name, gpu):
     there, here = (Subject("backbones", name, partial(registry.load, "backbones", name), None, d) for d in (gpu, "cpu"))
     backbone = backbone_calls.built(there)
     backbone_calls.backward(backbone_calls.features_of(there, backbone, (400, 150, 250, 60)))

@@ -2,7 +2,6 @@
 
 Sums are float32, and float32 operands are multiplied as such, not as TF32. No row count causes a compilation.
 """
-# mypy: disable-error-code="import-untyped, import-not-found"
 
 from __future__ import annotations
 

@@ -2,7 +2,6 @@
 
 Queries run along a tile's last axis, which gives each its own thread.
 """
-# mypy: disable-error-code="import-untyped, import-not-found"
 
 from __future__ import annotations
 

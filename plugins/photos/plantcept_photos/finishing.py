@@ -10,9 +10,8 @@ import numpy as np
 from plantcept import Cloud, PlantceptError
 from plantcept.cleaning import Cleaning, KnownSize, Part, describe_removed, find_plant
 from plantcept.console import log
-from plantcept.io import ARBITRARY_SCALE
-from plantcept.traits import frame
-from plantcept.workflows.clean import base_of
+from plantcept.conventions import ARBITRARY_SCALE
+from plantcept.traits import base_of, frame
 from plantcept_photos import advice
 from plantcept_photos.reference import millimetres_per_unit
 from plantcept_photos.scene import Camera, Similarity

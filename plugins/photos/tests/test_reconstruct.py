@@ -112,8 +112,10 @@ def test_without_a_reference_the_file_has_no_unit_and_takes_none(again):
 def test_a_copy_takes_no_unit_either_until_it_is_scaled(again, tmp_path):
     (path,) = reconstruct("pot", out="out")
     plantcept.write(plantcept.read(path)[::2], "copy.ply")
-    with pytest.raises(PlantceptError, match="its scale is arbitrary, and not mm"):
-        plantcept.read("copy.ply", unit="mm")
+    plantcept.write(plantcept.read(path)[::2], "copy.laz")
+    for copy in ("copy.ply", "copy.laz", *plantcept.clean("copy.ply", upright=True, out="cleaned")):
+        with pytest.raises(PlantceptError, match="its scale is arbitrary, and not mm"):
+            plantcept.read(copy, unit="mm")
     plantcept.write(replace(plantcept.read(path), unit="mm"), "scaled.ply")
     assert plantcept.read("scaled.ply", unit="cm").crs is None
     (tmp_path / "theirs.ply").write_bytes(path.read_bytes().replace(b"element", b"comment CloudCompare\nelement", 1))
