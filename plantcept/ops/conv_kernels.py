@@ -6,6 +6,7 @@ bfloat16 that are neighbours along the summed axis. Sums are float32 either way.
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import Any
 
 import numba
@@ -15,12 +16,15 @@ from numba import njit, prange, types
 from numba.core import cgutils, codegen
 from numba.extending import intrinsic
 
+from plantcept.ops.lanes import emit_load, emit_spread, emit_store
+
 _FEATURES = (numba.config.CPU_FEATURES or codegen.get_host_cpu_features()).split(",")
 HAS_BFLOAT16 = "+avx512bf16" in _FEATURES
 
-# A tile of sums fills twelve vector registers, which is enough to hide the latency of a multiply-add.
-TILE_WIDTH = 16
-TILE_ROWS = 12 if "+avx512f" in _FEATURES else 6
+TILE_WIDTH = 16  # the columns of a panel
+# The rows of a tile of sums, by its number of panels. It fills at most three quarters of the vector registers.
+_HEIGHTS = (12, 8, 8, 6) if "+avx512f" in _FEATURES else (6,)
+_TILE_PANELS, _TILE_ROWS = len(_HEIGHTS), max(_HEIGHTS)
 _PAIRS_AT_ONCE = 128  # of the weight gradient, so that their gathered rows stay in the cache
 
 _FLOATS = ir.VectorType(ir.FloatType(), TILE_WIDTH)
@@ -57,47 +61,52 @@ def _multiply_add(builder: Any, total: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
-def _add_tile(
+def _add_tiles(
     _: Any, c: Any, c_rows: Any, column: Any, a: Any, a_rows: Any, a_step: Any, b: Any, b_at: Any, b_step: Any,
-    first: Any, depth: Any,
+    b_panel: Any, panels: Any, rows: Any, depth: Any,
 ) -> Any:  # fmt: skip
-    """For TILE_ROWS values of r from `first`, and every w below TILE_WIDTH, with flat indices:
+    """For every r below `rows`, p below `panels` or _TILE_PANELS, and w below TILE_WIDTH, with flat indices:
 
-        c[c_rows[r] + column + w] += sum(a[a_rows[r] + d * a_step] * b[b_at + d * b_step + w] for d < depth)
+        c[c_rows[r] + column + p * TILE_WIDTH + w] +=
+            sum(a[a_rows[r] + d * a_step] * b[b_at + p * b_panel + d * b_step + w] for d < depth)
 
-    Every load precedes every store, so a short tile may be filled up by repeating a row.
+    Every load of a tile precedes every store, so the last is filled up by repeating a row.
     """
     index = types.intp
-    signature = types.void(c, c_rows, index, a, a_rows, index, b, index, index, index, index)
+    signature = types.void(c, c_rows, index, a, a_rows, index, b, *[index] * 6)
     vector = _FLOATS if a.dtype == types.float32 else _WORDS
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        c, c_rows, column, a, a_rows, a_step, b, b_at, b_step, first, depth = (
+        c, c_rows, column, a, a_rows, a_step, b, b_at, b_step, b_panel, panels, rows, depth = (
             context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
             for kind, value in zip(signature.args, arguments, strict=True)
         )
+        number = rows.type
 
-        def at(pointer: Any, offset: Any) -> Any:
-            return builder.gep(pointer, [offset])
+        def at(pointer: Any, offset: Any, times: Any = None) -> Any:
+            return builder.gep(pointer, [offset if times is None else builder.mul(offset, times)])
 
-        def rows_of(pointer: Any, offsets: Any) -> list[Any]:
-            rows = (builder.add(first, first.type(row)) for row in range(TILE_ROWS))
-            return [at(pointer, builder.load(at(offsets, row))) for row in rows]
+        def emit_tile(tile: list[Any], width: int) -> None:
+            starts = [at(at(c, column), builder.load(at(c_rows, row))) for row in tile]
+            targets = [[at(start, number(panel * TILE_WIDTH)) for panel in range(width)] for start in starts]
+            sums = [
+                [cgutils.alloca_once_value(builder, emit_load(builder, p, _FLOATS)) for p in row] for row in targets
+            ]
+            sources = [at(a, builder.load(at(a_rows, row))) for row in tile]
+            with cgutils.for_range(builder, depth) as loop:
+                line = at(at(b, b_at), loop.index, b_step)
+                rights = [emit_load(builder, at(line, number(panel), b_panel), vector) for panel in range(width)]
+                for source, totals in zip(sources, sums, strict=True):
+                    left = emit_spread(builder, builder.load(at(source, loop.index, a_step)), TILE_WIDTH)
+                    for right, total in zip(rights, totals, strict=True):
+                        builder.store(_multiply_add(builder, builder.load(total), left, right), total)
+            for target, total in zip(chain(*targets), chain(*sums), strict=True):
+                emit_store(builder, target, builder.load(total))
 
-        targets = [builder.bitcast(row, _FLOATS.as_pointer()) for row in rows_of(at(c, column), c_rows)]
-        sources = rows_of(a, a_rows)
-        totals = [cgutils.alloca_once_value(builder, builder.load(row, align=4)) for row in targets]
-        lane_zero = ir.Constant(_WORDS, None)
-        with cgutils.for_range(builder, depth) as loop:
-            right = at(b, builder.add(b_at, builder.mul(loop.index, b_step)))
-            right = builder.load(builder.bitcast(right, vector.as_pointer()), align=4)
-            for source, total in zip(sources, totals, strict=True):
-                word = builder.load(at(source, builder.mul(loop.index, a_step)))
-                left = builder.insert_element(ir.Constant(vector, None), word, ir.IntType(32)(0))
-                left = builder.shuffle_vector(left, left, lane_zero)
-                builder.store(_multiply_add(builder, builder.load(total), left, right), total)
-        for target, total in zip(targets, totals, strict=True):
-            builder.store(builder.load(total), target, align=4)
+        for width, height in enumerate(_HEIGHTS, 1):
+            is_chosen = builder.icmp_signed(">=" if width == len(_HEIGHTS) else "==", panels, number(width))
+            with builder.if_then(is_chosen), cgutils.for_range_slice(builder, number(0), rows, number(height)) as loop:
+                emit_tile([builder.add(loop[0], number(row)) for row in range(height)], width)
 
     return signature, generate
 
@@ -145,7 +154,7 @@ def _list_pairs(
 
 @njit(cache=True, inline="always")
 def _fill_last_tile(rows: np.ndarray, count: int) -> None:
-    for spare in range(count, count + TILE_ROWS):
+    for spare in range(count, count + _TILE_ROWS):
         rows[spare] = rows[count - 1]
 
 
@@ -166,8 +175,8 @@ def convolve(
         start, stop = rows * block // blocks, rows * (block + 1) // blocks
         first_panel, last_panel = panel_count * share // shares, panel_count * (share + 1) // shares
         low, high = first_panel * TILE_WIDTH, last_panel * TILE_WIDTH
-        sources = np.empty(stop - start + TILE_ROWS, np.intp)
-        targets = np.empty(stop - start + TILE_ROWS, np.intp)
+        sources = np.empty(stop - start + _TILE_ROWS, np.intp)
+        targets = np.empty(stop - start + _TILE_ROWS, np.intp)
         for row in range(start, stop):
             sums = out[row, low:high]
             for column in range(len(sums)):
@@ -178,10 +187,10 @@ def convolve(
                 continue
             _fill_last_tile(sources, count)
             _fill_last_tile(targets, count)
-            for panel in range(first_panel, last_panel):
-                column, at = panel * TILE_WIDTH, (offset * panel_count + panel) * depth * TILE_WIDTH
-                for first in range(0, count, TILE_ROWS):
-                    _add_tile(out, targets, column, feat, sources, 1, panels, at, TILE_WIDTH, first, depth)
+            for panel in range(first_panel, last_panel, _TILE_PANELS):
+                column, size, left = panel * TILE_WIDTH, depth * TILE_WIDTH, last_panel - panel
+                at = (offset * panel_count + panel) * size
+                _add_tiles(out, targets, column, feat, sources, 1, panels, at, TILE_WIDTH, size, left, count, depth)
         if len(affine):
             scale, shift, lowest = affine[0, low:high], affine[1, low:high], np.float32(floor)
             for row in range(start, stop):
@@ -224,7 +233,7 @@ def weight_gradient(feat: np.ndarray, grad: np.ndarray, table: np.ndarray, out: 
             sums[cell] = 0
         sources, targets = np.empty(rows + 1, np.intp), np.empty(rows + 1, np.intp)
         count = _list_pairs(table[offset], 0, rows, sources, 1, targets, 1)
-        channels, sum_rows = np.empty(in_width + TILE_ROWS, np.intp), np.empty(in_width + TILE_ROWS, np.intp)
+        channels, sum_rows = np.empty(in_width + _TILE_ROWS, np.intp), np.empty(in_width + _TILE_ROWS, np.intp)
         for channel in range(len(channels)):
             channels[channel] = min(channel, in_width - 1)
             sum_rows[channel] = channels[channel] * out_width
@@ -233,6 +242,8 @@ def weight_gradient(feat: np.ndarray, grad: np.ndarray, table: np.ndarray, out: 
             pairs = min(_PAIRS_AT_ONCE, count - start)
             _gather(feat, sources, start, pairs, left)
             depth = _gather(grad, targets, start, pairs, right)
-            for at in range(0, out_width, TILE_WIDTH):
-                for first in range(0, in_width, TILE_ROWS):
-                    _add_tile(sums, sum_rows, at, left, channels, in_width, right, at, out_width, first, depth)
+            for at in range(0, out_width, TILE_WIDTH * _TILE_PANELS):
+                _add_tiles(
+                    sums, sum_rows, at, left, channels, in_width, right, at, out_width, TILE_WIDTH,
+                    (out_width - at) // TILE_WIDTH, in_width, depth,
+                )  # fmt: skip

@@ -70,6 +70,12 @@ def test_outputs_and_gradients_match_dense_convolution(conv, kind, widths, preci
 
 
 @pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("widths", [(48, 64), (70, 112)])
+def test_layers_of_several_tiles_match_dense_convolution(widths, precision):
+    assert_matches_dense(sparse_conv, "submanifold 3", widths, precision, random_voxels(0, count=1500))
+
+
+@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
 @pytest.mark.parametrize("count", [1, 2, 7, 13, 129])
 def test_few_voxels_match_dense_convolution(count, precision):
     for kind in KINDS:
@@ -157,14 +163,15 @@ def run_python(code, tmp_path, **environment):
     return subprocess.run([sys.executable, "-c", code], env=environment, check=True, capture_output=True, text=True)
 
 
-def test_the_taller_tile_of_avx512_gives_the_same_results(tmp_path):
+def test_the_tiles_of_other_processors_give_the_same_results(tmp_path):
     code = f"""
 import runpy, torch
 from plantcept.ops import conv_kernels
-conv_kernels.TILE_ROWS = 12
+heights = conv_kernels._HEIGHTS = (6,) if conv_kernels._TILE_PANELS > 1 else (12, 8, 8, 6)
+conv_kernels._TILE_PANELS, conv_kernels._TILE_ROWS = len(heights), max(heights)
 tests = runpy.run_path({__file__!r})
 voxels = tests["random_voxels"](0)
-tests["assert_matches_dense"](tests["sparse_conv"], "submanifold 3", (7, 19), torch.bfloat16, voxels)
+tests["assert_matches_dense"](tests["sparse_conv"], "submanifold 3", (35, 83), torch.bfloat16, voxels)
 print(conv_kernels.convolve.stats.cache_misses.total())
 """
     assert run_python(code, tmp_path).stdout.strip() == "1"
