@@ -11,6 +11,14 @@ def _private_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_notice_of_compiling():
+    """Or the output of whichever test came first would have it."""
+    from plantcept.ops import NOTICE
+
+    NOTICE.is_given = True
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real scans, which are not ours to ship."""

@@ -1,0 +1,24 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import plantcept
+
+CODE = "import numpy; from plantcept.ops.columns import squared_distances as f; print(f(numpy.eye(3), numpy.ones(3)))"
+
+
+def test_a_read_only_package_compiles_once_and_says_so(tmp_path):
+    package = shutil.copytree(
+        Path(plantcept.__file__).parent, tmp_path / "plantcept", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    (package / "ops" / "__pycache__").touch()  # stops even root from writing there
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    environment |= dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / "home"))
+    first, second = (
+        subprocess.run([sys.executable, "-c", CODE], cwd=tmp_path, env=environment, capture_output=True, text=True)
+        for _ in range(2)
+    )
+    assert first.stdout == second.stdout == "[2. 2. 2.]\n"
+    assert (first.stderr.count("compiling for this processor"), second.stderr) == (1, "")
