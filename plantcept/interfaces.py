@@ -142,7 +142,7 @@ class Head(ABC):
 
     @abstractmethod
     def forward(self, features: Features, point: Point) -> dict[str, Tensor]:
-        """The predictions for a batch without labels."""
+        """The predictions for a batch without labels. Each has a row for each point, or for each cloud."""
 
     @abstractmethod
     def loss(self, features: Features, point: Point) -> Tensor:

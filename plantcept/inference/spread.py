@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
-import torch
+from numba import njit
 
 from plantcept.conventions import NO_INSTANCE, REMOVED
 from plantcept.ops.kdtree import KDTree
+from plantcept.ops.side_by_side import for_each
 
 _NEAREST = 3
 _ROWS_AT_ONCE = 1 << 16
@@ -31,23 +31,39 @@ class SampleLabels:
         classes, organs = np.full(len(coord), REMOVED, np.int32), np.full(len(coord), NO_INSTANCE, np.int32)
         beliefs = np.zeros((len(self.is_counted), len(coord)), np.float32)
         confidence, tree = np.zeros(len(coord), np.float32), KDTree(self.coord)
+        own = self.probability, self.confidence, self.organ, self.organ_class, self.is_counted
 
         def fill(start: int) -> None:
             chunk = rows[start : start + _ROWS_AT_ONCE]
-            distance, near = tree.nearest(coord[chunk], _NEAREST)
-            classes[chunk], organs[chunk], beliefs[:, chunk] = self._blend(distance, near)
-            confidence[chunk] = self.confidence[near[:, 0]]
+            distance, near = tree.nearest(coord.take(chunk, axis=0), _NEAREST)
+            _blend(chunk, distance, near, *own, classes, organs, beliefs, confidence)
 
-        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            list(pool.map(fill, range(0, len(rows), _ROWS_AT_ONCE)))
+        for_each(range(0, len(rows), _ROWS_AT_ONCE), fill)
         return classes, organs, beliefs, confidence
 
-    def _blend(self, distance: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, ...]:
-        # By inverse square distance, so a sampled point keeps its own label.
-        weight = np.divide(distance[:, :1], distance, out=np.ones_like(distance), where=distance > 0) ** 2
-        belief = np.einsum("nk,nkc->nc", weight / weight.sum(axis=1, keepdims=True), self.probability[near])
-        classes, around = belief.argmax(axis=1), self.organ[near]
-        nearest_organ = around[np.arange(len(near)), (around >= 0).argmax(axis=1)]
-        organs = np.where(self.is_counted[classes], nearest_organ, NO_INSTANCE)
-        classes[organs >= 0] = self.organ_class[organs[organs >= 0]]
-        return classes, organs, belief.T
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _blend(
+    rows: np.ndarray, distance: np.ndarray, near: np.ndarray, probability: np.ndarray, sureness: np.ndarray,
+    organ: np.ndarray, organ_class: np.ndarray, is_counted: np.ndarray, classes: np.ndarray, organs: np.ndarray,
+    beliefs: np.ndarray, confidence: np.ndarray,
+) -> None:  # fmt: skip
+    """By inverse square distance, so a sampled point keeps its own label."""
+    weight = np.ones(near.shape[1])
+    for query, row in enumerate(rows):
+        total, nearest_organ = 1.0, organ[near[query, 0]]
+        for rank in range(1, near.shape[1]):
+            weight[rank] = (distance[query, 0] / distance[query, rank]) ** 2 if distance[query, rank] > 0 else 1.0
+            total += weight[rank]
+            nearest_organ = nearest_organ if nearest_organ >= 0 else organ[near[query, rank]]
+        best, highest = 0, -1.0
+        for index in range(len(is_counted)):
+            belief = 0.0
+            for rank in range(near.shape[1]):
+                belief += weight[rank] * probability[near[query, rank], index]
+            beliefs[index, row] = belief / total
+            if belief > highest:
+                best, highest = index, belief
+        if is_counted[best] and nearest_organ >= 0:
+            best, organs[row] = organ_class[nearest_organ], nearest_organ
+        classes[row], confidence[row] = best, sureness[near[query, 0]]

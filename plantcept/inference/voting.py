@@ -16,11 +16,17 @@ from plantcept.models.network import Network
 from plantcept.planning.plan import Plan
 
 _GRID_STEP = np.array([0.819, 0.671, 0.550])  # its multiples fill a voxel evenly
+_POINTS_AT_ONCE = 16384
 
 
 def predict(network: Network, plan: Plan, view: View) -> dict[str, np.ndarray]:
     """The predictions that a post-processor takes, for an upright view."""
-    votes = [run_posed(network, plan, view, [frame], copy) for copy, frame in enumerate(turns(plan.views))]
+    frames, votes = turns(plan.views), []
+    at_once = max(1, _POINTS_AT_ONCE // max(len(view.cloud), network.min_points))
+    for first in range(0, len(frames), at_once):
+        outputs = run_posed(network, plan, view, some := frames[first : first + at_once], first, with_head=True)
+        copies = zip(*(values.tensor_split(len(some)) for values in outputs.values()), strict=True)
+        votes += [dict(zip(outputs, copy, strict=True)) for copy in copies]
     count, rows = len(view.cloud), len(votes[0]["logits"])
     predictions = {"probability": _mean([vote["logits"][:count].softmax(dim=1) for vote in votes])}
     if network.head is not None:
@@ -45,7 +51,7 @@ def _mean(votes: list[Tensor]) -> Tensor:
 
 
 def run_posed(
-    network: Network, plan: Plan, view: View, frames: Sequence[np.ndarray], first: int = 0
+    network: Network, plan: Plan, view: View, frames: Sequence[np.ndarray], first: int = 0, with_head: bool = False
 ) -> dict[str, Tensor]:
     # Each copy also meets the voxel grid at another place.
     copies = [
@@ -53,4 +59,4 @@ def run_posed(
         for copy, frame in enumerate(frames, first)
     ]
     with torch.no_grad():
-        return network(collate(copies, plan.inputs, plan.voxel).to(network.classifier.weight.device))
+        return network(collate(copies, plan.inputs, plan.voxel).to(network.classifier.weight.device), with_head)

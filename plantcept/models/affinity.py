@@ -8,6 +8,7 @@ from torch.nn import functional as F
 
 from plantcept.interfaces import Backbone, Features, Head
 from plantcept.nn import Linear, batch_organs, has_known_organ, segment_mean
+from plantcept.ops.link_geometry import link_geometry, soft_length
 from plantcept.ops.pair_scores import pair_scores
 from plantcept.point import Point
 
@@ -58,7 +59,7 @@ class AffinityHead(nn.Module, Head):
         weight *= in_organ.sum() / weight.sum()
 
         centre = segment_mean(point.coord, organ, len(size)).index_select(0, organ)
-        centre_loss = (_length(_columns(to_centre) - _shortened(_columns(centre - point.coord))) * weight).mean()
+        centre_loss = (soft_length(_columns(to_centre) - _shortened(_columns(centre - point.coord))) * weight).mean()
         pairs, same, pair_weight = _draw_links(point, organ, weight)
         logits = self._logits(features.feat, to_centre, point, pairs)
         link_loss = F.binary_cross_entropy_with_logits(logits, same.to(logits.dtype), pair_weight, reduction="sum")
@@ -66,21 +67,8 @@ class AffinityHead(nn.Module, Head):
 
     def _logits(self, feat: Tensor, to_centre: Tensor, point: Point, pairs: Tensor) -> Tensor:
         rows = self.ends(feat).view(len(feat), 3, -1)
-        geometry = _link_geometry(_columns(point.coord), _columns(to_centre.detach()), pairs)
+        geometry = link_geometry(point.coord, to_centre.detach(), pairs)
         return pair_scores(rows, pairs, geometry, self.geometry.weight.T, self.verdict.weight[0]) + self.verdict.bias
-
-
-def _link_geometry(coord: Tensor, to_centre: Tensor, pairs: Tensor) -> Tensor:
-    """A link's direction and length, the gap between the centres that its ends guess, and where those lie."""
-    reach = _length(to_centre)
-    table = torch.cat([coord, to_centre, coord + to_centre * (1 + reach), reach[None]])
-    one, other = (table.gather(1, rows.expand(len(table), -1)) for rows in pairs)
-    step = other[:3] - one[:3]
-    length = _length(step)
-    step *= 1.5 / length
-    along = [0.3 * (end[3:6] * step).sum(dim=0) for end in (one, other)]
-    gap = _length(other[6:9] - one[6:9])
-    return torch.stack([*step, 2 * length.log1p() - 2, gap.log(), (one[9] + other[9]) / 2, *along], dim=1)
 
 
 def _draw_links(point: Point, organ: Tensor, weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -106,11 +94,7 @@ def _columns(vectors: Tensor) -> Tensor:
     return vectors.T.contiguous()
 
 
-def _length(vectors: Tensor) -> Tensor:
-    return (vectors.square().sum(dim=0) + 0.01).sqrt()
-
-
 def _shortened(vectors: Tensor) -> Tensor:
     """To about the square root of their length, so that a long leaf's far centre does not swamp the loss."""
-    length = _length(vectors)
+    length = soft_length(vectors)
     return vectors / length * ((0.25 + length).sqrt() - 0.5)

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from plantcept.cloud import Cloud
 from plantcept.conventions import NO_INSTANCE
 from plantcept.interfaces import Instances, Postprocessor
+from plantcept.ops.group_graph import GroupGraph
 
 _LONG_LINK = 5.0  # spacings; shorter links weigh less, since they cannot see across a vague border
 
@@ -42,7 +41,7 @@ class AffinityLinkage(Postprocessor):
         if not member.any():
             return Instances(ids, np.empty(0))
         belief = predictions["probability"][:, counted].sum(axis=1)
-        graph = _Graph(int(member.sum()), *_weighted_links(cloud, predictions, member, belief))
+        graph = GroupGraph(int(member.sum()), *_weighted_links(cloud, predictions, member, belief))
         for level in 1 - (1 - self.threshold) * np.geomspace(1 / 32, 1, 8):
             while graph.merge(graph.best > level):
                 pass
@@ -69,50 +68,10 @@ def _weighted_links(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Both ends, counted among the members, the affinity and the weight of each link between two members."""
     link = predictions["link"] % len(cloud)  # a cloud that was filled up by repeating points links to the repeats
-    starts, columns = np.nonzero(member[:, None] & member[link])
-    ends, affinity = link[starts, columns], predictions["affinity"][starts, columns]
-    length = np.linalg.norm(cloud.coord[starts] - cloud.coord[ends], axis=1)
+    among = np.flatnonzero(member[:, None] & member[link])
+    starts, ends, affinity = among // link.shape[1], link.take(among), predictions["affinity"].take(among)
+    steps = cloud.coord.take(starts, axis=0) - cloud.coord.take(ends, axis=0)
+    length = np.sqrt(np.einsum("ij,ij->i", steps, steps))
     weight = (belief[starts] * belief[ends]) ** 2 * np.minimum(length / _LONG_LINK, 1)
     node = np.cumsum(member) - 1
     return node[starts], node[ends], affinity, weight + 1e-9
-
-
-class _Graph:
-    """Groups of points, with the weight and the weighted affinity of the links between each pair of groups.
-
-    `partner` is each group's likeliest partner and `best` their mean affinity; itself and 0 if it touches none.
-    """
-
-    def __init__(
-        self, count: int, one: np.ndarray, other: np.ndarray, affinity: np.ndarray, weight: np.ndarray
-    ) -> None:
-        self.count, self.group = count, np.arange(count)
-        self._link(np.r_[one, other], np.r_[other, one], np.tile(affinity * weight, 2), np.tile(weight, 2))
-
-    def sums(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.group, values, minlength=self.count)
-
-    def merge(self, willing: np.ndarray) -> bool:
-        """Join every willing group to its likeliest partner, and say whether any did."""
-        partner = self.partner
-        # Two large groups that both liked a small one between them would be joined unexamined.
-        size, own = np.bincount(self.group), np.arange(self.count)
-        may_move = (size <= size[partner]) | (partner[partner] == own) | ~willing[partner]
-        movers = np.flatnonzero(willing & (partner != own) & may_move)
-        if len(movers) == 0:
-            return False
-        joins = coo_array((np.ones(len(movers)), (movers, partner[movers])), shape=(self.count, self.count))
-        self.count, merged = connected_components(joins, directed=False)
-        self.group = merged[self.group]
-        self._link(merged[self.one], merged[self.other], self.total, self.weight)
-        return True
-
-    def _link(self, one: np.ndarray, other: np.ndarray, total: np.ndarray, weight: np.ndarray) -> None:
-        apart = one != other
-        pairs, pair = np.unique(one[apart].astype(np.int64) * self.count + other[apart], return_inverse=True)
-        self.one, self.other = np.divmod(pairs, self.count)
-        self.total, self.weight = np.bincount(pair, total[apart]), np.bincount(pair, weight[apart])
-        mean, self.best, self.partner = self.total / self.weight, np.zeros(self.count), np.arange(self.count)
-        np.maximum.at(self.best, self.one, mean)
-        winners = mean == self.best[self.one]
-        self.partner[self.one[winners]] = self.other[winners]

@@ -41,10 +41,10 @@ class Network(nn.Module):
     def min_points(self) -> int:
         return self.backbone.fixed_points or self.backbone.min_points
 
-    def forward(self, point: Point) -> dict[str, Tensor]:
+    def forward(self, point: Point, with_head: bool = True) -> dict[str, Tensor]:
         point = point.without_labels()
         features, predictions = self._features(point)
-        return predictions if self.head is None else predictions | self.head(features, point)
+        return predictions | self.head(features, point) if with_head and self.head is not None else predictions
 
     def losses(self, point: Point, criteria: Mapping[str, Loss]) -> dict[str, Tensor]:
         """The terms of the training loss, for a batch with at least one labelled point."""

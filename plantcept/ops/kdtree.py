@@ -17,6 +17,7 @@ _CUT = 6  # in a node's box, after its lowest and highest corner
 _SHORT_LIST = 4  # taking a candidate in costs less than asking whether to
 _TINY = 1e-300  # keeps a candidate from being subnormal, which a processor may be set to take for zero
 _COUNTED_ROWS = 256
+_DESCENDING = 16
 
 
 class KDTree:
@@ -84,7 +85,7 @@ def _build(points: np.ndarray, order: np.ndarray, leaf: np.ndarray, links: np.nd
         boxes[node, 0], boxes[node, 1], boxes[node, 2] = x0, y0, z0
         boxes[node, 3], boxes[node, 4], boxes[node, 5] = x1, y1, z1
         if stop - start <= _LEAF_POINTS or nodes + 2 > len(links):
-            links[node, _CHILD] = 0
+            links[node, _CHILD], links[node, _AXIS] = 0, 0
             for place in range(uint64(start), uint64(stop)):
                 leaf[place] = start
         else:
@@ -109,11 +110,18 @@ def _build(points: np.ndarray, order: np.ndarray, leaf: np.ndarray, links: np.nd
 @njit(cache=True, nogil=True)
 def _descend(links: np.ndarray, boxes: np.ndarray, queries: np.ndarray, keys: np.ndarray) -> None:
     """Each key holds the start of its query's leaf above the query's row."""
-    for query in range(len(queries)):
-        node = uint64(0)
-        while links[node, _CHILD]:
-            node = uint64(links[node, _CHILD] + (queries[query, uint64(links[node, _AXIS])] >= boxes[node, _CUT]))
-        keys[query] = links[node, _START] << 32 | query
+    for first in range(0, len(queries), _DESCENDING):
+        own, nodes, deeper = queries[first : first + _DESCENDING], keys[first : first + _DESCENDING], 1
+        nodes[:] = 0
+        while deeper:  # side by side and without a branch, since each step of one query waits for its last
+            deeper = 0
+            for query in range(uint64(len(own))):
+                node = uint64(nodes[query])
+                child, is_high = links[node, _CHILD], own[query, uint64(links[node, _AXIS])] >= boxes[node, _CUT]
+                nodes[query] = max(nodes[query], child + is_high * (child > 0))
+                deeper |= child
+        for query in range(len(own)):
+            nodes[query] = links[nodes[query], _START] << 32 | first + query
 
 
 @njit(cache=True, inline="always")

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.optim.adam import adam
 from torch.optim.adamw import adamw
 
-from plantcept.nn import SparseConv
+from plantcept.nn import SparseConv, product
 
 _LARGEST_GRADIENT = 5.0
 _SGD_MOMENTUM = 0.9
@@ -88,9 +88,9 @@ class Optimizer:
             direction = self._matrix(name, grad.lerp_(mean, _MUON_MOMENTUM))
             by_width[direction.shape[1]].append((self._matrix(name, self._parameters[name]), direction))
         for pairs in by_width.values():
-            whiteners = inverse_roots(torch.stack([direction.T @ direction for _, direction in pairs]))
+            whiteners = inverse_roots(torch.stack([product(direction.T, direction) for _, direction in pairs]))
             for (weight, direction), whitener in zip(pairs, whiteners, strict=True):
-                weight.addmm_(direction, whitener, beta=1 - rate * self.weight_decay, alpha=-rate)
+                weight.mul_(1 - rate * self.weight_decay).sub_(product(direction, whitener), alpha=rate)
 
     def _matrix(self, name: str, values: Tensor) -> Tensor:
         """A tall view of a weight, with its outputs along one axis and its inputs along the other."""
@@ -105,12 +105,12 @@ def inverse_roots(grams: Tensor) -> Tensor:
     """
     constant, linear, square = _NEWTON_SCHULZ
     trace = grams.diagonal(dim1=1, dim2=2).sum(dim=1)[:, None, None] + 1e-20
-    grams, product = grams / trace, None
+    grams, root = grams / trace, None
     for steps_left in reversed(range(5)):
-        factor = torch.baddbmm(grams, grams, grams, beta=linear, alpha=square)
+        factor = product(square * grams, grams, linear * grams)
         factor.diagonal(dim1=1, dim2=2).add_(constant)
-        product = factor if product is None else product @ factor
+        root = factor if root is None else product(root, factor)
         if steps_left:
-            grams = factor @ grams @ factor
-    assert product is not None
-    return product / trace.sqrt()
+            grams = product(product(factor, grams), factor)
+    assert root is not None
+    return root / trace.sqrt()
