@@ -41,13 +41,11 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy $(SOURCES)
 
+# SCAN names a dense scan of a plant; without it, one is simulated.
 bench: install
-	$(BIN)/python benchmarks/spunet_speed.py
-	$(BIN)/python benchmarks/pointnet2_speed.py
-	$(BIN)/python benchmarks/text_speed.py
-	$(BIN)/python benchmarks/sampling_speed.py
-	$(BIN)/python benchmarks/mean_shift_speed.py
-	$(BIN)/python benchmarks/measure_speed.py
+	$(BIN)/pip install --quiet open3d-cpu  # a peer, and too large for every installation
+	for name in pipeline spunet outlier sampling mean_shift; do $(BIN)/python benchmarks/$${name}_speed.py $(SCAN) || exit; done
+	for name in start text pointnet2 measure gpu; do $(BIN)/python benchmarks/$${name}_speed.py || exit; done
 
 # Each wheel is built from its sdist, which shows that the sdist is whole.
 wheels: install

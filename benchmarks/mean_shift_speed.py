@@ -3,7 +3,8 @@
 from functools import partial
 
 import numpy as np
-from sampling_speed import scan_from_arguments, seconds
+from dense_scans import scan_from_arguments
+from sampling_speed import seconds
 from sklearn.cluster import MeanShift
 from sklearn.metrics import adjusted_rand_score
 

@@ -1,15 +1,14 @@
 """Times `fps` against fpsample's bucket method, and every sampler on one and ten million points. All on one thread."""
 
-import argparse
 import time
-import timeit
 import tracemalloc
 from functools import partial
 
 import numpy as np
+from dense_scans import resampled, scan_from_arguments
 from numba import njit
+from timing import race
 
-import plantcept
 from plantcept import registry
 from plantcept.ops.farthest import farthest_rows
 
@@ -30,27 +29,7 @@ def plain_farthest(coord, count, start):
 
 
 def seconds(work, repeats=3):
-    """The least processor time of some runs."""
-    return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=repeats))
-
-
-def scan_from_arguments(description):
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("scan", nargs="?", help="a dense scan (default: a simulated strawberry)")
-    if scan := parser.parse_args().scan:
-        return plantcept.read(scan)
-    from plantcept_strawberry import SimulatedStrawberry
-
-    plants = SimulatedStrawberry(points=300_000)
-    return plants.read(plants.scans()[0])
-
-
-def resampled(scan, points):
-    """So many of a scan's points, each moved by about a thousandth of its size."""
-    rng = np.random.default_rng(0)
-    cloud = scan[rng.integers(len(scan), size=points)]
-    cloud.coord[:] += rng.normal(0, np.ptp(scan.coord, axis=0).max() / 1000, (points, 3))
-    return cloud
+    return race([work], repeats, time.process_time)[0]
 
 
 def against_fpsample(cloud):

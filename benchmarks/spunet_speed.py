@@ -1,17 +1,20 @@
-"""Times `spunet` against spconv's CPU build: the same weights and threads, neighbour tables included."""
+"""Times `spunet` against spconv's CPU build: the same weights and threads, neighbour tables included.
 
-import argparse
+It also sets the rate of the convolutions, counting only the neighbours that exist, against that of a dense product.
+"""
+
 import logging
+from unittest.mock import patch
 
 import numpy as np
 import torch
+from dense_scans import scan_from_arguments
 from plantcept_spunet import SpUNet
-from plantcept_strawberry import SimulatedStrawberry
 from spconv_twin import SpconvTwin, settle
-from timing import race
+from timing import Stopwatch, race
 
 import plantcept
-from plantcept.nn import set_precision
+from plantcept.nn import SparseConv, set_precision
 from plantcept.ops.sparse_conv import best_precision
 
 
@@ -28,8 +31,31 @@ def voxelised(coord, wanted):
     return plantcept.Point(coord=grid + 0.5, grid_coord=grid, feat=feat, offset=offset, grid_size=1.0)
 
 
+def peak_rate(precision, size=3072):
+    """GFLOP/s of the quickest library: torch's, its oneDNN, or NumPy's."""
+    matrix = torch.rand(size, size).to(precision)
+    rivals = [lambda: matrix @ matrix]
+    if precision == torch.float32:
+        array, blocked = matrix.numpy(), matrix.to_mkldnn()
+        rivals += [lambda: array @ array, lambda: torch.nn.functional.linear(blocked, blocked)]
+    return 2e-9 * size**3 / min(race([rival], 5)[0] for rival in rivals)
+
+
+def convolution_rate(backbone, point):
+    """GFLOP/s, over the time of all that a layer does: rounding, normalisation, residual and ReLU too."""
+    watch, operations, infer = Stopwatch(), [], SparseConv.infer
+
+    def counted(layer, feat, kernel, epilogue):
+        operations.append(2e-9 * np.count_nonzero(kernel.inputs.numpy() >= 0) * layer.weight[0].numel())
+        return watch.wrapped("all", infer)(layer, feat, kernel, epilogue)
+
+    with patch.object(SparseConv, "infer", counted):
+        race([lambda: backbone(point)], 3)
+    return sum(operations) / watch["all"]
+
+
 @torch.no_grad()
-def compare(coord, voxels, precision):
+def compare(coord, voxels, precision, peak):
     torch.manual_seed(0)
     point = voxelised(coord, voxels)
     backbone = settle(SpUNet(6), point)
@@ -40,27 +66,22 @@ def compare(coord, voxels, precision):
     labels = [((feat - theirs.mean(dim=0)) @ classifier).argmax(dim=1) for feat in (ours, theirs)]
     fast, slow = race([lambda: backbone(point), lambda: twin(point)], 3 if voxels > 100_000 else 7)
     equal = (labels[0] == labels[1]).float().mean()
-    name = str(precision).removeprefix("torch.")
+    name, rate = str(precision).removeprefix("torch."), convolution_rate(backbone, point)
+    times = f"{fast:>9.3f} s {slow:>7.3f} s {slow / fast:>6.2f}x"
     print(
-        f"{len(ours):>8,} {name:>10} {fast:>9.3f} s {slow:>7.3f} s {slow / fast:>6.2f}x {equal:>13.2%}",
-        flush=True,
+        f"{len(ours):>8,} {name:>10} {times} {equal:>13.2%} {rate:>8.0f} {rate / peak:>6.0%} of {peak:.0f}", flush=True
     )
 
 
 def main():
     logging.getLogger("torch.fx").setLevel("ERROR")  # spconv calls a deprecated function
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scan", nargs="?", help="a dense scan (default: a simulated strawberry)")
-    if scan := parser.parse_args().scan:
-        cloud = plantcept.read(scan)
-    else:
-        plants = SimulatedStrawberry(points=2_000_000)
-        cloud = plants.read(plants.scans()[0])
+    cloud = scan_from_arguments(__doc__, simulated_points=2_000_000)
     print(f"spunet inference on {cloud.name}, {torch.get_num_threads()} threads")
-    print("  voxels  precision   plantcept    spconv   ratio  equal labels")
+    print("  voxels  precision   plantcept    spconv   ratio  equal labels  GFLOP/s  share of the peak")
     for precision in dict.fromkeys([torch.float32, best_precision(torch.device("cpu"))]):
+        peak = peak_rate(precision)
         for voxels in (5_000, 25_000, 200_000):
-            compare(cloud.coord, voxels, precision)
+            compare(cloud.coord, voxels, precision, peak)
 
 
 if __name__ == "__main__":
