@@ -44,8 +44,8 @@ lint: install
 # SCAN names a dense scan of a plant; without it, one is simulated.
 bench: install
 	$(BIN)/pip install --quiet open3d-cpu  # a peer, and too large for every installation
-	for name in pipeline spunet outlier sampling mean_shift; do $(BIN)/python benchmarks/$${name}_speed.py $(SCAN) || exit; done
-	for name in start text pointnet2 measure gpu; do $(BIN)/python benchmarks/$${name}_speed.py || exit; done
+	for name in pipeline command spunet outlier sampling mean_shift; do $(BIN)/python benchmarks/$${name}_speed.py $(SCAN) || exit; done
+	for name in text pointnet2 measure gpu; do $(BIN)/python benchmarks/$${name}_speed.py || exit; done
 
 # Each wheel is built from its sdist, which shows that the sdist is whole.
 wheels: install
