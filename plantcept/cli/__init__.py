@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import re
 import sys
 from argparse import ArgumentParser
@@ -14,6 +16,8 @@ from plantcept.interfaces import Command
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        _spare_the_collector()
     words = _join_negative_axes(sys.argv[1:] if argv is None else argv)
     parser = ArgumentParser(prog="plantcept", description="Turns 3D scans of plants into labelled organs.")
     parser.add_argument("--version", action="version", version=f"plantcept {version('plantcept')}")
@@ -38,6 +42,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"interrupted. {interrupt}".strip(), file=sys.stderr)
         return 130
     return 0
+
+
+def _spare_the_collector() -> None:
+    """Walking the objects of torch, as it is imported and again at the exit, would be a third of a short command."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def _summary(name: str) -> str:
