@@ -14,6 +14,7 @@ from plantcept.conventions import REMOVED
 from plantcept.data.subject import subject_of
 from plantcept.errors import PlantceptError
 from plantcept.io.table import row_slices
+from plantcept.ops.blas import on_one_blas_thread
 from plantcept.ops.side_by_side import for_each
 from plantcept.splats import is_splats
 
@@ -58,6 +59,7 @@ class Cleaning:
         return size.millimetres / float(np.mean(edges))
 
 
+@on_one_blas_thread
 def find_plant(cloud: Cloud, clean: bool = True) -> Cleaning:
     """Without `clean`, only strays are left out. What an earlier `plantcept clean` removed always stays removed."""
     rows, subject = subject_of(cloud)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from plantcept.ops.blas import on_one_blas_thread
 from plantcept.ops.cells import cells_of, voxel_means
 from plantcept.ops.columns import extents
 from plantcept.plots.field import Field
@@ -45,6 +46,7 @@ def plan_plot(field: Field) -> PlotPlan | None:
     return PlotPlan(lengths, patch, corners is None, stand, Evidence.of(stand, lengths), reach)
 
 
+@on_one_blas_thread
 def notice_plot(field: Field) -> PlotPlan | None:
     """The plan of a scan that is beyond doubt one of several plants, and None for any other."""
     plan = plan_plot(field)

@@ -13,6 +13,7 @@ from plantcept import registry
 from plantcept.cloud import Cloud
 from plantcept.errors import PlantceptError, PluginError
 from plantcept.interfaces import Trait
+from plantcept.ops.blas import on_one_blas_thread
 from plantcept.traits.kinds import kind_of
 from plantcept.traits.records import Footing, Mark, Measurement, PlantTraits, Reading, flags
 from plantcept.traits.specimen import Organ, Specimen
@@ -40,6 +41,7 @@ def measure_plant(
     return measure_specimen(Specimen(cloud, leaf_instance, diameter_height, footing), crop)
 
 
+@on_one_blas_thread
 def measure_specimen(plant: Specimen, crop: str | None = None) -> PlantTraits:
     """`measure_plant`, for a caller that has further use for the organs."""
     absurd = _absurd_size(plant)
