@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import replace
@@ -112,11 +113,12 @@ class Trainer:
         statistics = [(buffer, buffer.clone()) for buffer in self.network.buffers()]
         self.network.zero_grad()
         losses = self._losses(point)
-        total = torch.stack(list(losses.values())).sum()
-        total.backward()
-        if not self.team.any(not total.isfinite()) and self.optimizer.step(rate):
+        terms = torch.stack(list(losses.values()))
+        terms.sum().backward()
+        values = terms.tolist()  # one wait for the device
+        if not self.team.any(not math.isfinite(sum(values))) and self.optimizer.step(rate):
             self._bad_steps = 0
-            return {name: loss.item() for name, loss in losses.items()}
+            return dict(zip(losses, values, strict=True))
         for buffer, before in statistics:
             buffer.copy_(before)
         self._bad_steps += 1
