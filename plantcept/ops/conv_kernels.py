@@ -9,21 +9,19 @@ from __future__ import annotations
 from itertools import chain
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import njit, prange, types
-from numba.core import cgutils, codegen
+from numba.core import cgutils
 from numba.extending import intrinsic
 
-from plantcept.ops.lanes import emit_load, emit_spread, emit_store
-
-_FEATURES = (numba.config.CPU_FEATURES or codegen.get_host_cpu_features()).split(",")
-HAS_BFLOAT16 = "+avx512bf16" in _FEATURES
+from plantcept.ops.lane_access import emit_load, emit_store
+from plantcept.ops.lanes import emit_call, emit_spread
+from plantcept.ops.processor import HAS_AVX512, HAS_BFLOAT16
 
 TILE_WIDTH = 16  # the columns of a panel
 # The rows of a tile of sums, by its number of panels. It fills at most three quarters of the vector registers.
-_HEIGHTS = (12, 8, 8, 6) if "+avx512f" in _FEATURES else (6,)
+_HEIGHTS = (12, 8, 8, 6) if HAS_AVX512 else (6,)
 _TILE_PANELS, _TILE_ROWS = len(_HEIGHTS), max(_HEIGHTS)
 _PAIRS_AT_ONCE = 128  # of the weight gradient, so that their gathered rows stay in the cache
 
@@ -41,17 +39,12 @@ class _BFloat(ir.Type):
 _HALVES = ir.VectorType(_BFloat(), 2 * TILE_WIDTH)
 
 
-def _call(builder: Any, name: str, *operands: Any) -> Any:
-    signature = ir.FunctionType(_FLOATS, [operand.type for operand in operands])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands)
-
-
 def _multiply_add(builder: Any, total: Any, left: Any, right: Any) -> Any:
     if left.type == _FLOATS:
-        return _call(builder, f"llvm.fmuladd.v{TILE_WIDTH}f32", left, right, total)
+        return emit_call(builder, f"fmuladd.v{TILE_WIDTH}f32", _FLOATS, left, right, total)
     if HAS_BFLOAT16:
         left, right = builder.bitcast(left, _HALVES), builder.bitcast(right, _HALVES)
-        return _call(builder, "llvm.x86.avx512bf16.dpbf16ps.512", total, left, right)
+        return emit_call(builder, "x86.avx512bf16.dpbf16ps.512", _FLOATS, total, left, right)
     # The same instruction spelt out, so that a bfloat16 plan replays on any processor.
     for widen, constant in ((builder.and_, -0x10000), (builder.shl, 16)):
         mask = ir.Constant(_WORDS, [constant] * TILE_WIDTH)

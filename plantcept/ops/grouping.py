@@ -7,13 +7,12 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from plantcept.ops import grouping_kernels as kernels
-from plantcept.ops.host import as_array, suits_kernels
-from plantcept.ops.lanes import channel_cuts
+from plantcept.ops.host import as_array, checked_rows, suits_kernels
+from plantcept.ops.lane_access import channel_cuts
 
 
 def group(feat: Tensor, rows: Tensor, minus: Tensor | None = None) -> Tensor:
@@ -24,7 +23,7 @@ def group(feat: Tensor, rows: Tensor, minus: Tensor | None = None) -> Tensor:
 
 
 def neighbour_max(feat: Tensor, rows: Tensor) -> Tensor:
-    """`feat[rows].amax(1)`."""
+    """`feat[rows].amax(1)`, but the CPU passes over a NaN unless it is its group's first."""
     return _Max.apply(feat, rows) if suits_kernels(feat) else group(feat, rows).max(dim=1).values
 
 
@@ -38,20 +37,12 @@ def neighbour_sum(feat: Tensor, rows: Tensor, weight: Tensor) -> Tensor:
     """M x G x C: for each of G sets of weights, given as M x K x G, the weighted sum of a group's rows."""
     if weight.shape[:2] != rows.shape:
         raise ValueError(f"weights of {tuple(weight.shape)} do not fit rows of {tuple(rows.shape)}")
-    return _Sum.apply(feat, rows, weight) if suits_kernels(feat) else weight.mT @ group(feat, rows)
+    return _Sum.apply(feat, rows, weight) if suits_kernels(feat, weight) else weight.mT @ group(feat, rows)
 
 
 def _gathered(feat: Tensor, rows: Tensor, minus: Tensor | None) -> Tensor:
     out = feat.index_select(0, rows.flatten()).view(*rows.shape, feat.shape[1])
     return out if minus is None else out.sub_(minus[:, None])
-
-
-def _checked(rows: Tensor, feat: Tensor) -> np.ndarray:
-    """The kernels trust their indices."""
-    table = as_array(rows.long())
-    if len(table) and table.view(np.uint64).max() >= len(feat):
-        raise IndexError(f"rows run from {table.min()} to {table.max()}, but there are {len(feat)} points")
-    return table
 
 
 class _Group(torch.autograd.Function):
@@ -71,7 +62,7 @@ class _Max(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, feat: Tensor, rows: Tensor) -> Tensor:
         peak = feat.new_empty(len(rows), feat.shape[1])
-        ctx.rows, ctx.winner, ctx.shape = _checked(rows, feat), torch.empty_like(peak).numpy(), feat.shape
+        ctx.rows, ctx.winner, ctx.shape = checked_rows(rows, len(feat)), torch.empty_like(peak).numpy(), feat.shape
         kernels.maxima(as_array(feat), ctx.rows, peak.numpy(), ctx.winner)
         return peak
 
@@ -86,7 +77,7 @@ class _Sum(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, feat: Tensor, rows: Tensor, weight: Tensor) -> Tensor:
         ctx.save_for_backward(feat if weight.requires_grad else None, weight)
-        ctx.rows, ctx.shape = _checked(rows, feat), feat.shape
+        ctx.rows, ctx.shape = checked_rows(rows, len(feat)), feat.shape
         sums = feat.new_empty(len(rows), weight.shape[2], feat.shape[1])
         kernels.weighted_sums(as_array(feat), ctx.rows, as_array(weight), sums.numpy())
         return sums

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numba import njit, prange
 
-from plantcept.ops.lanes import WIDTH, add_to, if_above, if_equal, load, spread, store, total
+from plantcept.ops.lane_access import add_to, load, store
+from plantcept.ops.lanes import WIDTH, if_above, if_equal, spread, total
 
 
 @njit(cache=True, parallel=True)

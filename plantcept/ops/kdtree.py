@@ -9,7 +9,8 @@ from __future__ import annotations
 import numpy as np
 from numba import njit, uint64
 
-from plantcept.ops.double_lanes import LANES, any_below, least, load, most, store, tagged
+from plantcept.ops.double_lanes import LANES, load, store, tagged
+from plantcept.ops.lanes import lanes_above, least, most
 
 _LEAF_POINTS = 24
 _START, _STOP, _CHILD, _AXIS = range(4)  # a node's links. A leaf has no child, and the second follows the first
@@ -29,7 +30,7 @@ class KDTree:
     def __init__(self, coord: np.ndarray) -> None:
         if len(coord) == 0:
             raise ValueError("a k-d tree needs at least one point")
-        self._points = np.array(coord, dtype=np.float64, order="C")
+        self._points = _checked(np.array(coord, dtype=np.float64, order="C"))
         self.order, self._leaf = np.arange(len(coord)), np.empty(len(coord), np.int64)
         room = len(coord) // 2 + 1
         links, boxes = np.empty((room, 4), np.int64), np.empty((room, 7))
@@ -38,7 +39,7 @@ class KDTree:
 
     def nearest(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Distances and rows of the `count` points nearest to each query, or of all if there are fewer."""
-        queries, keys = np.ascontiguousarray(queries, dtype=np.float64), np.empty(len(queries), np.int64)
+        queries, keys = _checked(queries), np.empty(len(queries), np.int64)
         _descend(self._links, self._boxes, queries, keys)
         keys.sort()
         rows = keys & 0xFFFFFFFF
@@ -50,7 +51,9 @@ class KDTree:
 
     def within(self, queries: np.ndarray, radius: float, count: int) -> np.ndarray:
         """The `count` lowest rows within `radius` of each query, filled up with the first; else the nearest row."""
-        queries, found = np.ascontiguousarray(queries, dtype=np.float64), np.empty((len(queries), count), np.int64)
+        if count < 1:
+            raise ValueError(f"a ball holds at least one row, not {count}")
+        queries, found = _checked(queries), np.empty((len(queries), count), np.int64)
         _collect(self._points, self.order, self._links, self._boxes, queries, float(radius) ** 2, found)
         if len(empty := np.flatnonzero(found[:, 0] < 0)):
             found[empty] = self.nearest(queries[empty], 1)[1]
@@ -65,6 +68,13 @@ class KDTree:
         if found.size:
             _search(self._points, self.order, self._links, self._boxes, queries, leaf, rows, distance, found)
         return distance, found
+
+
+def _checked(coord: np.ndarray) -> np.ndarray:
+    coord = np.ascontiguousarray(coord, dtype=np.float64)
+    if coord.shape[1:] != (3,):
+        raise ValueError(f"a k-d tree takes N x 3 points, not an array of {coord.shape}")
+    return coord
 
 
 @njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
@@ -171,7 +181,7 @@ def _fill_lists(
         dx = least(most(x, boxes[node, 0]), boxes[node, 3]) - x
         dy = least(most(y, boxes[node, 1]), boxes[node, 4]) - y
         dz = least(most(z, boxes[node, 2]), boxes[node, 5]) - z
-        if not any_below(tagged(dx * dx + dy * dy + dz * dz + _TINY, mask, mask), worst):
+        if not lanes_above(worst, tagged(dx * dx + dy * dy + dz * dz + _TINY, mask, mask)):
             continue
         child = links[node, _CHILD]
         if child:
@@ -182,7 +192,7 @@ def _fill_lists(
         for place in range(uint64(links[node, _START]), uint64(links[node, _STOP])):
             dx, dy, dz = x - points[place, 0], y - points[place, 1], z - points[place, 2]
             candidate = tagged(dx * dx + dy * dy + dz * dz + _TINY, mask, place)
-            if len(best) <= _SHORT_LIST or any_below(candidate, worst):
+            if len(best) <= _SHORT_LIST or lanes_above(worst, candidate):
                 for rank in range(len(best)):
                     held = load(best, rank)
                     worst, candidate = least(candidate, held), most(candidate, held)

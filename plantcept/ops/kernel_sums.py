@@ -12,8 +12,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from plantcept.ops.grouping import neighbour_sum
-from plantcept.ops.host import as_array, suits_kernels
-from plantcept.ops.lanes import WIDTH, add_to, channel_cuts, lanes_above, load, store
+from plantcept.ops.host import as_array, checked_rows, suits_kernels
+from plantcept.ops.lane_access import add_to, channel_cuts, load, store
+from plantcept.ops.lanes import WIDTH, lanes_above
 from plantcept.ops.levels import offsets
 from plantcept.ops.search import is_padding
 from plantcept.point import Point
@@ -24,9 +25,14 @@ _SHARES = 16  # of the centres, each with scratch space of its own
 
 def kernel_sums(point: Point, rows: Tensor, centres: Point, kernel: Tensor, influence: float) -> Tensor:
     """M x G x C: for each of G kernel points, the sum of a group's features, each fading linearly with its distance."""
-    if suits_kernels(point.feat) and len(kernel) <= WIDTH:
+    if len(rows) != len(centres.coord) or len(point.feat) != len(point.coord):
+        raise ValueError(
+            f"{len(rows)} groups and {len(point.feat)} rows of features do not fit "
+            f"{len(centres.coord)} centres and {len(point.coord)} points"
+        )
+    if suits_kernels(point.feat, kernel) and len(kernel) <= WIDTH:
         lanes = F.pad(kernel.T, (0, WIDTH - len(kernel)), value=_OUT_OF_REACH)
-        geometry = (each.contiguous().numpy() for each in (point.coord, rows, centres.coord, lanes))
+        geometry = as_array(point.coord), checked_rows(rows, len(point.coord)), as_array(centres.coord), as_array(lanes)
         return _Sums.apply(point.feat, (*geometry, np.float32(influence)), (len(rows), len(kernel)))
     distance = (offsets(point, rows, centres)[:, :, None] - kernel).norm(dim=3)
     return neighbour_sum(point.feat, rows, (1 - distance / influence).relu_() * ~is_padding(rows)[..., None])

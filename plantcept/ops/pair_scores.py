@@ -10,7 +10,8 @@ from numba import njit, prange
 from torch import Tensor
 
 from plantcept.ops.host import as_array, suits_kernels
-from plantcept.ops.lanes import WIDTH, add_to, channel_cuts, if_above, load, spread, total
+from plantcept.ops.lane_access import add_to, channel_cuts, load
+from plantcept.ops.lanes import WIDTH, if_above, spread, total
 
 
 def pair_scores(rows: Tensor, pairs: Tensor, extra: Tensor, mixing: Tensor, verdict: Tensor) -> Tensor:
@@ -18,7 +19,7 @@ def pair_scores(rows: Tensor, pairs: Tensor, extra: Tensor, mixing: Tensor, verd
 
     `rows` is N x 3 x C: start, end and contrast. `pairs` is 2 x P, and `extra` P x E, without a gradient.
     """
-    if suits_kernels(rows):
+    if suits_kernels(rows, extra, mixing, verdict):
         return _CpuPairScores.apply(rows, pairs, extra, mixing, verdict)
     return plain_pair_scores(rows, pairs, extra, mixing, verdict)
 

@@ -7,19 +7,20 @@ from __future__ import annotations
 
 from typing import Any
 
-import torch
 from llvmlite import ir
 from numba import njit, prange, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from plantcept.ops.lanes import WIDTH, emit_load, emit_spread, emit_store
+from plantcept.ops.lane_access import emit_load, emit_store
+from plantcept.ops.lanes import WIDTH, emit_spread
+from plantcept.ops.processor import HAS_AVX512
 
 Operand = tuple[int, int, int, int]
 Shape = tuple[int, int, int]  # rows, depth and columns
 
 # A tile of sums takes three quarters of the vector registers.
-TILE_ROWS, _TILE_COLUMNS = 6, 4 * WIDTH if torch.backends.cpu.get_cpu_capability() == "AVX512" else WIDTH
+TILE_ROWS, _TILE_COLUMNS = 6, 4 * WIDTH if HAS_AVX512 else WIDTH
 _DEPTH_AT_ONCE = 64  # so that the operands stay in the first-level cache
 
 

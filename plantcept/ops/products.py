@@ -13,9 +13,9 @@ from torch import Tensor
 
 from plantcept.ops.host import suits_kernels
 from plantcept.ops.lanes import WIDTH
+from plantcept.ops.processor import HAS_AVX2
 from plantcept.ops.product_kernel import TILE_ROWS, Operand, multiply
 
-_IS_X86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")  # elsewhere, the library has not been raced
 _LEAST_WORK = 150_000  # steps of a vector. On fewer, the kernel saves less than calling it costs
 _TASK_ROWS = 16 * TILE_ROWS
 _SHARES = 8  # of a long sum, each added up apart. Fixed, so that the result does not depend on the number of threads
@@ -24,7 +24,8 @@ _SHARES = 8  # of a long sum, each added up apart. Fixed, so that the result doe
 def product(left: Tensor, right: Tensor, plus: Tensor | None = None) -> Tensor:
     """`plus + left @ right`, for ... x K and K x C, or for B x M x K and B x K x C. `plus` may be a bias."""
     work = _vector_steps(left.shape[:-1].numel(), left.shape[-1] + WIDTH, right.shape[-1])
-    if _IS_X86 and work >= _LEAST_WORK and suits_kernels(left) and _fit(left, right, plus):
+    # Without AVX2, the kernel has not been raced against the library.
+    if HAS_AVX2 and work >= _LEAST_WORK and suits_kernels(left, right, plus) and _fit(left, right, plus):
         return _Product.apply(left, right, plus)
     if plus is None:
         return left @ right
@@ -43,7 +44,6 @@ def _fit(left: Tensor, right: Tensor, plus: Tensor | None) -> bool:
         and left.numel() > 0
         and right.shape[:-1] == (left.shape[::2] if is_batch else left.shape[-1:])
         and (plus is None or plus.shape in (shape, shape[-1:]))
-        and all(each is None or (each.is_cpu and each.dtype == torch.float32) for each in (right, plus))
     )
 
 

@@ -6,18 +6,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from plantcept.ops import conv_kernels
 from plantcept.ops.cpu_conv import CpuConv
 from plantcept.ops.gpu import suits_triton
 from plantcept.ops.host import suits_kernels
 from plantcept.ops.kernel_map import KernelMap
+from plantcept.ops.processor import HAS_BFLOAT16
 
 
 def best_precision(device: torch.device) -> torch.dtype:
     """bfloat16 where the hardware multiplies it natively."""
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
-    return torch.bfloat16 if conv_kernels.HAS_BFLOAT16 else torch.float32
+    return torch.bfloat16 if HAS_BFLOAT16 else torch.float32
 
 
 def sparse_conv(feat: Tensor, weight: Tensor, kernel: KernelMap, precision: torch.dtype = torch.float32) -> Tensor:

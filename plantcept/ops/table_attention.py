@@ -15,7 +15,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from plantcept.ops.host import as_array, suits_kernels
-from plantcept.ops.lanes import add_to, load, store, total
+from plantcept.ops.lane_access import add_to, load, store
+from plantcept.ops.lanes import total
 from plantcept.ops.segments import segment_softmax, segment_sum
 from plantcept.ops.windows import Pairs
 
@@ -30,7 +31,7 @@ def table_attention(qkv: Tensor, tables: Tensor, pairs: Pairs) -> Tensor:
     """
     if len(qkv) != len(pairs.queries) or qkv.shape[2:] != tables.shape[2:] or pairs.bins.max() >= tables.shape[1]:
         raise ValueError(f"these pairs do not fit inputs of {tuple(qkv.shape)} and tables of {tuple(tables.shape)}")
-    if suits_kernels(qkv):
+    if suits_kernels(qkv, tables):
         return _CpuAttention.apply(qkv, tables, pairs)
     return plain_table_attention(qkv, tables, pairs)
 

@@ -14,8 +14,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from plantcept.ops.grouping import group
-from plantcept.ops.host import as_array, suits_kernels
-from plantcept.ops.lanes import WIDTH, add_to, channel_cuts, load, spread, store
+from plantcept.ops.host import as_array, checked_rows, suits_kernels
+from plantcept.ops.lane_access import add_to, channel_cuts, load, store
+from plantcept.ops.lanes import WIDTH, spread
 from plantcept.ops.levels import offsets
 from plantcept.ops.search import knn
 from plantcept.point import Point
@@ -36,7 +37,11 @@ def with_zero_row(feat: Tensor) -> Tensor:
 
 def depthwise_conv(feat: Tensor, taps: Tensor, weight: Tensor) -> Tensor:
     """The sum over taps of their features times T x C weights. On the CPU it stores no row for each tap."""
-    if suits_kernels(feat):
+    if weight.shape != (taps.shape[1], feat.shape[1]):
+        raise ValueError(
+            f"weights of {tuple(weight.shape)} do not fit {taps.shape[1]} taps of {feat.shape[1]} channels"
+        )
+    if suits_kernels(feat, weight):
         return _Depthwise.apply(feat, taps, weight)
     return (group(with_zero_row(feat), taps) * weight).sum(dim=1)
 
@@ -46,7 +51,7 @@ class _Depthwise(torch.autograd.Function):
     def forward(ctx: Any, feat: Tensor, taps: Tensor, weight: Tensor) -> Tensor:
         feat, taps, out = feat.contiguous(), taps.long().contiguous(), feat.new_empty(len(taps), feat.shape[1])
         ctx.save_for_backward(feat, taps, weight)
-        _convolve(as_array(feat), as_array(taps), as_array(weight), out.numpy())
+        _convolve(as_array(feat), checked_rows(taps, len(feat) + 1), as_array(weight), out.numpy())
         return out
 
     @staticmethod

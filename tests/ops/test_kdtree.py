@@ -45,3 +45,12 @@ def test_clouds_that_halve_badly_get_their_nearest(kind):
     }[kind]
     coord = np.outer(line, [1, 0, 0])
     np.testing.assert_allclose(KDTree(coord).neighbours(250)[0], np.sort(cdist(coord, coord))[:, :250])
+
+
+def test_what_the_kernels_would_overrun_is_refused():
+    tree, flat = KDTree(np.eye(3)), np.ones((40, 2))
+    for call in lambda: KDTree(flat), lambda: tree.nearest(flat, 1), lambda: tree.within(flat, 1, 1):
+        with pytest.raises(ValueError, match="N x 3"):
+            call()
+    with pytest.raises(ValueError, match="at least one row"):
+        tree.within(np.eye(3), 1, 0)

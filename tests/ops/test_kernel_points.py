@@ -48,3 +48,11 @@ def test_kernel_points_are_spread_and_differ_between_layers():
     # The least energy of 14 charges on a sphere, from the tables of the Thomson problem.
     assert (1 / torch.pdist(one[1:] / one[1:].norm(dim=1, keepdim=True))).sum() == pytest.approx(69.306, abs=0.05)
     assert (one - other).norm(dim=1).mean() > 0.2
+
+
+def test_rows_that_do_not_fit_never_reach_the_kernel():
+    layer, point = KPConv(4, 5, radius=2.5, influence=1.2), cloud(torch.zeros(1, 3), torch.ones(1, 4))
+    with pytest.raises(IndexError, match="1 points"):
+        layer(point, torch.tensor([[0, 1]]), point)
+    with pytest.raises(ValueError, match="do not fit"):
+        layer(point, torch.tensor([[0], [0]]), point)

@@ -7,7 +7,7 @@ from plantcept.ops import products
 
 @pytest.fixture(autouse=True)
 def _kernel_at_any_size(monkeypatch):
-    monkeypatch.setattr(products, "_IS_X86", True)
+    monkeypatch.setattr(products, "HAS_AVX2", True)
     monkeypatch.setattr(products, "_LEAST_WORK", 1)
     torch.manual_seed(0)
 

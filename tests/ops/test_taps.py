@@ -32,3 +32,12 @@ def test_taps_equal_a_search_of_all_pairs(device):
     nearest, rows = distance.masked_fill((point.batch[:, None] != point.batch)[:, None], torch.inf).min(dim=2)
     assert 0.2 < (nearest > 1).float().mean() < 0.8
     assert torch.equal(taps_at(point, shifts, 1.0), rows.masked_fill(nearest > 1, 81))
+
+
+def test_taps_and_weights_that_do_not_fit_never_reach_the_kernel():
+    layer, feat, taps = DepthwiseConv(5, 2), torch.randn(4, 5), torch.tensor([[0, 4]])
+    with pytest.raises(IndexError):
+        layer(feat, -taps)
+    with pytest.raises(ValueError, match="do not fit"):
+        layer(feat[:, :3], taps)
+    torch.testing.assert_close(layer(feat, taps), layer.double()(feat, taps).float())

@@ -13,6 +13,7 @@ from plantcept_photos.stereo.sources import sources_of
 from scipy.spatial import KDTree
 
 from plantcept import OrganClass
+from plantcept.ops.lanes import least, most, total
 from plantcept.simulate import Plant, blade, heading, tube
 
 CLASSES = [OrganClass("stem", 0), OrganClass("leaf", 1, counted=True)]
@@ -97,9 +98,9 @@ def test_sources_lie_on_both_sides_and_are_never_a_twin(scene):
 def test_lanes_compute_what_numpy_does():
     @numba.njit
     def compute(image, values):
-        index = lanes.truncated(lanes.lesser(lanes.greater(lanes.load(values) * 2 - 3, 0), 40))
+        index = lanes.truncated(least(most(lanes.load(values) * 2 - 3, 0), 40))
         pair = lanes.pixel_pairs(image, index)
-        return lanes.total(pair[0] / (pair[7] + 1) + pair[2])
+        return total(pair[0] / (pair[7] + 1) + pair[2])
 
     rng = np.random.default_rng(0)
     image, values = rng.integers(256, size=(42, 4), dtype=np.uint8), rng.uniform(0, 30, lanes.COUNT).astype(np.float32)

@@ -1,4 +1,4 @@
-"""A vector of floats for numba, with one lane for each tap of a window.
+"""Vectors of floats with one lane for each tap of a window, and how they read an image.
 
 LLVM does not vectorise a short loop that reads scattered pixels. Written so, it does, for any processor.
 numba's cache does not notice edits here: delete `__pycache__` after making one.
@@ -6,67 +6,19 @@ numba's cache does not notice edits here: delete `__pycache__` after making one.
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic
+
+from plantcept.ops.lanes import Lanes
 
 COUNT = 32
 
-_FLOATS, _WORDS = ir.VectorType(ir.FloatType(), COUNT), ir.VectorType(ir.IntType(32), COUNT)
-_FAST = ("fast",)
-
-
-class Lanes(types.Type):
-    pass
-
-
-_LANES = Lanes("lanes")
-
-
-@register_model(Lanes)
-class _Model(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Lanes) -> None:
-        super().__init__(manager, kind, _FLOATS)
-
-
-def _elementwise(emit: Callable[..., ir.Value]) -> Any:
-    """A function of two vectors, either of which may be a number."""
-
-    @intrinsic
-    def apply(_: Any, first: Any, second: Any) -> Any:
-        def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-            vectors = []
-            for kind, value in zip(signature.args, values, strict=True):
-                if kind != _LANES:
-                    number = context.cast(builder, value, kind, types.float32)
-                    value = _picked(builder, builder.insert_element(_FLOATS(None), number, _word(0)), [0] * COUNT)
-                vectors.append(value)
-            return emit(builder, *vectors)
-
-        return _LANES(first, second), generate
-
-    return apply
-
-
-def _define(operation: Callable, instruction: str) -> None:
-    apply = _elementwise(lambda builder, *pair: getattr(builder, instruction)(*pair, flags=_FAST))
-
-    @overload(operation, jit_options={"forceinline": True})
-    def _(first, second):  # type: ignore[no-untyped-def]  # numba wants the lambda's signature exactly
-        return (lambda first, second: apply(first, second)) if _LANES in (first, second) else None
-
-
-for _pair in (operator.add, "fadd"), (operator.sub, "fsub"), (operator.mul, "fmul"), (operator.truediv, "fdiv"):
-    _define(*_pair)
-
-# Both give their second argument for NaN, so that a clamped index is always safe.
-greater = _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-lesser = _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+_LANES = Lanes(types.float32, COUNT)
+_FLOATS, _WORDS = _LANES.vector, ir.VectorType(ir.IntType(32), COUNT)
 
 
 @intrinsic
@@ -83,18 +35,6 @@ def load(_: Any, values: Any) -> Any:
 @intrinsic
 def truncated(_: Any, lanes: Any) -> Any:
     return _LANES(lanes), lambda _, builder, __, values: builder.sitofp(builder.fptosi(values[0], _WORDS), _FLOATS)
-
-
-@intrinsic
-def total(_: Any, lanes: Any) -> Any:
-    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        vector = values[0]
-        while half := vector.type.count // 2:
-            halves = (_picked(builder, vector, list(range(start, start + half))) for start in (0, half))
-            vector = builder.fadd(*halves, flags=_FAST)
-        return builder.extract_element(vector, _word(0))
-
-    return types.float32(lanes), generate
 
 
 @intrinsic

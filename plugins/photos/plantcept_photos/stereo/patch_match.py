@@ -11,7 +11,8 @@ import math
 import numpy as np
 from numba import njit
 
-from plantcept_photos.stereo.lanes import COUNT, Lanes, greater, lesser, load, pixel_pairs, total, truncated
+from plantcept.ops.lanes import Lanes, least, most, total
+from plantcept_photos.stereo.lanes import COUNT, load, pixel_pairs, truncated
 
 STRIDE = 2  # pixels between cells
 _UNMATCHED = 1.0  # the most that a source can cost, so that one in which the surface is hidden does little harm
@@ -124,8 +125,8 @@ def _window(image: np.ndarray, x: int, y: int) -> tuple[Lanes, Lanes, Lanes, Lan
     Taps of another colour than the centre's are likely on another surface, and count for little.
     """
     height, width = image.shape[:2]
-    columns = lesser(greater(load(TAPS[0]) + x, 0), width - 2)
-    rows = lesser(greater(load(TAPS[1]) + y, 0), height - 1)
+    columns = least(most(load(TAPS[0]) + x, 0), width - 2)
+    rows = least(most(load(TAPS[1]) + y, 0), height - 1)
     light, _, blue, red = pixel_pairs(image, rows * width + columns)[:4]
     lighter, bluer, redder = light - image[y, x, 0], blue - image[y, x, 2], red - image[y, x, 3]
     unlike = (lighter * lighter + 4 * (bluer * bluer + redder * redder)) * (1 / _LIKENESS**2)
@@ -149,10 +150,10 @@ def _cost(window: tuple, sources: np.ndarray, warps: np.ndarray, x: int, y: int,
     for source in range(count):
         warp = warps[source]
         depth = xs * warp[2, 0] + ys * warp[2, 1] + inverse * warp[2, 3] + warp[2, 2]
-        scale = 1 / greater(depth, 1e-6)
+        scale = 1 / most(depth, 1e-6)
         us = (xs * warp[0, 0] + ys * warp[0, 1] + inverse * warp[0, 3] + warp[0, 2]) * scale
         vs = (xs * warp[1, 0] + ys * warp[1, 1] + inverse * warp[1, 3] + warp[1, 2]) * scale
-        us, vs = lesser(greater(us, 0), width - 1.01), lesser(greater(vs, 0), height - 1.01)
+        us, vs = least(most(us, 0), width - 1.01), least(most(vs, 0), height - 1.01)
         columns, rows = truncated(us), truncated(vs)
         pair = pixel_pairs(sources[source], rows * width + columns)
         us, vs = us - columns, vs - rows
@@ -177,7 +178,7 @@ def _guess(
 ) -> float:
     """Of some random inverse depths, that at which the centre's colour alone fits best. This finds thin stems."""
     count, height, width = sources.shape[:3]
-    best, least = 0.0, np.inf
+    best, lowest = 0.0, np.inf
     for guess in range(_GUESSES):
         share = abs(_spread(key + guess))
         inverse = far + (near - far) * share if guess else far * share
@@ -192,10 +193,10 @@ def _guess(
             for channel in (0, 2, 3):
                 difference += abs(np.float64(pixel[channel]) - image[y, x, channel])
             unlike += min(difference, 2 * _LIKENESS)
-            if unlike >= least:
+            if unlike >= lowest:
                 break
-        if unlike < least:
-            best, least = inverse, unlike
-        if least < _LIKENESS:
+        if unlike < lowest:
+            best, lowest = inverse, unlike
+        if lowest < _LIKENESS:
             break
     return best
