@@ -90,7 +90,9 @@ def _extreme(comparison: str) -> Any:
 
 
 if_above, if_equal = _choice(">"), _choice("==")
-least, most = _extreme("<"), _extreme(">")  # for NaN both give their second argument, so a clamped index is safe
+# For NaN both give their second argument, so that a clamped index is always safe.
+least = _extreme("<")
+most = _extreme(">")
 
 
 @intrinsic
