@@ -29,21 +29,11 @@ _FLOATS = ir.VectorType(ir.FloatType(), TILE_WIDTH)
 _WORDS = ir.VectorType(ir.IntType(32), TILE_WIDTH)
 
 
-class _BFloat(ir.Type):
-    """LLVM has this type, but llvmlite does not name it."""
-
-    def _to_string(self) -> str:
-        return "bfloat"
-
-
-_HALVES = ir.VectorType(_BFloat(), 2 * TILE_WIDTH)
-
-
 def _multiply_add(builder: Any, total: Any, left: Any, right: Any) -> Any:
     if left.type == _FLOATS:
         return emit_call(builder, f"fmuladd.v{TILE_WIDTH}f32", _FLOATS, left, right, total)
     if HAS_BFLOAT16:
-        left, right = builder.bitcast(left, _HALVES), builder.bitcast(right, _HALVES)
+        # As words, which is all that LLVM 15 takes. Later versions turn them into halves themselves.
         return emit_call(builder, "x86.avx512bf16.dpbf16ps.512", _FLOATS, total, left, right)
     # The same instruction spelt out, so that a bfloat16 plan replays on any processor.
     for widen, constant in ((builder.and_, -0x10000), (builder.shl, 16)):

@@ -187,5 +187,5 @@ convolve.compile(
 print(convolve.inspect_asm(convolve.signatures[0]), flush=True)
 """
     features = "+avx2,+fma,+avx512f,+avx512bw,+avx512vl,+avx512dq,+avx512bf16"
-    assembly = run_python(code, tmp_path, NUMBA_CPU_NAME="znver4", NUMBA_CPU_FEATURES=features).stdout
+    assembly = run_python(code, tmp_path, NUMBA_CPU_NAME="cooperlake", NUMBA_CPU_FEATURES=features).stdout
     assert assembly.count("vdpbf16ps") >= 12
