@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from plantcept.checks import plant
 from plantcept.checks.case import Subject, expect
 from plantcept.console import listed
-from plantcept.data.batch import add_labels, collate
+from plantcept.data.batch import collate
 from plantcept.data.features import CHANNELS
 from plantcept.interfaces import Backbone
 from plantcept.point import Point
@@ -34,8 +34,8 @@ def batch(backbone: Backbone, sizes: Sequence[int], device: str) -> Point:
 
 @lru_cache(maxsize=64)
 def _batch(sizes: tuple[int, ...], least: int, voxel: float) -> Point:
-    views = [replace(plant.view(size).repeated_to(least), up=np.array([0.0, 0, 1])) for size in sizes]
-    return add_labels(collate(views, _INPUTS, voxel), views, (plant.STEM, plant.LEAF))
+    views = [replace(plant.view(size), up=np.array([0.0, 0, 1])) for size in sizes]
+    return collate(views, _INPUTS, voxel, least, (plant.STEM, plant.LEAF))
 
 
 def seeded(build: Callable[[], nn.Module], subject: Subject, seed: int = 0) -> nn.Module:

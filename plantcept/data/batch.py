@@ -17,18 +17,23 @@ from plantcept.point import Point
 _SIGNALS = {"color": plain_color, "normal": unit_normals}
 
 
-def collate(views: Sequence[View], inputs: Sequence[str], voxel: float) -> Point:
-    """A batch on the host, without labels."""
-    return joined([TensorView.of(view) for view in views], inputs, voxel)
+def collate(
+    views: Sequence[View],
+    inputs: Sequence[str],
+    voxel: float,
+    least: int = 1,
+    classes: Sequence[OrganClass] | None = None,
+) -> Point:
+    """A batch on the host. With `classes` it has labels, and the user's class ids become indices of those."""
+    return joined([TensorView.of(view, classes) for view in views], inputs, voxel, least)
 
 
-def add_labels(point: Point, views: Sequence[View], classes: Sequence[OrganClass]) -> Point:
-    """Add the training targets, with the user's class ids turned into indices of `classes`."""
-    return Point(point, **_labels([TensorView.of(view, classes) for view in views]))
+def joined(views: Sequence[TensorView], inputs: Sequence[str], voxel: float, least: int = 1) -> Point:
+    """A batch on the device of the views, with their labels if they have any. It never waits for that device.
 
-
-def joined(views: Sequence[TensorView], inputs: Sequence[str], voxel: float) -> Point:
-    """A batch on the device of the views, with their labels if they have any. It never waits for that device."""
+    A view of fewer than `least` points is filled up by repeating them.
+    """
+    views = [view.repeated_to(least) for view in views]
     sizes = [len(view) for view in views]
     ends = np.cumsum(sizes, dtype=np.int64)
     starts = (ends - sizes).tolist()

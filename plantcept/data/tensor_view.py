@@ -73,7 +73,7 @@ class TensorView:
         )
 
     def repeated_to(self, count: int) -> TensorView:
-        """As `View.repeated_to`."""
+        """At least `count` points. The first rows stay what they were."""
         if len(self) >= count:
             return self
         rows = torch.arange(count, device=self.coord.device) % len(self)

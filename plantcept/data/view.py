@@ -38,10 +38,3 @@ class View:
 
     def turned(self, rotation: np.ndarray, shift: np.ndarray | float = 0.0) -> View:
         return replace(self, cloud=mapped(self.cloud, rotation, shift))
-
-    def repeated_to(self, count: int) -> View:
-        """At least `count` points. The first rows stay what they were."""
-        if len(self.cloud) >= count:
-            return self
-        rows = np.arange(count) % len(self.cloud)
-        return View(self.cloud[rows], self.neighbour[rows], self.landmark[rows], self.up)

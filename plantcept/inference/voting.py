@@ -54,9 +54,7 @@ def run_posed(
     network: Network, plan: Plan, view: View, frames: Sequence[np.ndarray], first: int = 0, with_head: bool = False
 ) -> dict[str, Tensor]:
     # Each copy also meets the voxel grid at another place.
-    copies = [
-        view.turned(frame, copy * _GRID_STEP % 1 * plan.voxel).repeated_to(network.min_points)
-        for copy, frame in enumerate(frames, first)
-    ]
+    copies = [view.turned(frame, copy * _GRID_STEP % 1 * plan.voxel) for copy, frame in enumerate(frames, first)]
     with torch.no_grad():
-        return network(collate(copies, plan.inputs, plan.voxel).to(network.classifier.weight.device), with_head)
+        point = collate(copies, plan.inputs, plan.voxel, network.min_points)
+        return network(point.to(network.classifier.weight.device), with_head)

@@ -48,7 +48,7 @@ class Batches:
         draws = range(step * batch + rank, (step + 1) * batch, self._team.size)
         views = [self._view(self._sample(draw, rng), rng) for draw in draws]
         views.append(self._sketch(self.scans[int(rng.integers(len(self.scans)))][0], rng))
-        return joined([view.repeated_to(self.min_points) for view in views], self.plan.inputs, self.plan.voxel)
+        return joined(views, self.plan.inputs, self.plan.voxel, self.min_points)
 
     def _sample(self, draw: int, rng: np.random.Generator) -> Cloud:
         # A low-discrepancy sequence, so that every stretch of draws has each scan in about its share.

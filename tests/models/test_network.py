@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from plantcept import Point
-from plantcept.data.batch import add_labels, collate
+from plantcept.data.batch import collate
 from plantcept.data.view import View
 from plantcept.models.network import Network, build_losses
 
@@ -17,7 +17,7 @@ def plan(trained):
 
 def batch(clouds, plan):
     views = [replace(View.of(cloud, plan.neighbours), up=np.array([0, 0, 1])) for cloud in clouds]
-    return add_labels(collate(views, plan.inputs, plan.voxel), views, clouds[0].classes)
+    return collate(views, plan.inputs, plan.voxel, classes=clouds[0].classes)
 
 
 def total_loss(network, point, plan, classes):
