@@ -5,7 +5,15 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import plantcept
-from plantcept.cli.options import add_data_option, add_scan_options, add_sowing_option, add_spread_options, keywords
+from plantcept.cli.options import (
+    add_data_option,
+    add_device_option,
+    add_leaflets_option,
+    add_scan_options,
+    add_sowing_option,
+    add_spread_options,
+    keywords,
+)
 from plantcept.cli.plan_options import add_plan_options
 from plantcept.console import counted
 from plantcept.errors import PlantceptError
@@ -27,11 +35,11 @@ class Benchmark(Command):
         hung = "fail a row that makes no progress for so long (default: %(default)g)"
         parser.add_argument("--patience", type=float, default=15.0, metavar="MINUTES", help=hung)
         parser.add_argument("--overwrite", action="store_true", help="run rows again that --out has already")
-        parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
+        add_device_option(parser)
         add_data_option(parser)
         add_scan_options(parser)
         add_sowing_option(parser)
-        parser.add_argument("--leaflets", action="store_true", help="a folder's leaf ids tell leaflets apart")
+        add_leaflets_option(parser)
         add_plan_options(parser, "model")
 
     def run(self, arguments: Namespace) -> None:

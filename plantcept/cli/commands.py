@@ -16,6 +16,8 @@ from plantcept.cli.options import (
     add_copy_options,
     add_crop_option,
     add_data_option,
+    add_inputs,
+    add_leaflets_option,
     add_model_options,
     add_plot_option,
     add_scan_options,
@@ -36,7 +38,7 @@ class Train(Command):
         add_data_option(parser)
         add_scan_options(parser)
         add_sowing_option(parser)
-        parser.add_argument("--leaflets", action="store_true", help="a folder's leaf ids tell leaflets apart")
+        add_leaflets_option(parser)
         add_model_options(parser, "weights to start from (default: anyplant, if the backbone is the same)")
         parser.add_argument("--devices", type=int, metavar="N", help="train on N GPUs, or in N processes on a CPU")
         parser.add_argument("--from-scratch", action="store_true", help="start from no weights")
@@ -91,7 +93,7 @@ class Rank(Command):
     """List unlabelled scans by how much the model would learn from their correction."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of them")
+        add_inputs(parser)
         add_scan_options(parser)
         add_sowing_option(parser)
         add_model_options(parser)
@@ -107,7 +109,7 @@ class Inspect(Command):
     """Show what is read from some scans, and anything suspect about them."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of them")
+        add_inputs(parser)
         add_scan_options(parser)
         parser.add_argument("--json", action="store_true", help="print JSON")
 

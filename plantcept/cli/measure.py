@@ -8,6 +8,7 @@ import plantcept
 from plantcept.cli.options import (
     add_cleaning_option,
     add_crop_option,
+    add_inputs,
     add_model_options,
     add_plot_option,
     add_scale_option,
@@ -23,7 +24,7 @@ class Measure(Command):
     """Measure plants and their organs, and follow them over time."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of them")
+        add_inputs(parser)
         parser.add_argument("--out", required=True, metavar="DIR", help="where to write traits.csv and report.html")
         add_scan_options(parser)
         add_model_options(parser, "the model (default: anyplant, for scans without labels)")

@@ -8,6 +8,10 @@ from typing import Any
 from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT
 
 
+def add_inputs(parser: ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of them")
+
+
 def add_scan_options(parser: ArgumentParser) -> None:
     parser.add_argument("--labels", help='what the ids in the label column mean, such as "stem=2,leaf=3+"')
     parser.add_argument("--unit", choices=MILLIMETRES_PER_UNIT, help="the scans' unit")
@@ -23,9 +27,17 @@ def add_sowing_option(parser: ArgumentParser) -> None:
     parser.add_argument("--sown", metavar="DATE", help="when the plants were sown, such as 2024-03-01 or D00")
 
 
+def add_leaflets_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--leaflets", action="store_true", help="a folder's leaf ids tell leaflets apart")
+
+
+def add_device_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
+
+
 def add_model_options(parser: ArgumentParser, purpose: str = "the trained model (default: anyplant)") -> None:
     parser.add_argument("--weights", metavar="W", help=f"a run folder or installed weights: {purpose}")
-    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
+    add_device_option(parser)
 
 
 def add_crop_option(parser: ArgumentParser, also: str = "") -> None:
@@ -38,7 +50,7 @@ def add_copy_options(parser: ArgumentParser) -> None:
     """For a command that writes a copy of each scan."""
     from plantcept.io import OUTPUT_SUFFIXES
 
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of them")
+    add_inputs(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="where to write <scan>.ply")
     parser.add_argument("--format", choices=OUTPUT_SUFFIXES, default="ply", help="default: ply")
     parser.add_argument("--picture", action="store_true", help="also draw each result as <scan>.png")

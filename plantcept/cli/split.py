@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import plantcept
-from plantcept.cli.options import add_model_options, add_scan_options, keywords
+from plantcept.cli.options import add_inputs, add_model_options, add_scan_options, keywords
 from plantcept.interfaces import Command
 
 
@@ -15,7 +15,7 @@ class Split(Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         from plantcept.workflows.split_files import FORMATS
 
-        parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of them")
+        add_inputs(parser)
         parser.add_argument("--out", required=True, metavar="DIR", help="where to write plants.csv and <scan>/plant_N")
         parser.add_argument("--format", choices=FORMATS, help="default: las or laz for such a scan, and else ply")
         add_scan_options(parser)
