@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from importlib.metadata import Distribution, EntryPoint, entry_points
-from pathlib import Path
 from typing import Any
 
 from plantcept import catalogue
@@ -16,8 +16,14 @@ from plantcept.interfaces import KINDS, VERSION, Family
 
 
 def installed(kind: str) -> list[EntryPoint]:
-    changed = tuple((str(folder), folder.stat().st_mtime_ns) for folder in map(Path, sys.path) if folder.exists())
-    return list(_groups(changed).get(f"plantcept.{kind}", ()))
+    return list(_groups(tuple(map(_stamp, sys.path))).get(f"plantcept.{kind}", ()))
+
+
+def _stamp(folder: str) -> tuple[str, int] | None:
+    try:
+        return folder, os.stat(folder or ".").st_mtime_ns  # noqa: PTH116  # a Path costs more than the look
+    except OSError:
+        return None
 
 
 @lru_cache(maxsize=4)
