@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from plantcept.ops.side_by_side import threads_allowed
 from plantcept.parallel.process import Process
 
 _idle: dict[str, list[Process]] = defaultdict(list)  # by command
@@ -50,10 +50,6 @@ def dismiss(command: str) -> None:
         processes = _idle.pop(command, [])
     for process in processes:
         process.kill()
-
-
-def threads_allowed() -> int | None:
-    return int(given) or None if (given := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() else None
 
 
 def _process_for(errand: Errand) -> Process:
