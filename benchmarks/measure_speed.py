@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from timing import race
 
 import plantcept
 from plantcept import registry
@@ -31,12 +32,13 @@ def write_batch(name, plants, folder):
 def seconds_each(files, out, clock, **options):
     """For reading a file, and for all of `measure`, report included. A first scan pays for imports and compiling."""
     plantcept.measure(files[0], out=out / "warm", **options)
-    started = clock()
-    for file in files:
-        plantcept.read(file, **options)
-    read = clock()
-    plantcept.measure(files, out=out, jobs=1, **options)
-    return (read - started) / len(files), (clock() - read) / len(files)
+
+    def read():
+        for file in files:
+            plantcept.read(file, **options)
+
+    # Only once, since `measure` would reuse what it has written.
+    return race([read, lambda: plantcept.measure(files, out=out, jobs=1, **options)], 1, clock) / len(files)
 
 
 def main():

@@ -2,7 +2,7 @@
 
     python benchmarks/text_speed.py [--points 1000000] [--repeats 3] [--only NAME...]
 
-Each figure is the best of the repeats, on one thread. Every cloud must equal what loadtxt read, bit for bit. Where
+Each figure is the median of the repeats, on one thread. Every cloud must equal what loadtxt read, bit for bit. Where
 loadtxt cannot read a form, it is given the same numbers with decimal points and no gaps.
 """
 
@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from timing import race
 
 import plantcept
 
@@ -50,14 +51,8 @@ FORMS = {
 }
 
 
-def best(function, repeats):
-    """The least CPU time, the least wall time, and the result."""
-    times = []
-    for _ in range(repeats):
-        cpu, wall = time.process_time(), time.perf_counter()
-        result = function()
-        times.append((time.process_time() - cpu, time.perf_counter() - wall))
-    return *np.min(times, axis=0), result
+def clocks():
+    return np.array([time.process_time(), time.perf_counter()])
 
 
 def report(name, ours, theirs):
@@ -72,20 +67,19 @@ def compare(name, table, points, folder, repeats):
     ours, theirs = folder / ("ours.ply" if name == "ply" else "ours.txt"), folder / "theirs.txt"
     ours.write_text(change(text), newline="")
     theirs.write_text(text, newline="")
-    our_times = best(lambda: plantcept.read(ours), repeats)
-    their_times = best(lambda: np.loadtxt(theirs, delimiter=delimiter), repeats)
-    coord = our_times[2].coord
-    if coord[np.isfinite(coord[:, 0])].tobytes() != their_times[2][:, :3].tobytes():
+    runners = lambda: plantcept.read(ours).coord, lambda: np.loadtxt(theirs, delimiter=delimiter)
+    coord, expected = (runner() for runner in runners)
+    if coord[np.isfinite(coord[:, 0])].tobytes() != expected[:, :3].tobytes():
         sys.exit(f"{name}: the coordinates differ from loadtxt's")
-    return our_times, their_times
+    return race(runners, repeats, clocks)
 
 
 def in_a_new_process(statement, path, repeats):
     """With NumPy loaded already, but not plantcept or Arrow."""
-    clocks = "np.array([time.process_time(), time.perf_counter()])"
-    script = f"import sys, time, numpy as np; start = {clocks}; {statement}; print(*{clocks} - start)"
+    now = "np.array([time.process_time(), time.perf_counter()])"
+    script = f"import sys, time, numpy as np; start = {now}; {statement}; print(*{now} - start)"
     runs = [subprocess.check_output([sys.executable, "-c", script, path]).split() for _ in range(repeats)]
-    return np.array(runs, float).min(axis=0)
+    return np.median(np.array(runs, float), axis=0)
 
 
 def main():
@@ -117,8 +111,7 @@ def main():
 
 def compare_writing(table, path, repeats):
     cloud = plantcept.Cloud(table[:, :3], fields={"label": table[:, 3].astype(np.int32)})
-    ours = best(lambda: plantcept.write(cloud, path), repeats)
-    return ours, best(lambda: np.savetxt(path, table, "%.17g"), 1)
+    return race([lambda: plantcept.write(cloud, path), lambda: np.savetxt(path, table, "%.17g")], repeats, clocks)
 
 
 if __name__ == "__main__":
