@@ -40,9 +40,15 @@ def find_pot(sample: Sample, up: np.ndarray | None) -> Pot | None:
 
 
 def _right_way_up(sample: Sample, wall: Wall, up: np.ndarray | None) -> Pot | None:
-    ends = [pot_of(sample, end) for end in (wall, wall.flipped()) if up is None or end.frame.up @ up > _STEEPEST]
+    upright = [end for end in (wall, wall.flipped()) if up is None or end.frame.up @ up > _STEEPEST]
+    ends = [pot_of(sample, end) for end in upright if _taper(end) >= -0.2]
     evidence = [_evidence(sample, end) for end in ends]
     return ends[np.argmax(evidence)] if max(evidence, default=-np.inf) > -np.inf else None
+
+
+def _taper(wall: Wall) -> float:
+    """How fast it widens towards the top."""
+    return float(np.median(np.diff(wall.sizes) / np.diff(wall.levels)) * wall.radius)
 
 
 def _is_beyond_doubt(sample: Sample, close: Sample, pot: Pot) -> bool:
@@ -98,10 +104,9 @@ def _evidence(sample: Sample, pot: Pot) -> float:
     # A stem or a whorl goes on beyond the place where it stops being a ring.
     band = (np.abs(size - 1) < LIP) & (over > wall.step) & (over < wall.step + 0.4 * wall.radius)
     goes_on = np.count_nonzero(band) * sample.spacing**2 / (2 * np.pi * 0.4 * wall.radius**2)
-    taper = np.median(np.diff(wall.sizes) / np.diff(wall.levels)) * wall.radius
     cover, height = wall.cover.mean(), (pot.rim - wall.levels[0]) / wall.radius
     is_plain = wall.is_plain(sample)
-    if taper < -0.2 or goes_on > (0.7 if is_plain else 0.3):
+    if goes_on > (0.7 if is_plain else 0.3):
         return -np.inf
     if (height > 4 or cover < 0.82) if soil is None else (height > 4 and not is_plain):
         return -np.inf
@@ -110,4 +115,4 @@ def _evidence(sample: Sample, pot: Pot) -> float:
         np.count_nonzero((size < 0.8) & is_end) + 5 for is_end in (over > wall.step, z < wall.levels[0] - wall.step)
     ]
     fuller = np.clip(np.log(ends[0] / ends[1]), -2, 2)
-    return float(np.clip(20 * taper, -2, 2) + 1.5 * (soil is not None) + greener + fuller)
+    return float(np.clip(20 * _taper(wall), -2, 2) + 1.5 * (soil is not None) + greener + fuller)
