@@ -14,6 +14,7 @@ from plantcept.traits.specimen import Organ
 from plantcept.traits.upright import frame
 
 _RING_POINTS = 60
+_SWOLLEN = 1.5  # times the radius lower down; a stem narrows upwards, so such a circle takes in petioles
 
 
 class StemLength(Trait):
@@ -55,6 +56,8 @@ class StemDiameter(Trait):
             raise PlantceptError("the points at that height do not show a circle")
         if ring.scatter > 0.4 * radius:
             flag = "the points at that height lie loosely on a circle"
+        if radius > _SWOLLEN * np.median(shoot.stem.radius(np.linspace(0, place, 9))):
+            flag = flags(flag, "much thicker than lower down, as where leaves join; try another --diameter-height")
         centre = ring.axis.at(ring.axis.project(axis.at(np.array([place])))[0])
         line = circle(centre, radius, frame(ring.axis.tangents[0]))
         return Reading(2 * radius, flags(flag, shoot.flag), "diameter", line)

@@ -7,7 +7,7 @@ from scipy.spatial import Delaunay
 
 from plantcept import Cloud, OrganClass
 from plantcept.ops.farthest import farthest_rows
-from plantcept.simulate import Mesh, Plant, berry, blade, flower, heading, stem, whorl
+from plantcept.simulate import Mesh, Plant, berry, blade, flower, heading, stem, tube, whorl
 from plantcept.simulate.surface import Surface
 from plantcept.traits.shapes.edges import Sampling
 from plantcept.traits.shapes.outline import outline, region_area
@@ -119,6 +119,15 @@ def test_a_stem_seen_from_one_side(scan, table):
     cloud = scan(plant, 3_000, views=[(0, 10)])
     assert table(cloud)["stem_diameter", None].value == approx(8, rel=0.04)
     assert "shorter than 150 mm" in table(cloud, diameter_height=150)["stem_diameter", None].flag
+
+
+def test_a_diameter_at_a_swollen_node_is_flagged(scan, table):
+    plant = Plant()
+    plant.add("stem", stem(16, 1.5, GREEN), tube(np.linspace((0, 0, 16), (0, 0, 24), 5), 3.5, GREEN))
+    cloud = scan(plant, 3_000)
+    assert "thicker than lower down" in table(cloud)["stem_diameter", None].flag
+    lower = table(cloud, diameter_height=8)["stem_diameter", None]
+    assert lower.value == approx(1.5, rel=0.05) and "thicker" not in lower.flag
 
 
 def test_an_outline_follows_delaunay_edges_into_a_bay():
