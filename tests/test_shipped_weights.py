@@ -108,6 +108,7 @@ def test_a_crop_brings_its_own_weights_which_say_that_they_saw_no_real_plant(cro
     assert trait in {row.trait for row in values}
     assert all(f"no real {crop} plant" in row.flag for row in values)
     assert any(f"no real {crop} plant" in note for note in results.notes)
+    assert any(f"found by the model {crop}" in note for note in results.notes)
 
 
 def test_a_plant_that_the_compass_does_not_know_is_stood_up_by_its_labels(anyplant, seedling, monkeypatch):

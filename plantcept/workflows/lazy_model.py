@@ -79,4 +79,6 @@ class Model:
 
     @property
     def name(self) -> str:
-        return self.run.folder.resolve().name
+        """Installed weights go by their own name, since their folder may be called just `weights`."""
+        named = self.weights or self.crop
+        return str(named) if named in registry.names("weights") else self.run.folder.resolve().name
