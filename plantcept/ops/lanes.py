@@ -24,8 +24,9 @@ class Lanes(types.Type):
 
     def __init__(self, number: Any, width: int) -> None:
         super().__init__(f"Lanes({number}, {width})")
-        element, self.flags = (ir.FloatType(), ("fast",)) if number == types.float32 else (ir.DoubleType(), ())
-        self.number, self.vector = number, ir.VectorType(element, width)
+        is_single = number == types.float32
+        self.number, self.vector = number, ir.VectorType(ir.FloatType() if is_single else ir.DoubleType(), width)
+        self.flags = ("fast",) if is_single else ()
 
 
 @register_model(Lanes)
