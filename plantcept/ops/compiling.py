@@ -18,7 +18,9 @@ class Notice(event.Listener):
         if not self.is_given and compiling.data["dispatcher"].py_func.__module__.startswith("plantcept"):
             self.is_given = True
             if not is_quiet():  # not through the log, which a command holds back until its scan is done
-                print("compiling for this processor; that happens once, and can take a minute", file=sys.stderr)
+                from tqdm import tqdm  # which keeps the line clear of a progress bar
+
+                tqdm.write("compiling for this processor; that happens once, and can take a minute", file=sys.stderr)
 
     def on_end(self, compiling: event.Event) -> None:
         pass

@@ -3,8 +3,12 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
+
+from tqdm import tqdm
 
 import plantcept
+from plantcept.ops.compiling import Notice
 
 CODE = "import numpy; from plantcept.ops.columns import squared_distances as f; print(f(numpy.eye(3), numpy.ones(3)))"
 
@@ -22,3 +26,10 @@ def test_a_read_only_package_compiles_once_and_says_so(tmp_path):
     )
     assert first.stdout == second.stdout == "[2. 2. 2.]\n"
     assert (first.stderr.count("compiling for this processor"), second.stderr) == (1, "")
+
+
+def test_the_notice_keeps_clear_of_a_progress_bar(capsys, caplog):
+    caplog.set_level("INFO", "plantcept")
+    with tqdm(total=3, desc="training"):
+        Notice().on_start(SimpleNamespace(data={"dispatcher": SimpleNamespace(py_func=plantcept.read)}))
+    assert any(line.startswith("compiling") for line in capsys.readouterr().err.splitlines())
