@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from plantcept.cloud import Cloud, OrganClass
+from plantcept.conventions import AXES
 from plantcept.data.frames import principal_frame, upright_frame
 from plantcept.data.view import SKETCH_POINTS, View
 from plantcept.inference.voting import run_posed, turns
@@ -45,7 +46,13 @@ class Compass:
         beliefs = self._beliefs(view, frames)[0]
         most_stem = beliefs[beliefs[..., is_stem].sum(axis=(1, 2)).argmax()]
         guesses = self._relabelled(view, up)[0], self._from_labels(view, most_stem, up)
-        return max((self._relabelled(view, guess) for guess in guesses), key=lambda judged: judged[1])[0]
+        guess = max((self._relabelled(view, guess) for guess in guesses), key=lambda judged: judged[1])[0]
+        # Most scans stand on an axis, and the network tells an upright plant better than it points the way.
+        return self._most_upright(view, [guess, *map(np.array, AXES.values())])
+
+    def _most_upright(self, view: View, ups: Sequence[np.ndarray]) -> np.ndarray:
+        frames = [spin @ upright_frame(view.cloud.coord, up) for up in ups for spin in turns(2)]
+        return ups[int(self._beliefs(view, frames)[1][:, 2].reshape(len(ups), -1).mean(axis=1).argmax())]
 
     def _mean_vote(self, view: View, frames: Sequence[np.ndarray]) -> tuple[np.ndarray, float]:
         votes = run_posed(self.network, self.plan, view, frames)["up"].cpu().numpy()
