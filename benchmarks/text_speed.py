@@ -2,7 +2,7 @@
 
     python benchmarks/text_speed.py [--points 1000000] [--repeats 3] [--only NAME...]
 
-Each figure is the median of the repeats, on one thread. Every cloud must equal what loadtxt read, bit for bit. Where
+Each figure is the median of the repeats. Every cloud must equal what loadtxt read, bit for bit. Where
 loadtxt cannot read a form, it is given the same numbers with decimal points and no gaps.
 """
 

@@ -12,6 +12,7 @@ from plantcept.io.text_cells import COMMENT, EMPTY_ROW, MISSING, Layout
 _WORTH_IMPORTING_ARROW = 1 << 19  # bytes
 _SKIPPED_LINE = re.compile(rf"\n(?:{COMMENT}[^\n]*+|{EMPTY_ROW})(?=\n)".encode())
 _NULLS = sorted({spelling for cell in MISSING for spelling in (cell, cell.lower(), cell.upper())})
+_BYTES_FOR_A_THREAD = 1 << 18
 _BYTES_IN_CACHE = 1 << 16
 _SPACE = ord(" ")
 _MARK = _SPACE - 1  # a control character that `str.split` takes for white space
@@ -62,10 +63,11 @@ def _read_csv(text: np.ndarray, delimiter: str, layout: Layout) -> list[np.ndarr
     words = pa.dictionary(pa.int32(), pa.string())
     types = {name: words if position in layout.words else pa.float64() for position, name in enumerate(names)}
     nulls = [cell for cell in _NULLS if cell or layout.separator]
+    share = len(text) + 1 if layout.words else _BYTES_FOR_A_THREAD  # a word may open a quote that spans lines
     try:
         table = csv.read_csv(
             buffer,
-            csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
+            csv.ReadOptions(use_threads=share <= len(text), block_size=share, column_names=names),
             csv.ParseOptions(delimiter=delimiter),
             csv.ConvertOptions(column_types=types, null_values=nulls, decimal_point=layout.decimal_mark),
         )
