@@ -1,6 +1,8 @@
+import os
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import pytest
 
@@ -18,7 +20,8 @@ LABELS = "stem=2,leaf=3+"
 @pytest.fixture(scope="module")
 def address():
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None, "memory_limit": None}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+    # Dask sets OMP_NUM_THREADS in this process too, which later tests' processes would inherit.
+    with patch.dict(os.environ), distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
         yield cluster.scheduler_address
 
 
