@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from plantcept.cleaning.sample import Sample, gaps_to, lengths
+from plantcept.cleaning.sample import Sample, gaps_to
+from plantcept.ops.columns import lengths
 
 GREEN = 0.12  # of `greenness`
 THRESHOLDS = {"exg": 30.0, "nexg": 0.1}  # the first is the sesame paper's

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from plantcept.cleaning.sample import Sample, lengths
+from plantcept.cleaning.sample import Sample
+from plantcept.ops.columns import lengths
 
 _FEWEST_POINTS, _POINTS = 40, 1_000
 _PARALLEL = np.cos(np.radians(20))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from plantcept.ops.columns import squared_distances
+from plantcept.ops.columns import lengths, squared_distances
 from plantcept.ops.farthest import farthest_rows
 from plantcept.ops.kdtree import KDTree
 from plantcept.ops.pieces import connected_pieces
@@ -17,10 +17,6 @@ from plantcept.ops.ranks import median, rising_rows
 _POINTS = 6_000
 _NEIGHBOURS = 10
 _LINK = 2.0  # spacings
-
-
-def lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
 
 
 def deviation(residuals: np.ndarray) -> float:

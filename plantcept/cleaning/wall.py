@@ -8,9 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from plantcept.cleaning.rings import FACING, FARTHEST, NEAREST, UPRIGHT, Ring
-from plantcept.cleaning.sample import Frame, Sample, deviation, lengths
+from plantcept.cleaning.sample import Frame, Sample, deviation
 from plantcept.data.frames import upright_frame
 from plantcept.ops.cells import greatest
+from plantcept.ops.columns import lengths
 from plantcept.ops.ranks import median
 
 SECTORS = 16

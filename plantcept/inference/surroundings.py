@@ -8,9 +8,9 @@ import numpy as np
 
 from plantcept.cleaning.cleaner import Cleaning
 from plantcept.cleaning.parts import SUPPORT, Part
-from plantcept.cleaning.sample import lengths
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.conventions import REMOVED
+from plantcept.ops.columns import lengths
 from plantcept.traits.kinds import kind_of
 
 _CONTEXT = 0.25  # times the plant's points

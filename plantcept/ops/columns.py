@@ -18,6 +18,10 @@ def extents(coord: np.ndarray) -> np.ndarray:
     return high - low
 
 
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
+
+
 def median_point(coord: np.ndarray) -> np.ndarray:
     return np.array([median(values) for values in coord.T])
 
