@@ -12,7 +12,7 @@ from plantcept.io.table import Table
 TEXT_SUFFIXES = (".txt", ".xyz", ".csv", ".asc", ".pts")
 OUTPUT_SUFFIXES = {"ply": ".ply", "las": ".las", "laz": ".laz", "txt": ".txt", "csv": ".csv", "pointcept": ""}
 
-# The module `name` offers `read_name`, and `was_written_here` if the format can be written.
+# The module `name` offers `read_name`.
 _MODULES = {
     ".ply": "ply",
     ".pcd": "pcd",
@@ -49,12 +49,6 @@ def read_tables(path: Path, rows: int) -> Iterator[Table]:
 
 def has_chunks(path: Path) -> bool:
     return _module(path) in _CHUNKED
-
-
-def was_written_here(path: Path) -> bool:
-    """Whether plantcept was the last to save this file or Pointcept folder."""
-    module = _module(path)
-    return module in ("ply", "las", "text", "pointcept") and _function(module, "was_written_here")(path)
 
 
 def _reader(path: Path) -> str:

@@ -11,9 +11,10 @@ from pathlib import Path
 from plantcept.cloud import Cloud
 from plantcept.conventions import ARBITRARY_SCALE
 from plantcept.errors import PlantceptError, UnreadableError
+from plantcept.io.authorship import was_written_here
 from plantcept.io.class_fields import classes_in, restore_labels
 from plantcept.io.columns import to_cloud
-from plantcept.io.formats import is_pointcept_folder, read_table, was_written_here
+from plantcept.io.formats import is_pointcept_folder, read_table
 from plantcept.io.headerless import guess_names
 from plantcept.io.organ_files import OrganFile, hang_on_a_stem, joined, organ_files, overlap
 from plantcept.io.table import Table, plain_name

@@ -16,10 +16,10 @@ from plantcept.io.text_blocks import count_lines, read_blocks
 from plantcept.io.text_cells import Layout, is_number, is_skipped, split, to_number
 from plantcept.io.text_header import Head, names_in, read_head
 from plantcept.io.text_rows import parse_chunks, parse_columns, parse_rows
-from plantcept.io.text_stamp import facts_in, was_written_here
+from plantcept.io.text_stamp import facts_in
 from plantcept.io.text_writer import unguard
 
-__all__ = ["parse_rows", "read_text", "text_tables", "was_written_here"]
+__all__ = ["parse_rows", "read_text", "text_tables"]
 
 _LINES_CHECKED_FOR_GROUPING = 1000
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")

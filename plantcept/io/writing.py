@@ -17,7 +17,7 @@ from plantcept.io.byte_fields import as_words, exceeds_doubles, is_words, split_
 from plantcept.io.class_fields import class_field, classes_in
 from plantcept.io.colors import RGB, color_columns
 from plantcept.io.formats import OUTPUT_SUFFIXES, TEXT_SUFFIXES
-from plantcept.io.ply import write_ply
+from plantcept.io.ply_writer import write_ply
 from plantcept.io.table import Table, flat_columns, free_name, plain_name, row_slices
 from plantcept.splats import is_splat_field, is_splats
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from plantcept import Cloud, read, write
+from plantcept.io import was_written_here
 from plantcept.io.table import Table
-from plantcept.io.text import read_text, was_written_here
+from plantcept.io.text import read_text
 from plantcept.io.text_writer import write_text
 
 CRS = 'PROJCS["WGS 84 / UTM 32N",=1+1; \u00e9\n]'
