@@ -25,6 +25,9 @@ _MODULES = {
     ".npz": "arrays",
     ".splat": "splat",
     ".spz": "spz",
+    ".sog": "sog",
+    ".ptx": "ptx",
+    ".zip": "archive",
 }
 SUFFIXES = tuple(_MODULES)
 _CHUNKED = ("las", "ply", "text")  # these also offer `name_tables`
