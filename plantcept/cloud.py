@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT
 from plantcept.errors import PlantceptError
 
 _PER_POINT = {"coord": (3,), "color": (3,), "normal": (3,), "segment": (), "instance": ()}
+_OVERSHOOT = 0.5  # blending and noise take a colour a little past 0 or 1
 
 
 @dataclass(frozen=True)
@@ -27,16 +30,18 @@ class Cloud:
     """The points of one scan, in the user's frame and row order, with what is known about them.
 
     coord     N x 3 float64. Rows that are not finite keep their place.
-    color     N x 3 in 0-1.
+    color     N x 3 in 0-1. Whole numbers of 8 or 16 bits are scaled to that.
     normal    N x 3.
     segment   N ids from `classes`, or REMOVED (-1), or UNLABELLED (-2).
     instance  N organ ids, unique within a class, or NO_INSTANCE (-1).
     fields    Every other per-point column, by name.
     unit      A key of MILLIMETRES_PER_UNIT. It is never guessed.
-    up        A key of AXES, such as "+z".
+    up        A key of AXES, such as "+z". It may be given as "z".
     crs       The coordinate system, as WKT or an authority code.
     date      An ISO date, or a day of the experiment such as "D04".
     age       Days since sowing.
+
+    Any per-point field may be given as a list.
     """
 
     coord: np.ndarray
@@ -55,7 +60,12 @@ class Cloud:
     age: float | None = None
 
     def __post_init__(self) -> None:
+        for name, values in self._standard_fields().items():
+            object.__setattr__(self, name, self._numbers(name, values))
         object.__setattr__(self, "coord", np.asarray(self.coord, dtype=np.float64))
+        object.__setattr__(self, "fields", {name: np.asanyarray(values) for name, values in self.fields.items()})
+        object.__setattr__(self, "classes", tuple(self.classes))
+        object.__setattr__(self, "up", signed_axis(self.up))
         count = self.coord.shape[:1]
         for name, values in self._standard_fields().items():
             expected = count + _PER_POINT[name]
@@ -67,6 +77,8 @@ class Cloud:
         for name, allowed in (("unit", MILLIMETRES_PER_UNIT), ("up", AXES)):
             if (value := getattr(self, name)) is not None and value not in allowed:
                 raise PlantceptError(f"{name} must be one of {', '.join(allowed)}, not {str(value)[:40]!r}")
+        if self.color is not None and len(self):
+            object.__setattr__(self, "color", self._in_unit_range(self.color))
 
     def __len__(self) -> int:
         return len(self.coord)
@@ -81,6 +93,29 @@ class Cloud:
 
     def _standard_fields(self) -> dict[str, np.ndarray]:
         return {name: values for name in _PER_POINT if (values := getattr(self, name)) is not None}
+
+    def _numbers(self, name: str, values: ArrayLike) -> np.ndarray:
+        try:
+            array = np.asanyarray(values)
+            return array if array.dtype.kind in "biuf" else array.astype(np.float64)
+        except (ValueError, TypeError) as error:
+            raise PlantceptError(f"{self.name}: {name} must hold numbers, as many in each row") from error
+
+    def _in_unit_range(self, color: np.ndarray) -> np.ndarray:
+        """The values tell the depth, as they do in files: 0-255 is often kept in a wider type, or in floats."""
+        low, high = float(np.fmin.reduce(color, axis=None)), float(np.fmax.reduce(color, axis=None))
+        if color.dtype != np.uint8 and not (low < -_OVERSHOOT or high > 1 + _OVERSHOOT):
+            return color if color.dtype.kind == "f" else color.astype(np.float32)
+        if low < 0 or high > 65535 or (color > np.floor(color)).any():
+            raise PlantceptError(
+                f"{self.name}: color runs from {low:g} to {high:g}; give it in 0-1, or as whole numbers of 8 or 16 bits"
+            )
+        return color.astype(np.float32) / (255 if high <= 255 else 65535)
+
+
+def signed_axis(up: Any) -> Any:
+    """The key of AXES that a user means by "y" or "+Y". Anything else is left for the caller to refuse."""
+    return next((axis for axis in AXES if str(up).lower() in (axis, axis.removeprefix("+"))), up)
 
 
 def _subset(values: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:

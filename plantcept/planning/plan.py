@@ -10,6 +10,7 @@ from dataclasses import MISSING, asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from plantcept.cloud import signed_axis
 from plantcept.conventions import AXES
 from plantcept.errors import PlantceptError
 
@@ -123,6 +124,7 @@ BUDGETS = "minutes", "epochs", "steps"  # each says how long to train
 
 def checked(values: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that are given, that is not None, if each is one that a plan allows."""
+    values = {name: signed_axis(value) if name == "up" else value for name, value in values.items()}
     for name, value in values.items():
         if name not in SETTINGS:
             raise PlantceptError(f"{name} is not a setting; they are: {', '.join(SETTINGS)}")
