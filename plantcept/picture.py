@@ -9,7 +9,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 from scipy.ndimage import uniform_filter
 from scipy.spatial import KDTree
 
@@ -17,6 +17,7 @@ from plantcept.cloud import Cloud
 from plantcept.conventions import AXES, REMOVED, UNLABELLED
 from plantcept.errors import PlantceptError
 from plantcept.io.atomic import atomic_write
+from plantcept.io.seal import blank_seal, seal
 from plantcept.metrics.numbering import numbered
 
 Color = tuple[int, int, int]
@@ -80,8 +81,22 @@ def save_picture(cloud: Cloud, path: str | Path) -> None:
         middle = _LINE + _PANEL + y + _LINE // 3
         draw.ellipse((x + 16, middle - 9, x + 34, middle + 9), color)
         draw.text((x + 42, middle), name, _INK, font, anchor="lm")
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("Software", blank_seal())
     with atomic_write(Path(path)) as file:
-        picture.save(file, "PNG", compress_level=3)
+        picture.save(file, "PNG", compress_level=3, pnginfo=notes)
+        seal(file)
+
+
+def looks_drawn_here(path: Path) -> bool:
+    """Whether a picture without a seal has the panels and paper of ours, and no trace of an editor."""
+    try:
+        with Image.open(path) as picture:
+            has_panels = picture.width in (_PANEL, 2 * _PANEL, 3 * _PANEL) and picture.height >= _LINE + _PANEL
+            is_plain = has_panels and (picture.height - _PANEL) % _LINE == 0 and not picture.info
+            return is_plain and picture.getpixel((0, 0)) == _PAPER
+    except Image.DecompressionBombError:
+        return False
 
 
 def _panels(cloud: Cloud) -> tuple[dict[str, np.ndarray], list[tuple[str, Color]]]:

@@ -10,6 +10,7 @@ from plantcept.cli.options import (
     add_crop_option,
     add_inputs,
     add_model_options,
+    add_overwrite_option,
     add_plot_option,
     add_scale_option,
     add_scan_options,
@@ -26,6 +27,7 @@ class Measure(Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_inputs(parser)
         parser.add_argument("--out", required=True, metavar="DIR", help="where to write traits.csv and report.html")
+        add_overwrite_option(parser)
         add_scan_options(parser)
         add_model_options(parser, "the model (default: anyplant, for scans without labels)")
         add_sowing_option(parser)

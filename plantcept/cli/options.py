@@ -54,7 +54,11 @@ def add_copy_options(parser: ArgumentParser) -> None:
     parser.add_argument("--out", required=True, metavar="DIR", help="where to write <scan>.ply")
     parser.add_argument("--format", choices=OUTPUT_SUFFIXES, default="ply", help="default: ply")
     parser.add_argument("--picture", action="store_true", help="also draw each result as <scan>.png")
-    parser.add_argument("--overwrite", action="store_true", help="replace files that other programs saved")
+    add_overwrite_option(parser)
+
+
+def add_overwrite_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="also replace files that were changed or are your own")
 
 
 def add_cleaning_option(parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import plantcept
-from plantcept.cli.options import add_inputs, add_model_options, add_scan_options, keywords
+from plantcept.cli.options import add_inputs, add_model_options, add_overwrite_option, add_scan_options, keywords
 from plantcept.interfaces import Command
 
 
@@ -21,7 +21,7 @@ class Split(Command):
         add_scan_options(parser)
         add_model_options(parser, "a model with the class plant, in place of the geometric splitter")
         parser.add_argument("--picture", action="store_true", help="also draw each scan's plants as <scan>.png")
-        parser.add_argument("--overwrite", action="store_true", help="replace plants that other programs saved")
+        add_overwrite_option(parser)
 
     def run(self, arguments: Namespace) -> None:
         plantcept.split(**keywords(arguments))

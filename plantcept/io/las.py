@@ -12,15 +12,13 @@ import laspy
 import numpy as np
 
 from plantcept.errors import PlantceptError
-from plantcept.io.checksum import checksum
 from plantcept.io.colors import RGB
 from plantcept.io.damage import check_count, check_length, refusing_damage
-from plantcept.io.las_records import REMAINDERS, SOFTWARE, read_frame, read_notes
+from plantcept.io.las_records import REMAINDERS, RETURNS, SOFTWARE, read_frame, read_notes
 from plantcept.io.laz import unpack_points
 from plantcept.io.table import Table, flat_columns, plain_name, row_slices
 
 _CONTENT = "its header or points"
-_SIGNATURE = slice(26, 90)  # the header's system identifier and generating software
 _LONGEST_HEADER = 375
 _SMALLEST_RECORD, _EXTENDED_RECORD = 54, struct.Struct("<20xQ32x")
 
@@ -51,23 +49,6 @@ def las_tables(path: Path, rows: int | None) -> Iterator[Table]:
                 columns = flat_columns(_fields(points, header, names, spare))
             groups = [RGB, *((name,) for name in spare - {*RGB})]
             yield Table(columns, True, unit, up, crs, tuple(each for each in groups if {*each} <= spare & {*columns}))
-
-
-def sign(file: BinaryIO) -> None:
-    """Mark a finished file as ours. The name alone would not do, since laspy keeps it when it saves an edit."""
-    signature = _signature(file)
-    file.seek(_SIGNATURE.start)
-    file.write(signature)
-
-
-def was_written_here(path: Path) -> bool:
-    with path.open("rb") as file:
-        found = file.read(_SIGNATURE.stop)[_SIGNATURE]
-        return SOFTWARE.encode() in found and found == _signature(file)
-
-
-def _signature(file: BinaryIO) -> bytes:
-    return struct.pack("32s32s", checksum(file, _SIGNATURE.stop).encode(), SOFTWARE.encode())
 
 
 def _check_header(file: BinaryIO, size: int) -> None:
@@ -127,6 +108,8 @@ def _fields(
             yield names[name], values
         elif name == "withheld" and names is not None and REMAINDERS[0] in points.array.dtype.names:
             continue  # it only hides the rows that have no place on the grid
+        elif names and name in RETURNS and (values == 1).all():
+            continue  # the scan had none
         elif not dimension.is_standard or name in spare or values.any():
             yield name, values
 

@@ -14,13 +14,15 @@ from laspy.vlrs.known import WktCoordinateSystemVlr
 from plantcept.cloud import Cloud
 from plantcept.errors import PlantceptError
 from plantcept.io.crs import GeoKeys, from_geo_keys, stated_frame, to_geo_keys
+from plantcept.io.seal import blank_seal
 
 SOFTWARE = "plantcept"
 REMAINDERS = ("x_remainder", "y_remainder", "z_remainder")  # added to the integers, where those cannot reach
+RETURNS = ("return_number", "number_of_returns")
 
 _PROJECTION = "LASF_Projection"
 _WKT, _KEYS, _DOUBLES, _TEXTS = 2112, 34735, 34736, 34737
-_NOTES = 1
+_NOTES, _SEAL = 1, 2
 _LONGEST_RECORD = 65535
 
 
@@ -38,6 +40,8 @@ def read_notes(header: laspy.LasHeader) -> dict[str, Any]:
 
 
 def add_records(header: laspy.LasHeader, cloud: Cloud, names: dict[str, str]) -> None:
+    header.generating_software = SOFTWARE
+    header.vlrs.append(laspy.VLR(SOFTWARE, _SEAL, "kind of output and checksum", blank_seal().encode()))
     if keys := to_geo_keys(cloud):
         header.vlrs.extend(laspy.VLR(_PROJECTION, number, record_data=data) for number, data in _pack_keys(keys))
     else:

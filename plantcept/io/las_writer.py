@@ -13,9 +13,9 @@ from plantcept.cloud import Cloud
 from plantcept.errors import PlantceptError
 from plantcept.io.colors import RGB, quantize
 from plantcept.io.crs import to_geo_keys
-from plantcept.io.las import sign
 from plantcept.io.las_grid import choose_grid
-from plantcept.io.las_records import REMAINDERS, add_records
+from plantcept.io.las_records import REMAINDERS, RETURNS, add_records
+from plantcept.io.seal import seal
 from plantcept.io.table import row_slices
 
 _LONGEST_NAME = 31
@@ -40,9 +40,10 @@ def write_las(cloud: Cloud, columns: dict[str, np.ndarray], file: BinaryIO, comp
                 values.update(zip(REMAINDERS, remainder.T, strict=True), withheld=is_off)
             if cloud.color is not None:
                 values.update(zip(RGB, quantize(cloud.color[rows], np.uint16).T, strict=True))
+            values |= {name: np.ones(len(integers)) for name in RETURNS}  # 0 is no valid return
             values |= {dimension: columns[name][rows] for dimension, name in names.items()}
             writer.write_points(_pack(values, header.point_format))
-    sign(file)
+    seal(file)
 
 
 def _pack(values: dict[str, np.ndarray], point_format: laspy.PointFormat) -> laspy.PackedPointRecord:

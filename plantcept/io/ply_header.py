@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from dataclasses import dataclass, field
 from typing import BinaryIO
@@ -21,7 +20,6 @@ TYPE_NAMES = {
     "float32": "float",
     "float64": "double",
 }
-METADATA = ("unit", "up", "crs")
 LONGEST_LINE = 65536
 
 _DTYPES = {name: np.dtype(sized) for sized, short in TYPE_NAMES.items() for name in (sized, short)} | {
@@ -63,7 +61,7 @@ class Element:
 class Header:
     byte_order: str | None = None  # empty for ASCII
     elements: list[Element] = field(default_factory=list)
-    metadata: dict[str, str] = field(default_factory=dict)
+    comments: list[str] = field(default_factory=list)  # whole lines
     vertical_axis: str = ""  # as another writer's comment gives it, perhaps without a sign
 
 
@@ -99,9 +97,10 @@ def _parse_line(line: str, header: Header) -> None:
             header.elements[-1].properties.append(Property(name, _DTYPES[length_type], _DTYPES[item_type].itemsize))
         case ["property", type_name, *words] if words:
             header.elements[-1].properties.append(Property(" ".join(words), _DTYPES[type_name]))
-        case ["comment", "plantcept", key, value, *_] if key in METADATA and value.startswith('"'):
-            header.metadata[key] = json.loads(line.split(maxsplit=3)[3])
-        case [] | ["comment" | "obj_info", *_]:
+        case []:
+            pass
+        case ["comment" | "obj_info", *_]:
+            header.comments.append(line)
             if axis := _VERTICAL_AXIS.fullmatch(line):
                 header.vertical_axis = axis[1].lower()
         case _:

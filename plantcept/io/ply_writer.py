@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
-from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
 from plantcept.errors import PlantceptError
-from plantcept.io.ply_header import LONGEST_LINE, METADATA, TYPE_NAMES
+from plantcept.io.ply_frame import frame_comments
+from plantcept.io.ply_header import TYPE_NAMES
+from plantcept.io.seal import blank_seal, seal
 from plantcept.io.table import Table, row_slices
 
 _OPENING = "ply", "format binary_little_endian 1.0", "comment Written by plantcept"
@@ -21,7 +21,8 @@ def write_ply(table: Table, file: BinaryIO) -> None:
     count = len(columns["x"])
     lines = [
         *_OPENING,
-        *(f"comment plantcept {key} {json.dumps(value)}" for key in METADATA if (value := getattr(table, key))),
+        f"comment {blank_seal()}",
+        *frame_comments(table),
         f"element vertex {count}",
         *(f"property {TYPE_NAMES[record[name].name]} {name}" for name in columns),
         "end_header\n",
@@ -29,14 +30,7 @@ def write_ply(table: Table, file: BinaryIO) -> None:
     file.write("\n".join(lines).encode("ascii"))
     for rows in row_slices(count):
         file.write(np.rec.fromarrays([values[rows] for values in columns.values()], dtype=record).data)
-
-
-def was_written_here(path: Path) -> bool:
-    """Whether plantcept was the last to save this file. CloudCompare, for one, adds its own name."""
-    with path.open("rb") as file:
-        header = file.read(LONGEST_LINE).partition(b"end_header")[0].decode("latin-1").splitlines()
-    ours = ("element vertex", "property", "comment plantcept")
-    return tuple(line for line in header if not line.startswith(ours)) == _OPENING
+    seal(file)
 
 
 def _storage(name: str, values: np.ndarray) -> np.dtype:

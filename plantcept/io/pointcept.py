@@ -19,12 +19,12 @@ from plantcept.conventions import REMOVED, UNLABELLED
 from plantcept.errors import PlantceptError
 from plantcept.io.arrays import load_array, named_table
 from plantcept.io.atomic import atomic_folder, atomic_write
-from plantcept.io.checksum import checksum
 from plantcept.io.colors import is_8_bit, quantize
 from plantcept.io.damage import refusing_damage
+from plantcept.io.seal import blank_seal, checksum, seal
 from plantcept.io.table import Table, flat_columns, free_name, row_slices
 
-_NOTES = "plantcept.json"
+NOTES = "plantcept.json"
 _IGNORED = -1
 _RESERVED = ("coord", "color", "normal", "pose", "removed")
 _FILE_MANAGERS_OWN = {".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -36,9 +36,9 @@ _Rows = Callable[[slice], np.ndarray]
 
 def read_pointcept(folder: Path) -> Table:
     arrays = {path.stem: _load(path) for path in _files(folder) if path.suffix == ".npy" and path.stem != "pose"}
-    if not (folder / _NOTES).exists():
+    if not (folder / NOTES).exists():
         return named_table(arrays)
-    with refusing_damage(_NOTES):
+    with refusing_damage(NOTES):
         notes = _read_notes(folder)
         own = [(name, arrays.pop(stem)) for stem, name in notes["fields"].items() if stem in arrays]
         removed = arrays.pop("removed", False)
@@ -77,13 +77,15 @@ def write_pointcept(cloud: Cloud, columns: dict[str, np.ndarray], folder: Path) 
             notes["fields"][stem] = name
     with atomic_folder(folder) as partial:
         notes["files"] = {f"{stem}.npy": _save(partial / f"{stem}.npy", len(cloud), arrays[stem]) for stem in arrays}
-        with atomic_write(partial / _NOTES) as file:
-            file.write(json.dumps(notes, indent=1).encode())
+        with atomic_write(partial / NOTES) as file:
+            file.write(json.dumps({"seal": blank_seal()} | notes, indent=1).encode())
+            seal(file)
 
 
-def was_written_here(folder: Path) -> bool:
+def has_its_arrays(folder: Path) -> bool:
+    """Whether the folder holds just the arrays that its notes list, unchanged."""
     ours = _files_written(folder)
-    found = [path for path in _files(folder) if path.name != _NOTES]
+    found = [path for path in _files(folder) if path.name != NOTES]
     return {path.name for path in found} == {*ours} and all(_checksum(path) == ours[path.name] for path in found)
 
 
@@ -99,7 +101,7 @@ def _load(path: Path) -> np.ndarray:
 
 
 def _read_notes(folder: Path) -> dict[str, Any]:
-    return json.loads((folder / _NOTES).read_bytes())
+    return json.loads((folder / NOTES).read_bytes())
 
 
 def _files_written(folder: Path) -> dict[str, str]:
@@ -112,15 +114,13 @@ def _files_written(folder: Path) -> dict[str, str]:
 
 def _checksum(path: Path) -> str:
     with path.open("rb") as file:
-        return checksum(file)
+        return f"crc32 {checksum(file)}"
 
 
 def _check_replaceable(folder: Path) -> None:
     if folder.is_dir():
         ours = _files_written(folder)
-        others = [
-            path.name for path in _files(folder) if not (ours and path.name in (*ours, _NOTES) and path.is_file())
-        ]
+        others = [path.name for path in _files(folder) if not (ours and path.name in (*ours, NOTES) and path.is_file())]
         if others:
             raise PlantceptError(f"holds {others[0]}, which plantcept did not write; choose another folder")
     elif folder.exists():
@@ -145,7 +145,7 @@ def _class_indices(segment: np.ndarray, ids: list[int]) -> np.ndarray:
 
 def _user_ids(indices: np.ndarray, ids: list[int], removed: np.ndarray | bool) -> np.ndarray:
     if not np.isin(indices, range(_IGNORED, len(ids))).all():
-        raise PlantceptError(f"segment.npy holds a class beyond the {len(ids)} that {_NOTES} lists")
+        raise PlantceptError(f"segment.npy holds a class beyond the {len(ids)} that {NOTES} lists")
     segment = np.array([*ids, UNLABELLED], np.int64)[indices.astype(np.intp)]
     segment[removed & (indices == _IGNORED)] = REMOVED
     return segment
@@ -159,4 +159,4 @@ def _save(path: Path, count: int, rows: _Rows) -> str:
         npy.write_array_header_1_0(file, header)
         for piece in row_slices(count):
             file.write(rows(piece).tobytes())
-        return checksum(file)
+    return _checksum(path)

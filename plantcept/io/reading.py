@@ -14,6 +14,7 @@ from plantcept.errors import PlantceptError, UnreadableError
 from plantcept.io.authorship import was_written_here
 from plantcept.io.class_fields import classes_in, restore_labels
 from plantcept.io.columns import to_cloud
+from plantcept.io.field_names import with_own_names
 from plantcept.io.formats import is_pointcept_folder, read_table
 from plantcept.io.headerless import guess_names
 from plantcept.io.organ_files import OrganFile, hang_on_a_stem, joined, organ_files, overlap
@@ -61,6 +62,7 @@ def _are_organs(files: Sequence[OrganFile], labels: Labels | None, parsed: Calla
 
 def with_names(path: Path, table: Table, labels: Labels | None) -> tuple[Table, Labels | None]:
     """The table with the names that the user or its values give its columns, and the labels with their columns."""
+    table = with_own_names(table)
     with naming(path, PlantceptError):
         labels = labels and _locate_columns(labels, table.without_padding())
         table = _with_named_triples(table, labels) if labels else table

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-import zlib
 from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
 
 from plantcept.errors import PlantceptError
+from plantcept.io.seal import seal
 from plantcept.io.table import Table
 from plantcept.io.text_stamp import stamp
 from plantcept.labels.columns import holds_words
@@ -34,17 +34,9 @@ def write_text(table: Table, file: BinaryIO, suffix: str) -> None:
     words = " ".join(name for name, values in zip(names, columns.values(), strict=True) if holds_words(values))
     facts = {"unit": table.unit, "up": table.up, "crs": table.crs, "words": words}
 
-    file.write(header)
-    stamp_start = file.tell()
-    file.write(stamp(facts, 0))
-    checksum = zlib.crc32(header)
-    for lines in _format(list(columns.values()), separator):
-        file.write(lines)
-        checksum = zlib.crc32(lines, checksum)
-    end = file.tell()
-    file.seek(stamp_start)
-    file.write(stamp(facts, checksum))
-    file.seek(end)
+    file.write(header + stamp(facts))
+    file.writelines(_format(list(columns.values()), separator))
+    seal(file)
 
 
 def unguard(words: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 from plantcept.cloud import Cloud
 from plantcept.conventions import NO_INSTANCE
 from plantcept.errors import PlantceptError
-from plantcept.io.atomic import atomic_write
+from plantcept.io.atomic import WriteError, atomic_write
 from plantcept.io.byte_fields import as_words, exceeds_doubles, is_words, split_bytes
 from plantcept.io.class_fields import class_field, classes_in
 from plantcept.io.colors import RGB, color_columns
@@ -42,6 +42,8 @@ def write(cloud: Cloud, path: str | Path, format: str | None = None) -> None:
         )
     try:
         _WRITERS[suffix](cloud, path, suffix)
+    except WriteError:
+        raise
     except OSError as error:
         raise PlantceptError(f"{path}: {error.strerror or error}") from error
     except PlantceptError as error:

@@ -11,6 +11,7 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from plantcept.io.atomic import atomic_write
+from plantcept.io.seal import blank_seal, seal
 from plantcept.report.blocks import Section
 from plantcept.report.previews import Preview
 from plantcept.report.scenes import packed_scenes
@@ -37,9 +38,11 @@ def write_page(
         style=style,
         script=script,
         digest=_digest,
+        seal=blank_seal(),
     )
     with atomic_write(Path(path)) as file:
         file.writelines(text.encode("utf-8", "replace") for text in page)  # a file name may not be valid Unicode
+        seal(file)
 
 
 def _joined(folder: str, suffix: str) -> str:

@@ -12,6 +12,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from plantcept.io import unsealed
 from plantcept.io.atomic import atomic_write
 from plantcept.results.records import Position, Results, Row
 
@@ -40,11 +41,6 @@ class Table:
             return map(own, self.records(results))
         of_part = attrgetter(*self.part_columns)
         return (own(each) + of_part(part) for each in self.records(results) for part in getattr(each, self.parts))
-
-    def is_at(self, path: Path) -> bool:
-        """Whether a file is an earlier edition of this table, as opposed to one of the user's own."""
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return file.readline(1000).rstrip("\n") == ",".join(self.headings)
 
     def write(self, folder: Path, results: Results) -> None:
         write_csv(folder / self.name, self.headings, self.lines(results), self.digits)
@@ -81,16 +77,21 @@ TABLES = (
 
 
 def write_tables(folder: Path, results: Results) -> list[Path]:
-    """Write each table that has lines, and remove an earlier run's edition of each that has none."""
-    written = []
-    for table in TABLES:
-        path = folder / table.name
-        if table.records(results):
-            table.write(folder, results)
-            written.append(path)
-        elif path.is_file() and table.is_at(path):
-            path.unlink()
-    return written
+    """Write each table that has lines."""
+    filled = [table for table in TABLES if table.records(results)]
+    for table in filled:
+        table.write(folder, results)
+    return [folder / table.name for table in filled]
+
+
+def is_result_table(path: Path) -> bool:
+    """Whether a file starts with the headings of a table of results, of this version or an earlier one."""
+    known = {",".join(table.headings).encode() for table in TABLES} | {*map(bytes.strip, unsealed.TABLES.values())}
+    try:
+        with path.open("rb") as file:
+            return file.readline(10_000).removeprefix(codecs.BOM_UTF8).strip().replace(b";", b",") in known
+    except OSError:
+        return False
 
 
 def write_csv(path: Path, headings: Sequence[str], lines: Iterable[tuple], digits: int = _DIGITS) -> None:
@@ -98,11 +99,13 @@ def write_csv(path: Path, headings: Sequence[str], lines: Iterable[tuple], digit
     writer = csv.writer(text)
     writer.writerow(headings)
     writer.writerows([_cell(value, digits) for value in line] for line in lines)
-    content = text.getvalue()
     with atomic_write(path) as file:
-        # Excel needs the mark to read accents, but many scripts trip over it, so it is there only when needed.
-        file.write(b"" if content.isascii() else codecs.BOM_UTF8)
-        file.write(content.encode(errors="backslashreplace"))
+        file.write(encoded(text.getvalue()))
+
+
+def encoded(text: str) -> bytes:
+    """Excel needs a byte order mark to read accents, but many scripts trip over it, so it is there only when needed."""
+    return (b"" if text.isascii() else codecs.BOM_UTF8) + text.encode(errors="backslashreplace")
 
 
 def _cell(value: object, digits: int) -> object:

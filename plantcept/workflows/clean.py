@@ -21,11 +21,13 @@ from plantcept.data.inputs import Inputs, list_inputs, read_input
 from plantcept.data.prepare import mapped
 from plantcept.errors import PlantceptError
 from plantcept.failures import Failures
-from plantcept.io import write
+from plantcept.io import unsealed, write, writing_outputs
+from plantcept.io.replacing import would_be_lost
 from plantcept.splats import is_splats
 from plantcept.traits.upright import base_of, frame
 from plantcept.workflows.outputs import name_outputs
 
+_KIND = "clean"
 _PARTS = tuple(OrganClass(part.name.lower(), int(part)) for part in Part)
 
 
@@ -51,22 +53,19 @@ def clean(
     """
     chosen, size = Steps.parse(steps), None if scale is None else KnownSize.parse(scale)
     scans = list_inputs(inputs, labels=labels, out=out)
-    outputs = name_outputs(scans, Path(out), format, overwrite)
+    outputs = name_outputs(scans, Path(out), _KIND, format, picture, overwrite)
     failures, written = Failures(len(scans)), []
     for scan, output in progress(list(zip(scans, outputs, strict=True)), "cleaning"):
         with failures.caught(scan.name):
             cloud = read_input(scan, labels=labels, unit=unit, up=up)
             if is_splats(cloud) and (upright or size):
                 raise PlantceptError(f"{scan.name}: splats cannot be scaled or turned; `measure` takes --scale too")
+            if not (overwrite or cloud.classes) and unsealed.scan_kind(output) == "write":
+                raise would_be_lost([output])  # its labels cannot have come from this scan
             found = find_plant(cloud, bool(chosen.parts or upright))
             part = chosen.apply(cloud, found.part)
             said = [counted(len(cloud), "point"), describe_removed(part) or "nothing removed"]
-            if picture:
-                from plantcept.picture import save_picture  # which is slow to import
-
-                axis = cloud.up or (None if found.up is None else nearest_axis(found.up))
-                parts = replace(cloud, segment=np.where(part == Part.STRAY, REMOVED, part), instance=None)
-                save_picture(replace(parts, classes=_PARTS, up=axis), Path(out, f"{scan.name}.png"))
+            drawn = _with_parts(cloud, part, found) if picture else None
             cloud = _marked(cloud, part != Part.PLANT)
             if upright:
                 cloud, direction = _upright(cloud, found)
@@ -75,12 +74,22 @@ def clean(
                 factor = found.millimetres_per_unit(size)
                 cloud = replace(cloud, coord=cloud.coord * factor, unit="mm", crs=None)
                 said.append(f"{factor:.5g} mm to a scan unit")
-            write(cloud[part == Part.PLANT] if drop else cloud, output, format)
+            with writing_outputs(_KIND, overwrite):
+                write(cloud[part == Part.PLANT] if drop else cloud, output, format)
+                if drawn is not None:
+                    from plantcept.picture import save_picture  # which is slow to import
+
+                    save_picture(drawn, Path(out, f"{scan.name}.png"))
             written.append(output)
             log.info(f"{output}: {'; '.join(said)}")
-            del cloud, found  # or two scans would be in memory while the next is read
+            del cloud, found, drawn  # or two scans would be in memory while the next is read
     failures.raise_any(written)
     return written
+
+
+def _with_parts(cloud: Cloud, part: np.ndarray, found: Cleaning) -> Cloud:
+    axis = cloud.up or (None if found.up is None else nearest_axis(found.up))
+    return replace(cloud, segment=np.where(part == Part.STRAY, REMOVED, part), instance=None, classes=_PARTS, up=axis)
 
 
 def _marked(cloud: Cloud, is_removed: np.ndarray) -> Cloud:

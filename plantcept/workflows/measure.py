@@ -48,6 +48,7 @@ def measure(
     scale: str | None = None,
     plot: bool | None = None,
     plot_weights: str | Path | Run | None = None,
+    overwrite: bool = False,
     device: str | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
@@ -59,6 +60,7 @@ def measure(
     A scan that shows several plants is split first. `plot` says that every scan does, or that none does.
     A bad scan does not stop the others: one `ScansFailedError` at the end names all that failed, and holds the results.
     Many scans are spread over `jobs` processes, or a Dask `cluster`. What `out` has of an unchanged scan is reused.
+    Only with `overwrite` is a file replaced that `measure` did not write, or that has been changed since.
     """
     check_spread(jobs, cluster)
     if not 0 <= diameter_height < math.inf:
@@ -69,7 +71,7 @@ def measure(
     leaf_instance = registry.load("datasets", registry.load("crops", crop).dataset).leaf_instance if crop else "leaf"
     tables = [Path(table) for table in (groups, reference) if table is not None]
     scans = list_inputs(inputs, labels=labels, out=out, sown=sown)
-    check_outputs(Path(out), [*tables, *(scan.path for scan in scans if scan.path)])
+    check_outputs(Path(out), [*tables, *(scan.path for scan in scans if scan.path)], overwrite)
     factors, notes = ({}, []) if groups is None else read_groups(groups, scans)
     ruler = None if reference is None else Reference(reference, None if plot else scans)
     notes += ruler.notes if ruler else []
@@ -108,6 +110,6 @@ def measure(
     agreements, unmatched = ruler.compare(batch.rows) if ruler else ([], [])
     failed, positions = batch.failures.messages, batch.census.positions
     results = Results(batch.rows, curves, comparisons, agreements, unmatched, failed, notes, positions)
-    write_outputs(Path(out), results, batch.previews)
+    write_outputs(Path(out), results, batch.previews, overwrite)
     batch.failures.raise_any(results)
     return results

@@ -2,44 +2,47 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from plantcept.console import counted, log
-from plantcept.errors import PlantceptError
+from plantcept.io import atomic_write, writing_outputs, written_as
 from plantcept.report import Preview, write_traits_report
 from plantcept.results.records import Agreement, Results
-from plantcept.results.tables import TABLES, Table, write_tables
-from plantcept.workflows.outputs import refuse_inputs
+from plantcept.results.tables import TABLES, encoded, write_tables
+from plantcept.workflows.outputs import check_out
 
-_REPORT = "report.html"
-
-
-def check_outputs(out: Path, inputs: Sequence[Path]) -> None:
-    check_tables(out, TABLES, inputs)
-    refuse_inputs([out / _REPORT], inputs)
+_KIND, _REPORT = "measure", "report.html"
 
 
-def check_tables(out: Path, tables: Sequence[Table], inputs: Sequence[Path]) -> None:
-    """Stop before the work if its results could not be written, or would replace something of the user's."""
-    nearest = next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
-    if not nearest.is_dir():
-        raise PlantceptError(f"{nearest} is a file; --out names a folder")
-    try:
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise PlantceptError(f"{out} cannot be written: {error.strerror}") from error
-    refuse_inputs([out / table.name for table in tables], inputs)
-    for table in tables:
-        if (path := out / table.name).exists() and not (path.is_file() and table.is_at(path)):
-            raise PlantceptError(f"{path} is not as plantcept wrote it, and would be lost; move it, or change --out")
+def check_outputs(out: Path, inputs: Sequence[Path], overwrite: bool) -> None:
+    check_out(out, _paths(out), inputs, _KIND, overwrite)
 
 
-def write_outputs(out: Path, results: Results, previews: Mapping[str, Preview]) -> None:
-    written = write_tables(out, results)
-    write_traits_report(out / _REPORT, results, previews)
+def is_untouched(draft: Path) -> bool:
+    """Whether a draft is there, and still as `measure` wrote it."""
+    return written_as(draft) == _KIND
+
+
+def write_drafts(out: Path, drafts: Mapping[str, str]) -> list[Path]:
+    """Write tables that the user is meant to edit, by name, and return them. One that was changed always stays."""
+    with writing_outputs(_KIND):
+        return _write_drafts(out, drafts)
+
+
+def write_outputs(
+    out: Path,
+    results: Results,
+    previews: Mapping[str, Preview],
+    overwrite: bool = False,
+    drafts: Mapping[str, str] = {},
+) -> None:
+    """Write all of the tables, the page and the `drafts`, or none."""
+    with writing_outputs(_KIND, overwrite, earlier=_paths(out)):
+        written = write_tables(out, results)
+        write_traits_report(out / _REPORT, results, previews)
+        written += _write_drafts(out, drafts)
     for agreement in results.agreements:
         log.info(_describe(agreement))
     if results.unmatched:
@@ -49,6 +52,18 @@ def write_outputs(out: Path, results: Results, previews: Mapping[str, Preview]) 
     flagged = sum(row.value is not None and bool(row.flag) for row in results.rows)
     log.info(f"{counted(values, 'value')} ({flagged:,} flagged) from {counted(len(previews), 'scan')}")
     log.info(f"{out}: {', '.join([*(path.name for path in written), _REPORT])}")
+
+
+def _paths(out: Path) -> list[Path]:
+    return [*(out / table.name for table in TABLES), out / _REPORT]
+
+
+def _write_drafts(out: Path, drafts: Mapping[str, str]) -> list[Path]:
+    free = {out / name: text for name, text in drafts.items() if not (out / name).exists() or is_untouched(out / name)}
+    for path, text in free.items():
+        with atomic_write(path) as file:
+            file.write(encoded(text))
+    return list(free)
 
 
 def _describe(each: Agreement) -> str:

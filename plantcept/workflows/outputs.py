@@ -2,48 +2,38 @@
 
 from __future__ import annotations
 
-import shutil
+import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from plantcept.console import listed
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
-from plantcept.io import OUTPUT_SUFFIXES, was_written_here
+from plantcept.io import OUTPUT_SUFFIXES, check_replaceable
 
 
-def name_outputs(scans: Sequence[Scan], out: Path, format: str, overwrite: bool) -> list[Path]:
-    """The output of each scan. None may replace an input, nor without `overwrite` what another program saved."""
+def name_outputs(
+    scans: Sequence[Scan], out: Path, kind: str, format: str, picture: bool, overwrite: bool
+) -> list[Path]:
+    """The copy of each scan, once it and any picture have passed `check_out`."""
     if format not in OUTPUT_SUFFIXES:
         raise PlantceptError(f"--format must be one of {', '.join(OUTPUT_SUFFIXES)}, not {format!r}")
-    if out.exists() and not out.is_dir():
-        raise PlantceptError(f"{out} is a file; --out names a folder")
-    outputs = [out / f"{scan.name}{OUTPUT_SUFFIXES[format]}" for scan in scans]
-    refuse_inputs(outputs, [scan.path for scan in scans if scan.path])
-    if not overwrite:
-        refuse_foreign(outputs)
-    return outputs
+    copies = [out / f"{scan.name}{OUTPUT_SUFFIXES[format]}" for scan in scans]
+    pictures = [out / f"{scan.name}.png" for scan in scans if picture]
+    check_out(out, [*copies, *pictures], [scan.path for scan in scans if scan.path], kind, overwrite)
+    return copies
 
 
-def refuse_foreign(outputs: Iterable[Path]) -> None:
-    if foreign := [path for path in outputs if path.exists() and not was_written_here(path)]:
-        raise would_be_lost(foreign)
-
-
-def would_be_lost(outputs: Sequence[Path]) -> PlantceptError:
-    return PlantceptError(
-        f"{listed(list(map(str, outputs)))}: saved by another program, perhaps with corrections, and would be "
-        "replaced; choose another --out, or give --overwrite"
-    )
-
-
-def remove_unfinished(outputs: Iterable[Path]) -> None:
-    """Remove what killed writers of these left behind, looking through each folder once."""
-    own = set(outputs)
-    for folder in {path.parent for path in own}:
-        for partial in folder.glob(".*.*.partial"):
-            if folder / partial.name[1:].rsplit(".", 2)[0] in own:
-                shutil.rmtree(partial) if partial.is_dir() else partial.unlink()
+def check_out(out: Path, outputs: Sequence[Path], inputs: Iterable[Path], kind: str, overwrite: bool) -> None:
+    """Stop before the work if its results could not be written, or would replace something of the user's."""
+    nearest = next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
+    if not nearest.is_dir():
+        raise PlantceptError(f"{nearest} is a file; --out names a folder")
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise PlantceptError(f"{out} cannot be written: {error.strerror}") from error
+    refuse_inputs(outputs, inputs)
+    check_replaceable(outputs, kind, overwrite)
 
 
 def refuse_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

@@ -7,12 +7,13 @@ from pathlib import Path
 from plantcept.console import log
 from plantcept.data.inputs import Inputs, list_inputs
 from plantcept.failures import Failures
+from plantcept.io.atomic import remove_partials
 from plantcept.parallel.scans import ScanRunner
 from plantcept.parallel.workers import check_spread
 from plantcept.runs import Run
 from plantcept.workflows.lazy_model import Model
-from plantcept.workflows.outputs import name_outputs, remove_unfinished
-from plantcept.workflows.segment_scan import Labeller
+from plantcept.workflows.outputs import name_outputs
+from plantcept.workflows.segment_scan import KIND, Labeller
 
 
 def segment(
@@ -40,18 +41,19 @@ def segment(
     A scan that shows several plants is split first. `plot` says that every scan does, or that none does.
     A scan that cannot be read does not stop the others: one `ScansFailedError` at the end names all that failed.
     Earlier outputs are kept if the scan, model and options are the same. Else they are replaced, but a file that
-    another program saved only with `overwrite`. Many scans are spread over `jobs` processes, or a Dask `cluster`.
+    `segment` did not write, or that has been changed since, only with `overwrite`.
+    Many scans are spread over `jobs` processes, or a Dask `cluster`.
     """
     check_spread(jobs, cluster)
     scans = list_inputs(inputs, labels=labels, out=out, sown=sown)
-    outputs = name_outputs(scans, out := Path(out), format, overwrite)
+    outputs = name_outputs(scans, out := Path(out), KIND, format, picture, overwrite)
     (model := Model(weights, crop, device)).checked(cluster)
     if model.run.caveat:
         log.warning(model.run.caveat)
     labeller = Labeller(model, out, labels, unit, up, clean, plot, picture, overwrite)
     with ScanRunner(labeller, out, jobs, cluster) as run:
         outcomes = run([(scan, format) for scan in scans], "segmenting")
-    remove_unfinished(path for scan in scans for path in labeller.paths(scan, format))
+    remove_partials(*(path for scan in scans for path in labeller.paths(scan, format)))
     failures = Failures(len(scans))
     failures.messages += [message for each in outcomes for message in each.failures]
     written = [output for output, each in zip(outputs, outcomes, strict=True) if not each.failures]

@@ -14,15 +14,17 @@ from plantcept.data.frames import describe_direction, nearest_axis
 from plantcept.data.inputs import read_input
 from plantcept.inference.segmenter import Segmenter
 from plantcept.interfaces import Scan
-from plantcept.io import OUTPUT_SUFFIXES, write
+from plantcept.io import OUTPUT_SUFFIXES, unsealed, write, writing_outputs, written_as
+from plantcept.io.replacing import would_be_lost
 from plantcept.labels.plots import PLANT_FIELD
 from plantcept.parallel.digests import content_digest
 from plantcept.parallel.kept import Task
 from plantcept.plots.field import FieldInMemory
 from plantcept.plots.plan import notice_plot
 from plantcept.workflows.lazy_model import Model
-from plantcept.workflows.outputs import refuse_foreign, would_be_lost
 from plantcept.workflows.split_organs import segment_plot
+
+KIND = "segment"
 
 
 @dataclass(frozen=True)
@@ -51,13 +53,14 @@ class Labeller(Task[Written]):
         cloud = read_input(scan, labels=self.labels, unit=self.unit, up=self.up)
         cloud, upward, summary = _segmented(cloud, self.model.load(), self.clean, self.plot)
         copy, picture = self.paths(scan, format)
-        if not self.overwrite:
-            refuse_foreign([copy])  # again, since the command may have begun hours ago
-        write(cloud, copy, format)
-        if self.picture:
-            from plantcept.picture import save_picture  # which is slow to import
+        # A picture of earlier labels would mislead.
+        outdated = [picture] if written_as(picture) == KIND else []
+        with writing_outputs(KIND, self.overwrite, outdated):
+            write(cloud, copy, format)
+            if self.picture:
+                from plantcept.picture import save_picture  # which is slow to import
 
-            save_picture(replace(cloud, up=nearest_axis(upward)), picture)
+                save_picture(replace(cloud, up=nearest_axis(upward)), picture)
         log.info(f"{copy}: {summary}")
         return Written(content_digest(copy), content_digest(picture) if self.picture else None)
 
@@ -73,9 +76,9 @@ class Labeller(Task[Written]):
         return content_digest(copy) == earlier.copy and (not self.picture or content_digest(picture) == earlier.picture)
 
     def check_replaceable(self, scan: Scan, format: str, earlier: Written) -> None:
-        """A script that corrects labels may leave the header as it was."""
+        """A copy of version 0.1 has no seal, so its digest may be all that shows a correction."""
         copy, _ = self.paths(scan, format)
-        if not self.overwrite and copy.exists() and content_digest(copy) != earlier.copy:
+        if not self.overwrite and unsealed.is_scan(copy) and content_digest(copy) != earlier.copy:
             raise would_be_lost([copy])
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,15 +14,15 @@ from plantcept.errors import PlantceptError
 from plantcept.failures import Failures
 from plantcept.growth.curves import day_number
 from plantcept.interfaces import Scan
-from plantcept.io import write
+from plantcept.io import write, writing_outputs
+from plantcept.io.atomic import Moves, discard
 from plantcept.labels.plots import PLANT
 from plantcept.plots.disk import open_field
 from plantcept.plots.field import Field
 from plantcept.plots.splitter import Splitter
 from plantcept.results.records import Position, Results
 from plantcept.results.tables import PLANTS
-from plantcept.workflows.measure_outputs import check_tables
-from plantcept.workflows.split_files import FORMATS, check_folders, format_for, replace_plants
+from plantcept.workflows.split_files import FORMATS, KIND, check_folders, format_for, plant_files
 from plantcept.workflows.split_names import Census
 
 if TYPE_CHECKING:
@@ -48,41 +47,45 @@ def split(
     """Write `out`/<scan>/plant_0001 and so on, and return the lines of `out`/plants.csv.
 
     A scan that fails does not stop the others: one `ScansFailedError` at the end names all that failed.
-    An earlier run's plants are replaced, but one that another program saved only with `overwrite`.
+    An earlier run's plants are replaced, but one that has been changed since only with `overwrite`.
     """
     if format not in (None, *FORMATS):
         raise PlantceptError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}")
     out, scans = Path(out), list_inputs(inputs, labels=labels, out=out)
-    check_tables(out, [PLANTS], [scan.path for scan in scans if scan.path])
-    check_folders(scans, out, overwrite)
+    check_folders(scans, out, picture, overwrite)
     splitter, census, failures = Splitter.load(weights, device), Census(), Failures(len(scans))
-    for scan in sorted(scans, key=lambda scan: (scan.plant, day_number(scan.date or "D0"))):
-        with failures.caught(scan.name), open_field(scan, out, labels, unit, up) as field:
-            _write_plants(scan, field, splitter, census, out, format or format_for(scan), picture)
+    earlier: list[Path] = []
+    with writing_outputs(KIND, overwrite, earlier) as moves:
+        for scan in sorted(scans, key=lambda scan: (scan.plant, day_number(scan.date or "D0"))):
+            with failures.caught(scan.name), open_field(scan, out, labels, unit, up) as field:
+                _write_plants(scan, field, splitter, census, out, format or format_for(scan), picture, moves)
+                earlier += plant_files(out / scan.name)
+        if census.positions:
+            PLANTS.write(out, Results((), positions=census.positions))
     if census.positions:
-        PLANTS.write(out, Results((), positions=census.positions))
         log.info(f"{out / PLANTS.name}: {counted(len(census.positions), 'plant')}")
     failures.raise_any(census.positions)
     return census.positions
 
 
 def _write_plants(
-    scan: Scan, field: Field, splitter: Splitter, census: Census, out: Path, format: str, picture: bool
+    scan: Scan, field: Field, splitter: Splitter, census: Census, out: Path, format: str, picture: bool, moves: Moves
 ) -> None:
     """A plant's number is known only when all are found, so the files get their names last."""
-    out.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".plants-", dir=out) as staging:
-        files: list[Path] = []
-        places, drawn = [], []
+    files: list[Path] = []
+    places, drawn = [], []
+    try:
         for plant in splitter.plants(field):
-            files.append(Path(staging, f"{len(files)}.{format}"))
-            write(plant.cloud, files[-1])
+            write(plant.cloud, unnamed := out / scan.name / f"plant.{format}")
+            files.append(moves.pop(unnamed))
             places.append(plant.place)
             drawn.append(field.upright(plant.cloud.coord[:: field.count // _PICTURE_POINTS + 1]))
         named = census.add(scan, field, places)
-        replace_plants(
-            out / scan.name, {file: out / f"{own.name}.{format}" for file, own in zip(files, named, strict=True)}
-        )
+    except BaseException:
+        for file in files:
+            discard(file)
+        raise
+    moves.update({out / f"{own.name}.{format}": file for file, own in zip(files, named, strict=True)})
     if picture:
         from plantcept.picture import save_picture  # which is slow to import
 

@@ -14,7 +14,7 @@ WORDS = ["=1+1", "'=a", "@b", "+c", "-d", "a,=1", "a; -1", 'say "so"', "", "12",
 
 
 def save(table, path):
-    with path.open("wb") as file:
+    with path.open("w+b") as file:
         write_text(table, file, path.suffix)
     return path
 

@@ -9,6 +9,7 @@ import plantcept
 from plantcept import Cloud, PlantceptError, ScansFailedError
 from plantcept.cli import main
 from plantcept.inference.segmenter import Segmenter
+from plantcept.io.authorship import CHECKSUMS
 from plantcept.labels.plots import GROUND, PLANT
 from plantcept.plots import disk, learnt
 
@@ -37,7 +38,7 @@ def test_a_georeferenced_field_keeps_its_coordinates(rows, tmp_path, monkeypatch
         monkeypatch.setattr(disk, "read_input", None)
     main(["split", str(tmp_path / "field.laz"), "--out", str(out := tmp_path / "out"), "--picture"])
 
-    assert sorted(path.name for path in out.iterdir()) == ["field", "field.png", "plants.csv"]
+    assert sorted(path.name for path in out.iterdir()) == ["field", "field.png", CHECKSUMS, "plants.csv"]
     lines = table(out / "plants.csv")
     assert [line["row"] for line in lines] == [*"1111122222"]
     for number, line in enumerate(lines):
