@@ -79,7 +79,7 @@ def is_scan(path: Path) -> bool:
 
 
 def scan_kind(path: Path) -> str | None:
-    """The kind "segment" or "clean" if the fields show it, "write" if they do not, and None if they show a correction."""
+    """The kind that the fields show, else "write". None if they show a correction."""
     try:
         columns = read_table(path).columns if is_scan(path) else {}
     except (OSError, PlantceptError):

@@ -30,7 +30,7 @@ def values(results, trait):
 
 
 def names_in(folder):
-    return {path.name for path in folder.glob("[!.]*") if path.suffix != ".txt"}
+    return {path.name for path in folder.glob("[!.]*") if path.suffix not in (".txt", ".json")}
 
 
 def test_a_series_with_groups_and_a_reference_and_then_without(series, seedling):
