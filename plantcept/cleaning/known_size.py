@@ -6,10 +6,10 @@ import math
 import re
 from dataclasses import dataclass
 
-from plantcept.conventions import MILLIMETRES_PER_UNIT
+from plantcept.conventions import MILLIMETRES_PER_UNIT, UNIT_SPELLINGS
 from plantcept.errors import PlantceptError
 
-_FORM = re.compile(rf"(.+)=\s*(\d*\.?\d+)\s*({'|'.join(MILLIMETRES_PER_UNIT)})")
+_FORM = re.compile(rf"(.+)=\s*(\d*\.?\d+)\s*({'|'.join(UNIT_SPELLINGS)})")
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class KnownSize:
     @classmethod
     def parse(cls, text: str) -> KnownSize:
         match = _FORM.fullmatch(text.strip().lower())
-        if match and (millimetres := float(match[2]) * MILLIMETRES_PER_UNIT[match[3]]) > 0:
+        if match and (millimetres := float(match[2]) * MILLIMETRES_PER_UNIT[UNIT_SPELLINGS[match[3]]]) > 0:
             thing = match[1].strip()
             if thing in ("cube", "pot"):
                 return cls(thing, millimetres)

@@ -7,6 +7,7 @@ from codecs import BOM_UTF8
 from dataclasses import dataclass
 from itertools import pairwise
 
+from plantcept.conventions import UNIT_SPELLINGS
 from plantcept.errors import PlantceptError
 from plantcept.io.columns import coord_names
 from plantcept.io.table import plain_name
@@ -17,7 +18,7 @@ _MOST_LINES = 200  # that are looked at for the first point
 _LONGEST_LINE = 1 << 16
 _SEPARATORS = (";", "|", "\t", ",")
 _TWO_NUMBERS = re.compile(r"\d[,;|\t]++ *+[-+]?\d")
-_UNIT = re.compile(r"(.+?)_?(?:[(\[]([^()\[\]]{1,12})[)\]]|_(mm|cm|m))")
+_UNIT = re.compile(rf"(.+?)_?(?:[(\[]([^()\[\]]{{1,20}})[)\]]|_({'|'.join(UNIT_SPELLINGS)}))")
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,11 @@ def names_in(line: str) -> tuple[list[str], list[str]]:
     units = []
     for position, match in enumerate(matches):
         if match and match[1] in axes and match[1] not in names:
+            if match[3] == "in" and f"{match[1]}_out" in names:
+                continue  # not inches
             names[position] = match[1]
-            units.append(match[2] or match[3])
+            unit = (match[2] or match[3]).strip("_.")
+            units.append(UNIT_SPELLINGS.get(unit, unit))
     return names, units
 
 
