@@ -53,3 +53,12 @@ def splat_table(
         ("rot", rotation),
     ]
     return Table(flat_columns(fields))
+
+
+def unit_quaternions(small: np.ndarray, place: np.ndarray | int) -> np.ndarray:
+    """Unit quaternions from three components each, and the place of the fourth, which is not negative."""
+    is_missing = np.broadcast_to(np.arange(4) == np.reshape(place, (-1, 1)), (len(small), 4))
+    quaternions = np.empty(is_missing.shape, np.float32)
+    quaternions[is_missing] = np.sqrt(np.maximum(1 - np.square(small).sum(axis=1), 0))
+    quaternions[~is_missing] = small.ravel()
+    return quaternions

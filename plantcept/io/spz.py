@@ -6,7 +6,7 @@ import gzip
 import io
 import struct
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from plantcept.errors import PlantceptError
 from plantcept.io.damage import check_count, check_length, refusing_damage
 from plantcept.io.limits import check_expansion
-from plantcept.io.splat import splat_table
+from plantcept.io.splat import splat_table, unit_quaternions
 from plantcept.io.table import Table
 
 if sys.version_info >= (3, 14):
@@ -55,7 +55,7 @@ def read_spz(path: Path) -> Table:
     )
     xyzw = _first_three(rotation) if header.version < 3 else _smallest_three(rotation)
     by_channel = higher.reshape(header.count, higher.shape[1] // 3, 3).transpose(0, 2, 1)  # the order of splat PLY
-    return splat_table(
+    table = splat_table(
         position.view("<f2") if header.version == 1 else _fixed_point(position, header.fraction_bits),
         harmonics=(color.astype(np.float32) / 255 - 0.5) / _COLOR_SCALE,
         alpha=alpha[:, 0],
@@ -63,6 +63,7 @@ def read_spz(path: Path) -> Table:
         rotation=np.roll(xyzw, 1, axis=1),
         higher_harmonics=by_channel.astype(np.float32, order="C") / 128 - 1,
     )
+    return replace(table, up="+y")  # by the format's specification
 
 
 def _parse_header(data: bytes, size: int) -> _Header:
@@ -109,8 +110,7 @@ def _fixed_point(packed: np.ndarray, fraction_bits: int) -> np.ndarray:
 
 
 def _first_three(packed: np.ndarray) -> np.ndarray:
-    xyz = packed.astype(np.float32) / 127.5 - 1
-    return np.column_stack([xyz, _missing_component(xyz)])
+    return unit_quaternions(packed.astype(np.float32) / 127.5 - 1, 3)
 
 
 def _smallest_three(packed: np.ndarray) -> np.ndarray:
@@ -118,11 +118,4 @@ def _smallest_three(packed: np.ndarray) -> np.ndarray:
     word = packed.view("<u4")
     bits = word >> np.array([20, 10, 0], np.uint32)
     small = (np.where(bits & 512, -1, 1) * (bits & 511) / (511 * np.sqrt(2))).astype(np.float32)
-    is_largest = np.arange(4) == word >> 30
-    xyzw = np.empty(is_largest.shape, np.float32)
-    xyzw[is_largest], xyzw[~is_largest] = _missing_component(small), small.ravel()
-    return xyzw
-
-
-def _missing_component(three: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.maximum(1 - np.square(three).sum(axis=1), 0))
+    return unit_quaternions(small, word >> 30)

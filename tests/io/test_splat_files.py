@@ -75,7 +75,7 @@ def test_every_format_gives_the_same_splats_and_they_survive_writing(tmp_path, n
     if output:
         write(cloud, tmp_path / output)
         cloud = read(tmp_path / output)
-    assert is_splats(cloud) and (cloud.up, cloud.unit) == (None, None)
+    assert is_splats(cloud) and (cloud.up, cloud.unit) == ("+y" if name.endswith(".spz") else None, None)
     np.testing.assert_allclose(cloud.coord, POSITION, atol=3e-4)
     np.testing.assert_allclose(cloud.color, RGB, atol=4e-3)
     np.testing.assert_allclose(1 / (1 + np.exp(-cloud.fields["opacity"])), ALPHA, atol=2e-3)
