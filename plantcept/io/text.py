@@ -12,18 +12,20 @@ from plantcept.conventions import MILLIMETRES_PER_UNIT
 from plantcept.errors import PlantceptError
 from plantcept.io.columns import coord_names, counts_rows
 from plantcept.io.table import Table, name_columns, plain_name
-from plantcept.io.text_blocks import count_lines, read_blocks
+from plantcept.io.text_blocks import Block, count_lines, read_blocks
 from plantcept.io.text_cells import Layout, is_number, is_skipped, split, to_number
 from plantcept.io.text_header import Head, names_in, read_head
 from plantcept.io.text_rows import parse_chunks, parse_columns, parse_rows
 from plantcept.io.text_stamp import facts_in
 from plantcept.io.text_writer import unguard
 
-__all__ = ["parse_rows", "read_text", "text_tables"]
+__all__ = ["opens_like_a_scan", "parse_rows", "read_text", "text_tables"]
 
 _LINES_CHECKED_FOR_GROUPING = 1000
+_FEWEST_UNNAMED_POINTS = 100
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _UNGROUPED = re.compile(r"[-+]?\d{1,3}")
+_COUNT_LINE = re.compile(rb'\n[ \t"]*+(\d{1,30}+)[ \t,;"\r]*+(?=\n)')
 
 
 def read_text(path: Path) -> Table:
@@ -40,24 +42,43 @@ def text_tables(path: Path, rows: int | None) -> Iterator[Table]:
         facts = facts_in(head.above)
         layout = _layout(head, names, facts.get("words", ""))
         written_words, count = list(layout.words), 0
+        counts = _first_count(head.above)
+
+        def blocks() -> Iterator[Block]:
+            found = read_blocks(file, head.start)
+            return (_take_counts(block, counts) for block in found) if counts else found
+
         # Each of a row's cells takes a byte at least.
         lines = min(count_lines(opening), len(opening) // layout.width)
         if rows is None:
             expected = lines * path.stat().st_size // len(opening)
-            chunks = iter([parse_columns(lambda: read_blocks(file, head.start), layout, expected)])
+            chunks = iter([parse_columns(blocks, layout, expected)])
         else:
-            chunks = parse_chunks(read_blocks(file, head.start), layout, rows, lines)
+            chunks = parse_chunks(blocks(), layout, rows, lines)
         for columns in (each for each in chunks if len(each[0])):
             count += len(columns[0])
             for position in written_words:
                 columns[position] = unguard(columns[position])
             if file.tell() == path.stat().st_size:
-                _check_count(head.above, count)
+                _check_counts(list(counts.values()), count)
                 _check_grouping(opening[head.start :], layout)
             unit = _unit(units) or facts.get("unit")
             yield Table(_named(columns, names, head), bool(head.header), unit, facts.get("up"), facts.get("crs"))
     if not count:
         raise PlantceptError("holds no points")
+
+
+def opens_like_a_scan(opening: bytes) -> bool:
+    """Whether a file's first bytes are points, rather than a readme or another kind of table."""
+    try:
+        head = read_head(opening)
+        if not head.header:
+            _check_no_header(head, len(head.cells))
+    except PlantceptError:
+        return False
+    lines = opening[head.start :].decode(errors="replace").splitlines()
+    points = sum(sum(map(is_number, split(line, head.separator))) >= 3 for line in lines[: 3 * _FEWEST_UNNAMED_POINTS])
+    return bool(head.header) or points >= _FEWEST_UNNAMED_POINTS
 
 
 def _named(columns: list[np.ndarray], names: list[str], head: Head) -> dict[str, np.ndarray]:
@@ -117,10 +138,31 @@ def _unit(units: list[str]) -> str | None:
     return next((unit for unit in units if unit in MILLIMETRES_PER_UNIT), None)
 
 
-def _check_count(above: list[str], points: int) -> None:
+def _first_count(above: list[str]) -> dict[int, int]:
+    """The count line just above the points, if there is one, in the form that `_take_counts` adds to."""
     last = next((cells for line in reversed(above) if (cells := line.strip(' \t,;"'))), "")
-    if re.fullmatch(r"[0-9]{1,30}", last) and int(last) > points:
-        raise PlantceptError(f"is cut short: it announces {last} points, but holds {points}")
+    return {0: int(last)} if re.fullmatch(r"[0-9]{1,30}", last) else {}
+
+
+def _take_counts(block: Block, counts: dict[int, int]) -> Block:
+    """Blank the count lines of further stations, and note each under its line's number: a block may come twice."""
+    text = b"\n%b\n" % block.data
+    line, seen = block.first, 0
+    for match in _COUNT_LINE.finditer(text):
+        line += text.count(b"\n", seen, seen := match.start())
+        counts[line] = int(match[1])
+    return block._replace(data=_COUNT_LINE.sub(b"\n", text)[1:-1]) if line in counts else block
+
+
+def _check_counts(counts: list[int], points: int) -> None:
+    """A single number above the points may be a title, so more points than that are no damage."""
+    if len(counts) == 1 and counts[0] > points:
+        raise PlantceptError(f"is cut short: it announces {counts[0]} points, but holds {points}")
+    if len(counts) > 1 and sum(counts) != points:
+        raise PlantceptError(
+            f"is damaged or cut short: its {len(counts)} count lines announce {sum(counts)} points, "
+            f"but it holds {points}; export it again"
+        )
 
 
 def _check_grouping(first_block: bytes, layout: Layout) -> None:

@@ -51,7 +51,7 @@ def take_lines(file: BinaryIO, start: int, count: int, what: str) -> Iterator[Bl
     while found < count:
         if (block := next(blocks, None)) is None:
             raise PlantceptError(f"is cut short: its header announces {count} {what}, but it holds {found}")
-        ends = _ends_of_filled_lines(block.data)[: min(count - found, BLOCK_BYTES)]
+        ends = ends_of_filled_lines(block.data)[: min(count - found, BLOCK_BYTES)]
         found += len(ends)
         if found == count:
             file.seek(int(ends[-1]) - len(block.data), 1)
@@ -91,7 +91,7 @@ def count_lines(data: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) or data.count(b"\r")
 
 
-def _ends_of_filled_lines(data: bytes) -> np.ndarray:
+def ends_of_filled_lines(data: bytes) -> np.ndarray:
     text = np.frombuffer(data, np.uint8)
     starts = np.append(0, np.flatnonzero(text[:-1] == ord("\n")) + 1)
     ends = np.append(starts[1:], len(text))
