@@ -1,7 +1,13 @@
 """Fast building blocks that plugins share. Import the module that you need: only some of them load torch."""
 
+import os
+import sys
+
 from numba.core import event
 
 from plantcept.ops.compiling import Notice
+from plantcept.ops.forking import go_on_with_one_thread
 
 event.register("numba:compile", NOTICE := Notice())
+if sys.platform == "linux":
+    os.register_at_fork(after_in_child=go_on_with_one_thread)
