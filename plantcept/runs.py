@@ -7,17 +7,18 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
-import safetensors.torch
+import msgspec
 from safetensors import SafetensorError
 from torch import Tensor
 
-from plantcept import registry
+from plantcept import registry, tensor_files
 from plantcept.cloud import OrganClass
+from plantcept.data.metric import MetricGrid
 from plantcept.errors import PlantceptError
 from plantcept.io.atomic import atomic_write
-from plantcept.planning.plan import SETTINGS, Plan, checked
+from plantcept.planning.plan import Plan, saved_plan
 
 FORMAT_VERSION = 1
 DEFAULT_WEIGHTS = "anyplant"
@@ -40,6 +41,7 @@ class Run:
     scans           The digest of every scan that this run read, by name.
     scores          On the validation plants, once training has finished.
     imported        For weights from Pointcept: the `grid` that scans are put on, or the `refusal` to label any.
+    checksum        Of weights whose file holds none of its own.
     """
 
     folder: Path
@@ -60,6 +62,7 @@ class Run:
     seconds: float = 0.0
     scores: dict[str, Any] | None = None
     imported: dict[str, Any] = field(default_factory=dict)
+    checksum: str = ""
 
     @classmethod
     def open(cls, weights: str | Path | Run | None = None, crop: str | None = None) -> Run:
@@ -71,19 +74,19 @@ class Run:
         folder = _locate(weights) if weights is not None else _installed_for(crop)
         with _reading(folder / RECORD):
             record = json.loads((folder / RECORD).read_bytes())
-            version = record.pop("format_version")
+            version = msgspec.convert(record, _Versioned)["format_version"]
         if version != FORMAT_VERSION:
             raise PlantceptError(f"{folder} has format {version}, which needs a later plantcept; upgrade it")
         with _reading(folder / PLAN):
-            plan = Plan(**json.loads((folder / PLAN).read_bytes()))
-            checked({name: getattr(plan, name) for name in SETTINGS})
+            plan = saved_plan(json.loads((folder / PLAN).read_bytes()))
         with _reading(folder / RECORD):
-            classes = tuple(OrganClass(**each) for each in record.pop("classes"))
-            return cls(folder, plan, classes, **record)
+            return cls(folder, plan, **_checked_record(record))
 
     def save(self) -> None:
         record = asdict(self)
         del record["folder"]
+        if not self.checksum:
+            del record["checksum"]
         write_json(self.folder / PLAN, record.pop("plan"))
         write_json(self.folder / RECORD, {"format_version": FORMAT_VERSION, **record})
 
@@ -100,18 +103,84 @@ class Run:
 
     def read_tensors(self, name: str = WEIGHTS) -> dict[str, Tensor]:
         with _reading(self.folder / name):
-            return safetensors.torch.load((self.folder / name).read_bytes())
+            return tensor_files.unpacked((self.folder / name).read_bytes(), self.checksum if name == WEIGHTS else "")
 
     def write_tensors(self, name: str, tensors: Mapping[str, Tensor]) -> None:
-        copies = {key: tensor.detach().cpu().contiguous().clone() for key, tensor in tensors.items()}
         with atomic_write(self.folder / name) as file:
-            file.write(safetensors.torch.save(copies))
+            file.write(tensor_files.packed(tensors))
 
     def __fspath__(self) -> str:
         return str(self.folder)
 
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r})"
+
+
+class _Versioned(TypedDict):
+    format_version: int
+
+
+class _Class(TypedDict):
+    name: str
+    id: int
+    counted: bool
+
+
+class _Plugin(TypedDict):
+    kind: str
+    name: str
+    package: str
+    version: NotRequired[str]
+
+
+class _Data(TypedDict):
+    source: list[str]
+    data: list[str]
+    labels: str | None
+    unit: str | None
+    up: str | None
+    sown: str | None
+    leaflets: bool
+
+
+class _Imported(TypedDict, total=False):
+    grid: MetricGrid
+    refusal: str
+
+
+class _Record(TypedDict):
+    """run.json. Every run has written all of it, so a value that is missing means damage."""
+
+    classes: Annotated[list[_Class], msgspec.Meta(min_length=1)]
+    plugins: list[_Plugin]
+    data: dict[str, Any]
+    trained_plants: list[str]
+    trained_scans: list[str]
+    scans: dict[str, str]
+    barred_plants: list[str]
+    barred_scans: list[str]
+    caveat: str
+    simulated: bool
+    leaf_instance: Literal["leaf", "leaflet", "mixed"]
+    finished: bool
+    hardware: dict[str, Any]
+    seconds: float
+    scores: dict[str, Any] | None
+    imported: _Imported
+    checksum: NotRequired[str]
+
+
+def _checked_record(saved: dict[str, Any]) -> dict[str, Any]:
+    record: dict[str, Any] = dict(msgspec.convert(saved, _Record))
+    if record["data"]:
+        msgspec.convert(record["data"], _Data)
+    if unknown := {each["kind"] for each in record["plugins"]} - set(registry.KINDS):
+        raise ValueError(f"{min(unknown)!r} is no kind of plugin")
+    return record | {
+        "classes": tuple(OrganClass(**each) for each in record["classes"]),
+        "plugins": [{"version": ""} | each for each in record["plugins"]],
+        "imported": msgspec.to_builtins(record["imported"]),
+    }
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
@@ -139,5 +208,5 @@ def _locate(weights: str | Path) -> Path:
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, TypeError, KeyError, AttributeError, SafetensorError) as error:
+    except (OSError, ValueError, KeyError, RecursionError, msgspec.ValidationError, SafetensorError) as error:
         raise PlantceptError(f"{path} is missing or damaged: {error}") from error

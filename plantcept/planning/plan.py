@@ -8,13 +8,17 @@ import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from plantcept.cloud import signed_axis
 from plantcept.conventions import AXES
+from plantcept.data.features import CHANNELS
 from plantcept.errors import PlantceptError
 
 NO_WEIGHTS = "none"
+Pace = list[Annotated[list[int], msgspec.Meta(min_length=2, max_length=2)]]
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,7 @@ class Plan:
     steps: int | None = _number("training steps, instead of a time", int, 1)
     # Under a time limit the number of steps is re-estimated as training goes. These pairs of a step and the
     # estimate made there fix the learning rate of every step, so the run can be replayed.
-    pace: list[list[int]] = field(default_factory=list)
+    pace: Pace = field(default_factory=list)
     reasons: dict[str, str] = field(default_factory=dict, compare=False)
 
     def organ_points(self, points: int) -> int:
@@ -133,15 +137,29 @@ def checked(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
+def saved_plan(saved: Any) -> Plan:
+    """A run's own plan.json, which must be whole. A ValueError says what is wrong."""
+    if odd := set(msgspec.convert(saved, dict[str, Any])) ^ {each.name for each in fields(Plan)}:
+        raise ValueError(f"{min(odd)!r} is {'no setting' if min(odd) in saved else 'missing'}")
+    plan = msgspec.convert(saved, Plan)
+    for name, setting in SETTINGS.items():
+        if (value := getattr(plan, name)) is not None and not setting.accepts(value):
+            raise ValueError(f"{name} must be {setting.expected}, not {value!r}")
+    if not plan.inputs or set(plan.inputs) - set(CHANNELS):
+        raise ValueError(f"inputs must be one or more of {', '.join(CHANNELS)}")
+    return plan
+
+
 def read_settings(path: Path) -> tuple[dict[str, Any], list[list[int]]]:
     """The settings and the pace in a run's folder, its plan.json, or a file with only some settings."""
     path = path / "plan.json" if path.is_dir() else path
     try:
-        saved = dict(json.loads(path.read_bytes()))
+        saved = msgspec.convert(json.loads(path.read_bytes()), dict[str, Any])
         saved.pop("reasons", None)
-        pace = [[int(step), int(total)] for step, total in saved.pop("pace", [])]
+        pace = msgspec.convert(saved.pop("pace", []), Pace)
+        msgspec.convert(saved.get("class_weights"), dict[str, float] | None)
         return checked(saved), pace
-    except (OSError, ValueError, TypeError) as error:
+    except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
         raise PlantceptError(f"{path} cannot be read as a plan: {error}") from error
 
 
