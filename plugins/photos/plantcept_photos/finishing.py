@@ -13,6 +13,7 @@ from plantcept.console import log
 from plantcept.conventions import ARBITRARY_SCALE
 from plantcept.traits import base_of, frame
 from plantcept_photos import advice
+from plantcept_photos.fusion import MASKED
 from plantcept_photos.reference import millimetres_per_unit
 from plantcept_photos.scene import Camera, Similarity
 
@@ -26,10 +27,16 @@ def finish(surface: Cloud, cameras: Sequence[Camera], size: KnownSize | None) ->
     """The plant with +z up and its base at the origin, in mm if a size is known, and the way there from the scene."""
     _check_amount(surface)
     found = find_plant(replace(surface, up="+z"))
-    plant = surface[found.part == Part.PLANT]
+    shown, cleaned = surface, found
+    if MASKED in surface.fields:  # the reference and the floor serve even if masks hide them
+        shown = replace(surface[surface.fields[MASKED] == 0], fields={})
+        if len(shown) < _FEWEST_POINTS:
+            raise PlantceptError(f"{surface.name}: the masks hide nearly everything; make the plant white in them")
+        cleaned = find_plant(replace(shown, up="+z"))
+    plant = shown[cleaned.part == Part.PLANT]
     _check_amount(plant)
     scale = 1.0 if size is None else millimetres_per_unit(size, found, cameras)
-    if removed := describe_removed(found.part):
+    if removed := describe_removed(cleaned.part):
         log.info(f"{surface.name}: {removed}")
     if (np.linalg.norm(plant.coord, axis=1) > _RIM).mean() > _CUT_SHARE:
         log.warning(
@@ -37,7 +44,8 @@ def finish(surface: Cloud, cameras: Sequence[Camera], size: KnownSize | None) ->
             "Step back until all of it is in each photo, and move other things away"
         )
     turn = frame(_up(surface, found))
-    moved = Similarity(turn, scale, -scale * base_of(plant.coord @ turn.T, found.soil @ turn.T))
+    soil = cleaned.soil if len(cleaned.soil) else found.soil
+    moved = Similarity(turn, scale, -scale * base_of(plant.coord @ turn.T, soil @ turn.T))
     normal = None if plant.normal is None else plant.normal @ turn.T
     unit, crs = ("mm", None) if size else (None, ARBITRARY_SCALE)
     return replace(plant, coord=moved(plant.coord), normal=normal, up="+z", unit=unit, crs=crs), moved

@@ -5,18 +5,19 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import cv2
 import numpy as np
-from pi_heif import register_heif_opener
-from PIL import Image, ImageOps
+from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 from plantcept import PlantceptError
 from plantcept.console import counted, listed, log
+from plantcept_photos.masks import read_mask
+from plantcept_photos.pixels import UNREADABLE, eight_bits, turned
 from plantcept_photos.sources import Source
 from plantcept_photos.threaded import bar, for_photos
 
@@ -28,8 +29,6 @@ _FILM_DIAGONAL = math.hypot(36, 24)
 _SHARPNESS_SIZE, _REACH = 800, 4
 _BLURRED, _NEIGHBOURS = 0.5, 4
 
-register_heif_opener()
-
 
 @dataclass(frozen=True)
 class Frame:
@@ -39,6 +38,8 @@ class Frame:
     image: np.ndarray
     lens: str = ""
     focal: float | None = None
+    mask: np.ndarray | None = None  # the pixels that the user's mask shows
+    bits: int | None = None  # that a file of 16 bits was found to use
 
     @property
     def size(self) -> tuple[int, int]:
@@ -68,24 +69,32 @@ def read_frames(source: Source) -> list[Frame]:
     return list(itertools.compress(frames, ~is_blurred))
 
 
-def read_photo(path: Path, upright: bool = True) -> Frame:
+def read_photo(path: Path, upright: bool = True, mask: Path | None = None) -> Frame:
     try:
         with Image.open(path) as file:
             tags = {**file.getexif(), **file.getexif().get_ifd(IFD.Exif)}
             scale = WORKING_SIZE / max(file.size)
             file.draft("RGB", (math.ceil(file.width * scale), math.ceil(file.height * scale)))
-            photo = ImageOps.exif_transpose(file) if upright else file
-            if photo.mode.startswith("I;16"):
-                photo = Image.fromarray((np.asarray(photo) >> 8).astype(np.uint8))
-            elif photo.mode in ("I", "F"):
-                raise ValueError("nothing says which of its 32-bit values is white; save it with 8 or 16 bits")
-            image = shrunk(np.array(photo.convert("RGB")), WORKING_SIZE)
-    except (OSError, ValueError, EOFError, SyntaxError, Image.DecompressionBombError) as error:
+            pixels, bits = eight_bits(file, path, upright)
+            image = shrunk(pixels, WORKING_SIZE)
+    except UNREADABLE as error:
         raise PlantceptError(f"{path}: cannot be read as a photo ({error})") from None
     lens = (Base.Make, Base.Model, Base.FocalLength, Base.FocalLengthIn35mmFilm, Base.DigitalZoomRatio)
     on_film = tags.get(Base.FocalLengthIn35mmFilm)
     focal = on_film / _FILM_DIAGONAL * math.hypot(*image.shape[:2]) if isinstance(on_film, int) and on_film else None
-    return Frame(_as_text(path.name), image, str([tags.get(tag) for tag in lens]), focal)
+    shown = None if mask is None else _laid_on(image, mask, tags.get(Base.Orientation, 1), upright)
+    return Frame(_as_text(path.name), image, str([tags.get(tag) for tag in lens]), focal, shown, bits)
+
+
+def at_one_depth(frames: Sequence[Frame]) -> list[Frame]:
+    """A dim photo seems to use fewer bits than its camera has, and was brightened too much."""
+    deepest = {frame.lens: frame.bits or 0 for frame in sorted(frames, key=lambda frame: frame.bits or 0)}
+    return [
+        replace(frame, image=frame.image >> (deepest[frame.lens] - frame.bits), bits=deepest[frame.lens])
+        if frame.bits
+        else frame
+        for frame in frames
+    ]
 
 
 def shrunk(image: np.ndarray, longest: int) -> np.ndarray:
@@ -107,18 +116,37 @@ def evenly(count: int, name: str) -> Sequence[int]:
 
 def _read_photos(source: Source) -> list[Frame]:
     unreadable: dict[str, PlantceptError] = {}
+    masks = source.masks
 
     def read(number: int) -> Frame | None:
+        photo = source.photos[number]
         try:
-            return read_photo(source.photos[number])
+            frame = read_photo(photo, mask=masks.get(photo))
+            return replace(frame, name=_as_text(source.name_of(photo)), lens=f"{photo.parent} {frame.lens}")
         except PlantceptError as error:
-            unreadable[source.photos[number].name] = error
+            unreadable[source.name_of(photo)] = error
             return None
 
     frames = list(filter(None, for_photos(read, evenly(len(source.photos), source.name), "reading")))
     if names := sorted(unreadable):
         log.warning(f"{source.name}: left out {counted(len(names), 'file')}: {listed(names)}. {unreadable[names[0]]}")
-    return frames
+    return at_one_depth(frames)
+
+
+def _laid_on(image: np.ndarray, path: Path, orientation: int, upright: bool) -> np.ndarray:
+    """Some programs turn a photo as EXIF says before they mask it, and some do not. Its shape or outline tells."""
+    mask = shrunk(read_mask(path) * np.uint8(255), WORKING_SIZE) > 127
+    ways = [mask] if orientation == 1 else [mask, turned(mask, orientation, back=not upright)]
+    ways = [way for way in ways if np.isclose(len(way) / way.shape[1], len(image) / image.shape[1], rtol=0.02)]
+    if not ways:
+        raise PlantceptError(f"{path}: this mask has another shape than its photo; mask the whole photo, uncropped")
+    ways = [resized_mask(way, image.shape[1::-1]) for way in ways]
+    edges = _outlines(image).max(axis=2) if len(ways) > 1 else 0
+    return max(ways, key=lambda way: np.sum(_outlines(way) * edges, dtype=float)) > 0
+
+
+def _outlines(image: np.ndarray) -> np.ndarray:
+    return cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
 
 
 def _read_video(path: Path) -> list[Frame]:

@@ -13,15 +13,19 @@ from plantcept import Cloud
 from plantcept.ops.cells import cells_of
 from plantcept.ops.kdtree import KDTree
 from plantcept.ops.planes import fit_planes
+from plantcept_photos.frames import resized_mask
 from plantcept_photos.fringes import trimmed
 from plantcept_photos.scene import Photo
 from plantcept_photos.threaded import for_photos
+
+MASKED = "masked"  # the field of the points that the user's masks hide
 
 _TOLERANCE = 1.5  # in pixels of a depth map, as are the next two
 _CLEARANCE = 3.0  # how far past a point a photo must see to speak against it
 _SPACING = 0.8
 _COPIES = 8  # of a point that many photos agree on
 _NEIGHBOURS = 16
+_NO_MASK = 1  # a photo's say on a pixel, halfway between that of a mask that hides it and one that shows it
 
 
 def fuse(photos: Sequence[Photo], depths: Sequence[np.ndarray]) -> Cloud:
@@ -29,6 +33,8 @@ def fuse(photos: Sequence[Photo], depths: Sequence[np.ndarray]) -> Cloud:
 
     A depth map covers its whole photo at any resolution, and is 0 where nothing is known. Depths beyond the ball
     help, since they show what is empty. Photos of either face of a leaf vote for the same points.
+
+    What masks hide may still give the scale and the level, so it is only marked. The photos that see a point decide.
     """
     sizes = np.array([depth.shape[::-1] for depth in depths])
     starts = np.r_[0, sizes.prod(axis=1).cumsum()]
@@ -55,12 +61,14 @@ def _projection(photo: Photo, size: np.ndarray) -> np.ndarray:
 
 
 def _maps(photo: Photo, depth: np.ndarray, pixel_angle: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each pixel of the depth map: its depth, the least depth around it, and its colour."""
+    """For each pixel of the depth map: its depth, the least depth around it, its colour and its mask's say."""
     size, depth = depth.shape[::-1], depth.astype(np.float32)
     color = np.array(Image.fromarray(photo.image).resize(size, Image.Resampling.BOX))
     if photo.moving is not None:  # a turntable's still background is nowhere in the scene
         depth = depth * np.array(Image.fromarray(photo.moving).resize(size))
-    return trimmed(depth, color, pixel_angle).ravel(), minimum_filter(depth, 3).ravel(), color.reshape(-1, 3)
+    say = np.full(depth.shape, _NO_MASK, np.uint8) if photo.mask is None else 2 * resized_mask(photo.mask, size)
+    values = np.dstack([color, say]).reshape(-1, 4)
+    return trimmed(depth, color, pixel_angle).ravel(), minimum_filter(depth, 3).ravel(), values
 
 
 def _cell_means(rows: np.ndarray, edge: float) -> np.ndarray:
@@ -71,12 +79,13 @@ def _cell_means(rows: np.ndarray, edge: float) -> np.ndarray:
 
 def _sheets(rows: np.ndarray, spacing: float) -> Cloud:
     """Each point moves onto the plane of its neighbours, and those that have few are dropped."""
-    coord, color, outwards = np.hsplit(rows, 3)
+    coord, color, outwards, say = np.hsplit(rows, [3, 6, 9])
     distance, near = KDTree(coord).neighbours(_NEIGHBOURS)
     centre, normal, _ = fit_planes(coord, near)
     coord = coord - normal * ((coord - centre) * normal).sum(axis=1, keepdims=True)
     normal *= np.copysign(1, (normal * outwards).sum(axis=1, keepdims=True))
-    cloud = Cloud(coord, (color / 255).astype(np.float32), normal.astype(np.float32))
+    fields = {MASKED: is_masked.astype(np.uint8)} if (is_masked := say[:, 0] < _NO_MASK - 1e-4).any() else {}
+    cloud = Cloud(coord, (color / 255).astype(np.float32), normal.astype(np.float32), fields=fields)
     return cloud[(distance[:, distance.shape[1] // 2] < 4 * spacing) & (np.linalg.norm(coord, axis=1) < 1)]
 
 
@@ -85,10 +94,10 @@ def _agreed(
     view: int, fewest: int, sizes: np.ndarray, starts: np.ndarray, projections: np.ndarray, inverses: np.ndarray,
     pixel_angles: np.ndarray, depths: np.ndarray, nearest: np.ndarray, colors: np.ndarray,
 ) -> np.ndarray:  # fmt: skip
-    """For each pixel of a view that passes: the mean place and colour in the views that agree, and the way to them."""
+    """For each pixel of a view that passes: the place, colour, way back and say, as means of the views that agree."""
     width, count = sizes[view, 0], 0
-    found = np.empty((starts[view + 1] - starts[view], 9), np.float32)
-    places, sums, votes = np.empty((width, 3)), np.empty((width, 9)), np.empty((width, 2), np.int64)
+    found = np.empty((starts[view + 1] - starts[view], 10), np.float32)
+    places, sums, votes = np.empty((width, 3)), np.empty((width, 10)), np.empty((width, 2), np.int64)
     pixels = np.empty(width, np.int64)
     # Views are visited once for a whole row, whose pixels land side by side in them.
     for row in range(sizes[view, 1]):
@@ -115,13 +124,14 @@ def _agreed(
                         sums[point, axis] += place[axis]
                         sums[point, 3 + axis] += colors[pixel, axis]
                         sums[point, 6 + axis] += inverse[axis, 3] - place[axis]
+                    sums[point, 9] += colors[pixel, 3]
                 elif nearest[pixel] > depth + _CLEARANCE * footprint:
                     votes[point, 1] += 1
         for point in range(inside):
             agreeing, against = votes[point, 0], votes[point, 1]
             # Each view that agrees finds this point too, so a few picked by a hash are enough.
             if agreeing >= max(fewest, 2 * against) and (pixels[point] * 2654435761 >> 16) % agreeing < _COPIES:
-                for column in range(9):
+                for column in range(10):
                     found[count, column] = sums[point, column] / agreeing
                 count += 1
     return found[:count].copy()

@@ -25,13 +25,16 @@ class Lens:
     def camera(self, pose: pycolmap.Rigid3d) -> Camera:
         return Camera(*self._size, self._focal, self._principal, pose.rotation.matrix(), np.array(pose.translation))
 
-    def corrected(self, image: np.ndarray, mask: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:
-        """The mask may have any size."""
+    def corrected(self, image: np.ndarray, *masks: np.ndarray | None) -> tuple[np.ndarray, list[np.ndarray | None]]:
+        """The masks may have any size."""
         sources = self._sources()
-        if mask is not None:
-            mask = resized_mask(mask, image.shape[1::-1])
-            mask = cv2.remap(mask, sources, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE) > 0
-        return cv2.remap(image, sources, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE), mask
+
+        def remapped(pixels: np.ndarray, interpolation: int) -> np.ndarray:
+            return cv2.remap(pixels, sources, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
+
+        sized = (None if mask is None else resized_mask(mask, image.shape[1::-1]) for mask in masks)
+        corrected = [None if mask is None else remapped(mask, cv2.INTER_NEAREST) > 0 for mask in sized]
+        return remapped(image, cv2.INTER_CUBIC), corrected
 
     def _sources(self) -> np.ndarray:
         """Where each pixel is in the real image. The grid overhangs by a cell, since resizing does not extrapolate."""

@@ -37,6 +37,8 @@ def place(photos: str | Path, work: str | Path) -> Scene:
 
 def scene_of(source: Source, folder: Path) -> Scene:
     """`folder` belongs to these very photos."""
+    if source.masks:
+        log.info(f"{source.name}: {len(source.masks)} of {len(source.photos)} photos have masks")
     if source.model:
         model = read_model(source.model)
         scene = _scene(model, frames_of(model, source), {}, source.name)
@@ -70,9 +72,9 @@ def _scene(model: pycolmap.Reconstruction, frames: Sequence[Frame], masks: Masks
     def corrected(number: int) -> Photo:
         frame, image = frames[number], images[frames[number].name]
         lens = Lens(model.camera(image.camera_id), frame.size)
-        pixels, moving = lens.corrected(frame.image, masks.get(frame.name))
+        pixels, (moving, mask) = lens.corrected(frame.image, masks.get(frame.name), frame.mask)
         seen = np.unique(np.searchsorted(ids, [point.point3D_id for point in image.get_observation_points2D()]))
-        return Photo(frame.name, pixels, lens.camera(image.cam_from_world()), seen, moving)
+        return Photo(frame.name, pixels, lens.camera(image.cam_from_world()), seen, moving, mask)
 
     photos = list(for_photos(corrected, range(len(frames)), "correcting lenses"))
     to_scene = subject_frame([photo.camera for photo in photos], points, name)

@@ -10,8 +10,9 @@ import numpy as np
 
 from plantcept import PlantceptError
 from plantcept_photos.colmap import pycolmap
-from plantcept_photos.frames import Frame, evenly, read_photo
-from plantcept_photos.sources import PHOTO_SUFFIXES, Source, model_files
+from plantcept_photos.frames import Frame, at_one_depth, evenly, read_photo
+from plantcept_photos.pixels import PHOTO_SUFFIXES
+from plantcept_photos.sources import Source, model_files
 from plantcept_photos.threaded import for_photos
 
 _FEWEST_POINTS = 50
@@ -37,12 +38,13 @@ def frames_of(model: pycolmap.Reconstruction, source: Source) -> list[Frame]:
 
     def read(number: int) -> Frame:
         name, camera = images[number].name, model.camera(images[number].camera_id)
-        frame = read_photo(source.path / name.replace("\\", "/"), upright=False)
+        photo = source.path / name.replace("\\", "/")
+        frame = read_photo(photo, upright=False, mask=source.masks.get(photo))
         if not np.isclose(frame.size[0] / frame.size[1], camera.width / camera.height, rtol=0.01):
             raise PlantceptError(f"{source.path / name}: its shape is not the model's {camera.width} x {camera.height}")
-        return replace(frame, name=name)
+        return replace(frame, name=name, lens=str(photo.parent))
 
-    return list(for_photos(read, evenly(len(images), source.name), "reading"))
+    return at_one_depth(list(for_photos(read, evenly(len(images), source.name), "reading")))
 
 
 def _read_text(paths: list[Path]) -> pycolmap.Reconstruction:

@@ -47,6 +47,7 @@ class Photo:
     camera: Camera
     seen: np.ndarray  # the rows of `Scene.points` that were matched in it
     moving: np.ndarray | None = None  # on a turntable, the pixels that are not still background
+    mask: np.ndarray | None = None  # the pixels that the user's mask shows
 
     def colors_at(self, coord: np.ndarray) -> np.ndarray:
         """The pixel that each point falls on, or the nearest."""

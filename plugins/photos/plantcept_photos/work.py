@@ -16,7 +16,7 @@ _DIGITS = 16
 
 def work_folder(work: Path, source: Source) -> Path:
     """The folder in `work` for these very photos and this version. Those for any others are removed."""
-    key = fingerprint(source.files(), version("plantcept-photos"))
+    key = fingerprint(source.files(), version("plantcept-photos"), *map(source.name_of, source.photos))
     folder = work / f"photos-{key[:_DIGITS]}"
     for stale in set(work.glob("photos-" + "[0-9a-f]" * _DIGITS)) - {folder}:
         shutil.rmtree(stale)

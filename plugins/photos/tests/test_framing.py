@@ -62,7 +62,7 @@ def test_a_corrected_photo_shows_a_spot_where_its_pinhole_puts_it(distortion):
     image = (255 * np.exp(-np.square(pixels - spot).sum(axis=2) / 8)).astype(np.uint8)
     at_full_size = pycolmap.Camera(model="SIMPLE_RADIAL", width=400, height=300, params=[400, 200, 150, distortion])
     lens = Lens(at_full_size, (200, 150))
-    corrected, mask = lens.corrected(image, image[::2, ::2] > 100)
+    corrected, (mask,) = lens.corrected(image, image[::2, ::2] > 100)
     rows, columns = np.nonzero(corrected)
     centre = np.average(np.c_[columns, rows] + 0.5, axis=0, weights=corrected[rows, columns])
     assert centre == pytest.approx(lens.camera(pycolmap.Rigid3d()).project(ray[None])[0][0], abs=0.1)

@@ -9,7 +9,7 @@ from plantcept_photos import place, placing, reconstruct, stereo, workflow
 from plantcept_photos.frames import read_photo
 from plantcept_photos.projects import read_model
 from plantcept_photos.simulated import Capture
-from scipy.ndimage import binary_erosion
+from scipy.ndimage import binary_dilation, binary_erosion
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
@@ -245,3 +245,25 @@ def test_bad_options_are_refused_before_any_work(again, tmp_path, options, cause
     (tmp_path / "theirs.ply").write_text("ply")
     with pytest.raises(PlantceptError, match=cause):
         reconstruct("pot", **{"out": "new", **options})
+
+
+def test_a_rig_with_masks_gives_one_plant_without_what_they_hide(capture, tmp_path):
+    """The masks hide one leaf, and also the floor, the pot and the cube that gives the scale."""
+    truth, count = capture.surface(CLASSES, 20_000), PHOTOS // 2
+    is_hidden = (truth.segment == 1) & (truth.coord[:, 0] > 8)
+    capture.save(tmp_path / "shots")
+    for number, camera in enumerate(capture.cameras):
+        (folder := tmp_path / "rig" / f"cam{number // count}").mkdir(parents=True, exist_ok=True)
+        shutil.copy(tmp_path / "shots" / f"IMG_{number:04}.jpg", folder / f"{number % count}.jpg")
+        mask = np.zeros((camera.height, camera.width), bool)
+        mask[*camera.project(truth.coord[~is_hidden])[0].astype(int).T[::-1]] = True
+        Image.fromarray(binary_dilation(mask, iterations=3)).save(folder / f"{number % count}_mask.png")
+    cloud = plantcept.read(*reconstruct(tmp_path / "rig", out=tmp_path / "a.ply", cube="20mm"))
+    model = read_model(next(tmp_path.glob(".a.work/*/poses")))
+    assert len({(image.name[:4], image.camera_id) for image in model.images.values()}) == model.num_cameras() == 2
+    scene = place(tmp_path / "rig", tmp_path / ".a.work")
+    named = [replace(photo, name=f"IMG_{number:04}") for number, photo in enumerate(scene.photos)]
+    assert len(named) == PHOTOS and not cloud.fields
+    turned = alignment(replace(scene, photos=named), capture)[0].apply(cloud.coord)
+    is_found = KDTree(turned).query(truth.coord)[0] < 3
+    assert is_found[~is_hidden].mean() > 0.9 and is_found[is_hidden & (truth.coord[:, 0] > 15)].mean() < 0.02
