@@ -34,7 +34,9 @@ class Benchmark(Command):
         add_spread_options(parser, "rows at once, which share the threads (default: 1)")
         hung = "fail a row that makes no progress for so long (default: %(default)g)"
         parser.add_argument("--patience", type=float, default=15.0, metavar="MINUTES", help=hung)
-        parser.add_argument("--overwrite", action="store_true", help="run rows again that --out has already")
+        parser.add_argument(
+            "--overwrite", action="store_true", help="run rows again that --out has, and replace edited tables"
+        )
         add_device_option(parser)
         add_data_option(parser)
         add_scan_options(parser)

@@ -19,6 +19,7 @@ from plantcept.cli.options import (
     add_inputs,
     add_leaflets_option,
     add_model_options,
+    add_overwrite_option,
     add_plot_option,
     add_scan_options,
     add_sowing_option,
@@ -66,6 +67,7 @@ class Evaluate(Command):
         add_crop_option(parser)
         add_cleaning_option(parser)
         parser.add_argument("--out", metavar="DIR", help="also write a page with the worst scans, and the JSON")
+        add_overwrite_option(parser)
         parser.add_argument("--json", action="store_true", help="print JSON, with scores in 0-1")
 
     def run(self, arguments: Namespace) -> None:

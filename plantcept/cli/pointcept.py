@@ -33,6 +33,7 @@ class ExportPointcept(Command):
         parser.add_argument("source", nargs="+", metavar="DATASET | FOLDER")
         parser.add_argument("--out", required=True, metavar="DIR", help="a new folder for the scans and config.py")
         parser.add_argument("--model", choices=BACKBONES, default="SpUNet-v1m1", help="default: SpUNet-v1m1")
+        parser.add_argument("--overwrite", action="store_true", help="replace an earlier export in --out")
         add_data_option(parser)
         add_scan_options(parser)
 

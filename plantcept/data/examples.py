@@ -9,14 +9,14 @@ import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.console import listed, log, progress
-from plantcept.conventions import CONFIDENCE, REMOVED
+from plantcept.conventions import REMOVED
 from plantcept.data.prepare import thin, transformed
 from plantcept.data.source import Source, digest
 from plantcept.data.subject import subject_of
 from plantcept.errors import PlantceptError, UnreadableError
 from plantcept.failures import Failures
 from plantcept.interfaces import Sampler, Scan
-from plantcept.io import was_written_here
+from plantcept.io import written_as
 from plantcept.io.class_fields import classes_in
 
 _SAMPLES = 3  # of a dense scan, so that the network cannot learn one choice of points by heart
@@ -54,7 +54,7 @@ def load_examples(
         with refused.caught(scan.name), unreadable.caught(scan.name, UnreadableError):
             whole = source.read(scan)
             cloud = _without_removed(whole)
-            if CONFIDENCE in whole.fields and scan.path and was_written_here(scan.path):
+            if scan.path and written_as(scan.path) == "segment":
                 untouched.append(scan.name)
             samples = _samples(subject_of(cloud)[1], count, sampler, np.random.default_rng(seed))
             if np.isin(np.asarray(samples[0].segment), [each.id for each in cloud.classes]).any():

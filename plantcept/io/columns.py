@@ -11,6 +11,7 @@ from plantcept.cloud import Cloud
 from plantcept.errors import PlantceptError
 from plantcept.io.byte_fields import join_bytes
 from plantcept.io.colors import COLOR_NAMES, take_color
+from plantcept.io.field_names import without_spacers
 from plantcept.io.table import Table
 
 Triple = tuple[str, ...]
@@ -41,7 +42,7 @@ def counts_rows(values: np.ndarray) -> bool:
 
 @np.errstate(invalid="ignore", over="ignore")  # stray bit patterns become NaN or infinity, without a warning
 def to_cloud(table: Table, name: str) -> Cloud:
-    fields = join_bytes(table.columns)
+    fields = join_bytes(without_spacers(table.columns))
     numeric = [key for key, values in fields.items() if values.dtype.kind in "biuf"]
     axes = coord_names(numeric)
     if axes is None:

@@ -38,7 +38,7 @@ def could_be(path: Path, kind: str) -> bool:
     """Whether nothing speaks against this being what the command `kind` wrote."""
     try:
         if is_scan(path):
-            return kind != "segment" if (found := scan_kind(path)) == "write" else found == kind
+            return _could_be_scan(path, kind)
         if not path.is_file() or _has_seal(path):
             return False
         if path.suffix == ".png":
@@ -92,6 +92,16 @@ def scan_kind(path: Path) -> str | None:
     if CONFIDENCE in columns and all(values.dtype.kind == "f" for values in beliefs.values()):
         return "segment"
     return "clean" if [each.name for each in classes_in(columns)] == ["plant"] else "write"
+
+
+def _could_be_scan(path: Path, kind: str) -> bool:
+    """`clean` and `split` pass on the labels of their input, so those tell little."""
+    found = scan_kind(path)
+    if kind == "split":
+        return found is not None
+    if found == "write" and kind != "segment":
+        return kind == "clean" or not classes_in(read_table(path).columns)
+    return found == kind
 
 
 def _is_corrected(columns: Mapping[str, np.ndarray], beliefs: dict[int, np.ndarray]) -> bool:

@@ -10,12 +10,14 @@ from urllib.parse import quote
 import numpy as np
 
 from plantcept.cloud import Cloud
+from plantcept.console import listed
 from plantcept.conventions import NO_INSTANCE
 from plantcept.errors import PlantceptError
 from plantcept.io.atomic import WriteError, atomic_write
 from plantcept.io.byte_fields import as_words, exceeds_doubles, is_words, split_bytes
 from plantcept.io.class_fields import class_field, classes_in
 from plantcept.io.colors import RGB, color_columns
+from plantcept.io.field_names import disguised, with_spacers
 from plantcept.io.formats import OUTPUT_SUFFIXES, TEXT_SUFFIXES
 from plantcept.io.ply_writer import write_ply
 from plantcept.io.table import Table, flat_columns, free_name, plain_name, row_slices
@@ -41,6 +43,7 @@ def write(cloud: Cloud, path: str | Path, format: str | None = None) -> None:
             f"{path}: only {' '.join(_WRITERS)}and, without a suffix, Pointcept folders can be written"
         )
     try:
+        _check_classes(cloud)
         _WRITERS[suffix](cloud, path, suffix)
     except WriteError:
         raise
@@ -48,6 +51,17 @@ def write(cloud: Cloud, path: str | Path, format: str | None = None) -> None:
         raise PlantceptError(f"{path}: {error.strerror or error}") from error
     except PlantceptError as error:
         raise PlantceptError(f"{path}: {error}") from None
+
+
+def _check_classes(cloud: Cloud) -> None:
+    """A file names its classes in its fields, so an id without a class could not be read back."""
+    if cloud.segment is not None and cloud.classes:
+        is_unnamed = (cloud.segment >= 0) & ~np.isin(cloud.segment, [each.id for each in cloud.classes])
+        if ids := np.unique(cloud.segment[is_unnamed]).tolist():
+            raise PlantceptError(
+                f"segment holds ids that classes lacks ({listed(list(map(str, ids)))}); "
+                "add an OrganClass for each, or give those points -2 for unlabelled"
+            )
 
 
 def _write_ply(cloud: Cloud, path: Path, suffix: str) -> None:
@@ -62,8 +76,9 @@ def _write_ply(cloud: Cloud, path: Path, suffix: str) -> None:
 def _write_text(cloud: Cloud, path: Path, suffix: str) -> None:
     from plantcept.io.text_writer import write_text
 
+    scalars = with_spacers(_as_bytes(_scalars(cloud), _is_unfit_for_text), _standard_names(cloud))
     with atomic_write(path) as file:
-        write_text(_table(cloud, _as_bytes(_scalars(cloud), _is_unfit_for_text)), file, suffix)
+        write_text(_table(cloud, scalars), file, suffix)
 
 
 def _write_las(cloud: Cloud, path: Path, suffix: str) -> None:
@@ -95,8 +110,13 @@ _WRITERS = {
 def _table(cloud: Cloud, scalars: Columns) -> Table:
     columns = dict(zip("xyz", cloud.coord.T, strict=True))
     colors = {} if cloud.color is None else color_columns(cloud.color)
-    columns |= {name: colors.pop(name) for name in RGB if name in colors} | _normal_columns(cloud) | scalars
+    columns |= {name: colors.pop(name) for name in RGB if name in colors} | _normal_columns(cloud)
+    columns |= {disguised(name, _standard_names(cloud)): values for name, values in scalars.items()}
     return Table(columns | colors, unit=cloud.unit, up=cloud.up, crs=cloud.crs)
+
+
+def _standard_names(cloud: Cloud) -> set[str]:
+    return {*"xyz", *(() if cloud.color is None else RGB), *(() if cloud.normal is None else _NORMAL)}
 
 
 def _normal_columns(cloud: Cloud) -> Columns:
@@ -127,7 +147,7 @@ def _scalars(cloud: Cloud) -> Columns:
             name = class_field(organ_class)
             is_member = fields.pop(name) if name in fields else cloud.segment == organ_class.id
             scalars[name] = is_member.astype(np.float32 if is_member.dtype.kind == "f" else np.uint8, copy=False)
-    taken = {*"xyz", *(() if cloud.color is None else RGB), *(() if cloud.normal is None else _NORMAL)}
+    taken = _standard_names(cloud)
     quoted = ((quote(plain_name(name) or "unnamed", safe=string.punctuation), fields[name]) for name in fields)
     for name, values in flat_columns(quoted).items():
         # A class of an earlier labelling must not be read back as one of this labelling.

@@ -10,7 +10,9 @@ from dataclasses import replace
 from plantcept import runs
 from plantcept.console import counted, log
 from plantcept.data.source import Source
+from plantcept.errors import PlantceptError
 from plantcept.inference.segmenter import Segmenter
+from plantcept.io import writing_outputs
 from plantcept.metrics import Scores
 from plantcept.report import WorstScans, write_scores_report
 from plantcept.runs import Run
@@ -43,18 +45,18 @@ def fit(setup: Setup, trainer: Trainer, source: Source, clock: Clock) -> None:
         scores = final_scores(Segmenter(network, run.plan, run.classes), source, scans, clock, worst)
         run.scores = scores.to_dict()
         log.info(f"\non {'simulated ' * run.simulated}validation plants, {scores}\n")
-    write_scores_report(
-        run.folder / runs.REPORT,
-        title=f"Training on {source.title}",
-        scores=scores,
-        worst=worst,
-        curves=curves,
-        settings=run.plan.explained(),
-        notes=[
-            _NOTES[setup.scored_on],
-            *["The plants are simulated, and say nothing about real ones."] * run.simulated,
-        ],
-    )
+    notes = [_NOTES[setup.scored_on]]
+    if run.simulated:
+        notes.append("The plants are simulated, and say nothing about real ones.")
+    title, settings = f"Training on {source.title}", run.plan.explained()
+    try:
+        with writing_outputs("train"):
+            page = run.folder / runs.REPORT
+            write_scores_report(
+                page, title=title, scores=scores, worst=worst, curves=curves, settings=settings, notes=notes
+            )
+    except PlantceptError as error:  # the weights matter more than their page
+        log.warning(f"the training report was not written: {error}")
     finish(run, clock.spent)
     log.info(
         f"trained {counted(trainer.step, 'step')} in {run.seconds / 60:.1f} minutes"

@@ -39,8 +39,7 @@ def claimed(folder: Path, seconds: float = 0) -> Iterator[None]:
     except Timeout:
         raise PlantceptError(f"another training is writing to {folder}") from None
     try:
-        for name in runs.CONTENTS:
-            remove_partials(folder / name)
+        remove_partials(*(folder / name for name in runs.CONTENTS))
         yield
     finally:
         lock.release()

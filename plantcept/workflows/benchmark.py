@@ -18,11 +18,13 @@ from plantcept.console import counted, log
 from plantcept.data.inputs import Inputs, as_list
 from plantcept.data.source import open_sources
 from plantcept.errors import PlantceptError
-from plantcept.io.atomic import atomic_write
+from plantcept.io import atomic_write, writing_outputs
 from plantcept.parallel.workers import check_spread, open_workers
 from plantcept.training.folder import claimed
+from plantcept.workflows.outputs import check_out
 
 PAGE = "benchmark.html"
+_KIND, _TABLE, _TEXT = "benchmark", "benchmark.csv", "benchmark.md"
 
 
 def benchmark(
@@ -67,6 +69,7 @@ def benchmark(
     arguments |= {"unit": unit, "up": up, "sown": sown, "leaflets": leaflets}
     sources = open_sources(**arguments)
     out, jobs = Path(out), jobs or 1
+    check_out(out, [out / name for name in (_TABLE, _TEXT, PAGE)], [], _KIND, overwrite)
 
     with claimed(out), open_workers(jobs, cluster, out, is_isolated=True, patience=patience) as workers:
         device, threads = hardware_of(workers, device) if cluster else hardware(device)
@@ -82,11 +85,11 @@ def benchmark(
                 if row not in waiting:
                     outcome.add(row)
         log.info(f"{counted(len(waiting), 'run')} to do, {len(comparison.records)} done already")
-        _write(out, comparison)
+        _write(out, comparison, overwrite)
         try:
             for done, row in enumerate(run_rows(waiting, workers), 1):
                 _announce(f"{done}/{len(waiting)}", outcomes[row.source].add(row))
-                _write(out, comparison)
+                _write(out, comparison, overwrite)
         except KeyboardInterrupt:
             raise KeyboardInterrupt("The same command goes on from here") from None
     log.info(f"\n{markdown(comparison)}\nSee {out / PAGE}")
@@ -118,8 +121,9 @@ def _announce(place: str, record: Record) -> None:
         log.info(f"{place} {run_title(record)} on {record['dataset']}: test mIoU {100 * record['test_miou']:.1f}")
 
 
-def _write(out: Path, comparison: Comparison) -> None:
-    write_records(out / "benchmark.csv", comparison)
-    with atomic_write(out / "benchmark.md") as file:
-        file.write(markdown(comparison).encode(errors="backslashreplace"))
-    write_benchmark_report(out / PAGE, comparison)
+def _write(out: Path, comparison: Comparison, overwrite: bool) -> None:
+    with writing_outputs(_KIND, overwrite):
+        write_records(out / _TABLE, comparison)
+        with atomic_write(out / _TEXT) as file:
+            file.write(markdown(comparison).encode(errors="backslashreplace"))
+        write_benchmark_report(out / PAGE, comparison)

@@ -25,7 +25,7 @@ from plantcept.io import unsealed, write, writing_outputs
 from plantcept.io.replacing import would_be_lost
 from plantcept.splats import is_splats
 from plantcept.traits.upright import base_of, frame
-from plantcept.workflows.outputs import name_outputs
+from plantcept.workflows.outputs import earlier_picture, name_outputs
 
 _KIND = "clean"
 _PARTS = tuple(OrganClass(part.name.lower(), int(part)) for part in Part)
@@ -74,12 +74,13 @@ def clean(
                 factor = found.millimetres_per_unit(size)
                 cloud = replace(cloud, coord=cloud.coord * factor, unit="mm", crs=None)
                 said.append(f"{factor:.5g} mm to a scan unit")
-            with writing_outputs(_KIND, overwrite):
+            image = Path(out, f"{scan.name}.png")
+            with writing_outputs(_KIND, overwrite, earlier_picture(image, _KIND)):
                 write(cloud[part == Part.PLANT] if drop else cloud, output, format)
                 if drawn is not None:
                     from plantcept.picture import save_picture  # which is slow to import
 
-                    save_picture(drawn, Path(out, f"{scan.name}.png"))
+                    save_picture(drawn, image)
             written.append(output)
             log.info(f"{output}: {'; '.join(said)}")
             del cloud, found, drawn  # or two scans would be in memory while the next is read

@@ -14,11 +14,14 @@ from plantcept.data.source import digest, open_source
 from plantcept.errors import PlantceptError
 from plantcept.failures import Failures
 from plantcept.inference.segmenter import Segmenter
+from plantcept.io import writing_outputs
 from plantcept.metrics import Scorer, Scores
 from plantcept.report import WorstScans, write_scores_report
 from plantcept.runs import Run, write_json
 from plantcept.traits.kinds import kind_of
+from plantcept.workflows.outputs import check_out
 
+_KIND, _SCORES, _PAGE = "evaluate", "evaluation.json", "evaluation.html"
 _BARRED = "the shipped or starting weights were trained on plants of these names or coordinates"
 
 
@@ -66,15 +69,18 @@ def evaluate(
     up: str | None = None,
     sown: str | None = None,
     clean: bool = True,
+    overwrite: bool = False,
     device: str | None = None,
 ) -> Evaluation:
     """Score every point of a dataset's or folder's test scans; without any, of its val scans, or else of all.
 
     Classes are matched by name, and what cleaning takes for pot or ground is scored as that.
     Plants that the shipped or starting weights were trained on are left out. A run's own are counted, but announced.
-    With `out`, that folder gets evaluation.html and evaluation.json.
+    `out` gets evaluation.html and evaluation.json. If those have been changed, they are replaced only with `overwrite`.
     A scan that cannot be used does not stop the others: the scores are then the `result` of a `ScansFailedError`.
     """
+    if out is not None:
+        check_out(Path(out), [Path(out, _SCORES), Path(out, _PAGE)], [], _KIND, overwrite)
     run = Run.open(weights, crop)
     opened = open_source(source, data, labels, unit, up, sown)
     segmenter = Segmenter.load(run, device)
@@ -107,10 +113,11 @@ def evaluate(
     for caution in evaluation.cautions():
         log.warning(caution)
     if out is not None and worst is not None:
-        write_json(Path(out, "evaluation.json"), evaluation.to_dict())
         title = f"{run.folder.resolve().name} on {opened.title}"
         notes = [*evaluation.cautions(), *["the plants are simulated"] * evaluation.simulated, *failures.messages]
-        write_scores_report(Path(out, "evaluation.html"), title=title, scores=evaluation, worst=worst, notes=notes)
+        with writing_outputs(_KIND, overwrite):
+            write_json(Path(out, _SCORES), evaluation.to_dict())
+            write_scores_report(Path(out, _PAGE), title=title, scores=evaluation, worst=worst, notes=notes)
     failures.raise_any(evaluation)
     return evaluation
 

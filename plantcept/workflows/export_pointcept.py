@@ -38,6 +38,7 @@ from plantcept.sampling.farthest import FarthestPoints
 from plantcept.training.split import check_validation, show_split, usable_scans
 
 CONFIG = "config.py"
+_SCANS = "scans.csv"
 _MEASURED_SCANS = 16
 _VOXELS = 16384  # in a typical plant, if its scan has as many points
 
@@ -51,15 +52,17 @@ def export_pointcept(
     labels: str | None = None,
     unit: str | None = None,
     up: str | None = None,
+    overwrite: bool = False,
 ) -> Path:
     """Write datasets or folders of labelled scans to `out`, split by plant as `train` would, and return the config.
 
+    `out` must be empty or, with `overwrite`, hold nothing but an earlier export.
     Files that cannot be read are left out, and named in a `ScansFailedError` once the rest is written.
     """
     if model not in BACKBONES:
         raise PlantceptError(f"--model must be one of {', '.join(BACKBONES)}, not {model!r}")
     out, opened = Path(out), open_source(source, data, labels, unit, up)
-    _check_free(out, opened)
+    _check_free(out, opened, overwrite)
     usable = usable_scans(opened)
     planner = Planner({}, usable, torch.device("cpu"))
     held_out = set(planner["validation_plants"])
@@ -75,7 +78,7 @@ def export_pointcept(
                 split = "test" if scan.split == "test" else "val" if scan.plant in held_out else "train"
                 writer.add(opened.read(scan), partial, split)
         exported = writer.exported(opened.dataset.simulated)
-        write_csv(partial / "scans.csv", ("scan", "plant", "date", "split"), writer.rows)
+        write_csv(partial / _SCANS, ("scan", "plant", "date", "split"), writer.rows)
         with atomic_write(partial / CONFIG) as file:
             file.write(config_text(exported, model).encode())
     _report(exported, out)
@@ -144,9 +147,16 @@ class _Writer:
         return name
 
 
-def _check_free(out: Path, source: Source) -> None:
-    if out.exists() and (out.is_file() or any(out.iterdir())):
+def _check_free(out: Path, source: Source, overwrite: bool) -> None:
+    """The whole folder is replaced, so even `overwrite` needs it to hold nothing else."""
+    names = {path.name for path in out.iterdir()} if out.is_dir() else set()
+    is_export = CONFIG in names and names <= {CONFIG, _SCANS, "train", "val", "test", ".DS_Store"}
+    if out.is_file() or (names and not is_export):
         raise PlantceptError(f"{out} is not an empty folder; choose another --out")
+    if names and not overwrite:
+        raise PlantceptError(f"{out} is not an empty folder; choose another --out, or give --overwrite")
+    if any(scan.path and scan.path.resolve().is_relative_to(out.resolve()) for scan in source.scans):
+        raise PlantceptError(f"{out} holds the scans, which would be replaced; choose another --out")
     for name in source.names:
         if out.resolve().is_relative_to(name):
             raise PlantceptError(f"{out} lies among the scans, which would then be there twice; choose another --out")

@@ -43,6 +43,8 @@ def import_pointcept(
     if unit not in (None, *MILLIMETRES_PER_UNIT):
         raise PlantceptError(f"--unit must be one of {', '.join(MILLIMETRES_PER_UNIT)}, not {unit!r}")
     checkpoint, folder = Path(checkpoint), Path(out)
+    if not overwrite:
+        _refuse_if_used(folder)
     tensors = read_checkpoint(checkpoint)
     config = Path(config) if config else _config_beside(checkpoint)
     settings = read_config(config)
@@ -53,13 +55,19 @@ def import_pointcept(
     except (TypeError, ValueError, LookupError, AttributeError) as error:
         raise PlantceptError(f"{config} does not describe {checkpoint}: {type(error).__name__}: {error}") from error
     with folders.claimed(folder):
-        if not overwrite and any((folder / name).exists() for name in runs.CONTENTS):
-            raise PlantceptError(f"{folder} already holds a run. Use --overwrite to replace it, or another --out")
+        if not overwrite:
+            _refuse_if_used(folder)
         folders.clear(folder)
         run.write_tensors(runs.WEIGHTS, state)
         run.save()
     _report(run)
     return run
+
+
+def _refuse_if_used(folder: Path) -> None:
+    if used := [name for name in runs.CONTENTS if (folder / name).exists()]:
+        held = "a run" if runs.RECORD in used else used[0]
+        raise PlantceptError(f"{folder} already holds {held}. Use --overwrite to replace it, or another --out")
 
 
 def _config_beside(checkpoint: Path) -> Path:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
-from plantcept.io import OUTPUT_SUFFIXES, check_replaceable
+from plantcept.io import OUTPUT_SUFFIXES, check_replaceable, written_as
 
 
 def name_outputs(
@@ -34,6 +34,11 @@ def check_out(out: Path, outputs: Sequence[Path], inputs: Iterable[Path], kind: 
         raise PlantceptError(f"{out} cannot be written: {error.strerror}") from error
     refuse_inputs(outputs, inputs)
     check_replaceable(outputs, kind, overwrite)
+
+
+def earlier_picture(path: Path, kind: str) -> list[Path]:
+    """The command's own picture of an earlier result, which must not stay beside a new result."""
+    return [path] if written_as(path) == kind else []
 
 
 def refuse_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

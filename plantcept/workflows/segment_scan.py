@@ -14,7 +14,7 @@ from plantcept.data.frames import describe_direction, nearest_axis
 from plantcept.data.inputs import read_input
 from plantcept.inference.segmenter import Segmenter
 from plantcept.interfaces import Scan
-from plantcept.io import OUTPUT_SUFFIXES, unsealed, write, writing_outputs, written_as
+from plantcept.io import OUTPUT_SUFFIXES, unsealed, write, writing_outputs
 from plantcept.io.replacing import would_be_lost
 from plantcept.labels.plots import PLANT_FIELD
 from plantcept.parallel.digests import content_digest
@@ -22,6 +22,7 @@ from plantcept.parallel.kept import Task
 from plantcept.plots.field import FieldInMemory
 from plantcept.plots.plan import notice_plot
 from plantcept.workflows.lazy_model import Model
+from plantcept.workflows.outputs import earlier_picture
 from plantcept.workflows.split_organs import segment_plot
 
 KIND = "segment"
@@ -53,9 +54,7 @@ class Labeller(Task[Written]):
         cloud = read_input(scan, labels=self.labels, unit=self.unit, up=self.up)
         cloud, upward, summary = _segmented(cloud, self.model.load(), self.clean, self.plot)
         copy, picture = self.paths(scan, format)
-        # A picture of earlier labels would mislead.
-        outdated = [picture] if written_as(picture) == KIND else []
-        with writing_outputs(KIND, self.overwrite, outdated):
+        with writing_outputs(KIND, self.overwrite, earlier_picture(picture, KIND)):
             write(cloud, copy, format)
             if self.picture:
                 from plantcept.picture import save_picture  # which is slow to import

@@ -22,6 +22,7 @@ from plantcept.plots.field import Field
 from plantcept.plots.splitter import Splitter
 from plantcept.results.records import Position, Results
 from plantcept.results.tables import PLANTS
+from plantcept.workflows.outputs import earlier_picture
 from plantcept.workflows.split_files import FORMATS, KIND, check_folders, format_for, plant_files
 from plantcept.workflows.split_names import Census
 
@@ -59,7 +60,7 @@ def split(
         for scan in sorted(scans, key=lambda scan: (scan.plant, day_number(scan.date or "D0"))):
             with failures.caught(scan.name), open_field(scan, out, labels, unit, up) as field:
                 _write_plants(scan, field, splitter, census, out, format or format_for(scan), picture, moves)
-                earlier += plant_files(out / scan.name)
+                earlier += [*plant_files(out / scan.name), *earlier_picture(out / f"{scan.name}.png", KIND)]
         if census.positions:
             PLANTS.write(out, Results((), positions=census.positions))
     if census.positions:

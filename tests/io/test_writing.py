@@ -103,6 +103,7 @@ def test_colour_painted_in_an_editor_wins_over_the_deep_channels(tmp_path):
 
 def test_layout_as_another_reader_sees_it(tmp_path):
     cloud = replace(random_cloud(1), classes=CLASSES[:2], fields={"Point Source": random_cloud(1).segment})
+    cloud = replace(cloud, segment=np.where(cloud.segment == 0, 7, cloud.segment))
     write(cloud, tmp_path / "out.ply")
     ply = PlyData.read(tmp_path / "out.ply")
     assert (ply.text, ply.byte_order, len(ply.elements)) == (False, "<", 1)
@@ -154,9 +155,12 @@ def test_the_inputs_labels_string_also_reads_the_output(tmp_path):
 
 
 def test_an_id_added_by_an_editor_stops_only_what_needs_labels(tmp_path):
-    cloud = Cloud(np.eye(3), segment=np.array([3, 3, 5]), classes=CLASSES[1:2])
-    assert round_trip(cloud, tmp_path).segment is None
-    assert round_trip(cloud, tmp_path, labels="leaf=3,pot=5").segment.tolist() == [3, 3, 5]
+    write(Cloud(np.eye(3), segment=np.array([3, 3, 3]), classes=CLASSES[1:2]), path := tmp_path / "out.ply")
+    ply = PlyData.read(path, mmap=False)
+    ply["vertex"]["scalar_segment"][2] = 5
+    ply.write(path)
+    assert read(path).segment is None
+    assert read(path, labels="leaf=3,pot=5").segment.tolist() == [3, 3, 5]
 
 
 def test_a_bare_cloud_stays_bare_and_wide_fields_are_split(tmp_path):
