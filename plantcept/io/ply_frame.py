@@ -61,14 +61,17 @@ def _still_true(frame: Frame, total: int, then: np.ndarray, chunks: Iterable[Map
     size = np.ptp(then, axis=0).max()
     tolerance = min(1e-5 * np.abs(then).max(), 1e-3 * size)  # for single precision, or six digits
     now, is_found, seen = np.full_like(then, np.nan), np.zeros(len(then), bool), 0
+    are_rows_changed = False
     for columns in chunks:
         if not {*"xyz"} <= {*columns}:
             return None, None, None
         first, seen = seen, seen + len(columns["x"])
         is_here = (rows >= first) & (rows < seen)
         now[is_here] = _points(columns, rows[is_here] - first)
-        is_found |= np.abs(now - then).max(axis=1) <= tolerance
-        if not is_found[is_here].all() or seen != total:
+        is_in_place = np.abs(now - then).max(axis=1) <= tolerance
+        is_found |= is_in_place
+        are_rows_changed |= not is_in_place[is_here].all()
+        if are_rows_changed or not is_found.any():
             is_found |= _are_among(then, columns, tolerance)
     # Deleted points take their share of the checked ones with them.
     if is_found.sum() >= max(1, len(then) * min(seen / total, 1) ** 2 / 2):

@@ -15,7 +15,7 @@ from plantcept.failures import Failures
 from plantcept.growth.curves import day_number
 from plantcept.interfaces import Scan
 from plantcept.io import write, writing_outputs
-from plantcept.io.atomic import Moves, discard
+from plantcept.io.atomic import Moves, discard, remove_partials
 from plantcept.labels.plots import PLANT
 from plantcept.plots.disk import open_field
 from plantcept.plots.field import Field
@@ -58,9 +58,12 @@ def split(
     earlier: list[Path] = []
     with writing_outputs(KIND, overwrite, earlier) as moves:
         for scan in sorted(scans, key=lambda scan: (scan.plant, day_number(scan.date or "D0"))):
+            drawn, image = None, out / f"{scan.name}.png"
             with failures.caught(scan.name), open_field(scan, out, labels, unit, up) as field:
-                _write_plants(scan, field, splitter, census, out, format or format_for(scan), picture, moves)
-                earlier += [*plant_files(out / scan.name), *earlier_picture(out / f"{scan.name}.png", KIND)]
+                drawn = _write_plants(scan, field, splitter, census, out, format or format_for(scan), moves)
+                earlier += [*plant_files(out / scan.name), *earlier_picture(image, KIND)]
+            if picture and drawn:
+                _draw(drawn, image)
         if census.positions:
             PLANTS.write(out, Results((), positions=census.positions))
     if census.positions:
@@ -70,14 +73,15 @@ def split(
 
 
 def _write_plants(
-    scan: Scan, field: Field, splitter: Splitter, census: Census, out: Path, format: str, picture: bool, moves: Moves
-) -> None:
-    """A plant's number is known only when all are found, so the files get their names last."""
+    scan: Scan, field: Field, splitter: Splitter, census: Census, out: Path, format: str, moves: Moves
+) -> list[np.ndarray]:
+    """Returns some points of each plant. Its number is known only when all are found, so files get their names last."""
     files: list[Path] = []
     places, drawn = [], []
+    remove_partials(unnamed := out / scan.name / f"plant.{format}")
     try:
         for plant in splitter.plants(field):
-            write(plant.cloud, unnamed := out / scan.name / f"plant.{format}")
+            write(plant.cloud, unnamed)
             files.append(moves.pop(unnamed))
             places.append(plant.place)
             drawn.append(field.upright(plant.cloud.coord[:: field.count // _PICTURE_POINTS + 1]))
@@ -87,9 +91,12 @@ def _write_plants(
             discard(file)
         raise
     moves.update({out / f"{own.name}.{format}": file for file, own in zip(files, named, strict=True)})
-    if picture:
-        from plantcept.picture import save_picture  # which is slow to import
+    return drawn
 
-        instance = np.repeat(np.arange(len(drawn)), list(map(len, drawn)))
-        plants = Cloud(np.vstack(drawn), segment=np.full(len(instance), PLANT.id), instance=instance, classes=(PLANT,))
-        save_picture(plants, out / f"{scan.name}.png")
+
+def _draw(drawn: list[np.ndarray], path: Path) -> None:
+    from plantcept.picture import save_picture  # which is slow to import
+
+    instance = np.repeat(np.arange(len(drawn)), list(map(len, drawn)))
+    segment = np.full(len(instance), PLANT.id)
+    save_picture(Cloud(np.vstack(drawn), segment=segment, instance=instance, classes=(PLANT,)), path)

@@ -65,7 +65,7 @@ def test_a_second_run_replaces_only_its_own_plants(rows, plot, tmp_path):
         plantcept.split([plot, edited], out=out, overwrite=True)
     assert len(plantcept.split(plot, out=out, overwrite=True)) == 3 and not edited.exists()
     (out / "plants.csv").write_text("plant,cultivar\n")
-    with pytest.raises(PlantceptError, match="would be lost"):
+    with pytest.raises(PlantceptError, match=r"plants\.csv.*would be replaced"):
         plantcept.split(plot, out=out)
 
 

@@ -18,6 +18,7 @@ from plantcept import PlantceptError, io
 from plantcept.picture import save_picture
 from plantcept.results import tables
 from plantcept.workflows import measure_outputs
+from plantcept.workflows.export_pointcept import export_pointcept
 
 LABELS = "stem=2,leaf=3+"
 FORMATS = ["ply", "laz", "csv", "pointcept"]
@@ -227,3 +228,25 @@ def test_a_picture_from_python_is_the_users_own(copy, out, seedling):
     save_picture(replace(seedling(0), color=np.zeros((700, 3))), out / "a_D02.png")
     with refused("a_D02.png", out):
         copy(picture=True)
+
+
+def test_an_edited_benchmark_table_is_kept(scans, out):
+    def benchmark(**options):
+        plantcept.benchmark(scans, labels=LABELS, model="sprout", steps=2, batch=2, views=1, out=out, **options)
+
+    benchmark()
+    benchmark()
+    (out / "benchmark.csv").write_text("my notes")
+    with refused("benchmark.csv", out):
+        benchmark()
+
+
+def test_only_an_earlier_export_is_overwritten(scans, out):
+    export_pointcept(scans, labels=LABELS, out=out)
+    with refused("out", out):
+        export_pointcept(scans, labels=LABELS, out=out)
+    assert export_pointcept(scans, labels=LABELS, out=out, overwrite=True).exists()
+    (out / "notes.txt").write_text("mine")
+    with pytest.raises(PlantceptError, match="not an empty folder"):
+        export_pointcept(scans, labels=LABELS, out=out, overwrite=True)
+    assert (out / "notes.txt").exists()
