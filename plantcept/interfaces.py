@@ -44,6 +44,7 @@ class Scan:
     split: Literal["train", "val", "test"] | None = None  # None: the dataset has no split of its own
     path: Path | None = None
     sown: str | None = None  # spelt like `date`; the plant's age counts from it
+    is_corrected: bool = False  # its file holds labels that the user corrected, which no model may replace
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ _MOST_BYTES = 50_000_000
 _SEPARATORS = "\t;|,"  # a comma last, since it may also be the decimal mark
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _WITH_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
+_QUOTED_FORMULA = re.compile(r"^'(?=[-+=@])")  # as plantcept writes a name such as +N
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -63,7 +64,7 @@ def parse_number(cell: str) -> float | None:
 def _rows(text: str, separator: str) -> list[list[str]]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
-        rows = [[cell.strip() for cell in row] for row in reader]
+        rows = [[_QUOTED_FORMULA.sub("", cell.strip()) for cell in row] for row in reader]
     except csv.Error as error:
         raise PlantceptError(f"is not a table: {error}") from None
     return [row for row in rows if any(row) and not row[0].startswith(("# ", "sep="))]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from plantcept.cloud import Cloud
+from plantcept.console import log
 from plantcept.data.cache import read_cached
-from plantcept.data.inputs import list_inputs
+from plantcept.data.inputs import find_experiment
 from plantcept.interfaces import Dataset, Scan
 from plantcept.labels import parse_labels
 
@@ -22,7 +24,12 @@ class Folder(Dataset):
         self.classes = () if labels is None else parse_labels(labels).classes
 
     def scans(self) -> list[Scan]:
-        return list_inputs(self.root, labels=self.labels)
+        """A plant that is in doubt is split by the best guess, which keeps together what may be one plant."""
+        experiment = find_experiment(self.root, labels=self.labels, keep_outputs=self.labels is None)
+        for doubt in experiment.doubts():
+            log.warning(f"{doubt}. A scans.csv would settle it")
+        dates = {scan.name: scan.date for scan in experiment.scans}
+        return [replace(scan, date=dates[scan.name]) for scan in experiment.guesses]
 
     def read(self, scan: Scan) -> Cloud:
         assert scan.path is not None

@@ -1,113 +1,175 @@
-"""Reads dates, and finds plant and date in a scan's name."""
+"""Dates as plantcept keeps them, and as people spell them.
+
+A date is a string in one of three calendars: an ISO date (2024-05-31), a date without its year (31-May), or a day of
+the experiment (D04).
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 
 from plantcept.errors import PlantceptError
 
-_MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
+_MONTHS = "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
-_YEAR, _TIME = r"(?:19|20)\d\d", r"(?:[T ]\d\d[:_.-]?\d\d(?:[:_.-]?\d\d(?:\.\d+)?)?Z?|\d{4}|\d{6})?"
-
-
-def _word(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![^\W_]){pattern}(?![^\W_])", re.IGNORECASE)
-
-
-_CALENDAR = [
-    _word(rf"(?P<year>{_YEAR})(?P<month>\d\d)(?P<day>\d\d){_TIME}"),
-    _word(rf"(?P<year>{_YEAR})([_./-])(?P<month>\d\d?)\2(?P<day>\d\d?){_TIME}"),
-    _word(rf"(?P<day>\d\d?)[ _.-]?{_MONTH}[ _.-]?(?P<year>{_YEAR}|\d\d)"),
-    _word(rf"{_MONTH}[ _.-]?(?P<day>\d\d?),?[ _.-](?P<year>{_YEAR})"),
-    _word(rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>{_YEAR}|\d\d)"),  # nobody writes the month first with dots
-]
-_EITHER_WAY = [
-    _word(rf"(?P<one>\d\d?)([_/-])(?P<other>\d\d?)\2(?P<year>{_YEAR}){_TIME}"),
-    _word(r"(?P<one>\d\d?)/(?P<other>\d\d?)/(?P<year>\d\d)"),
-]
-_DAYS = [
-    _word(r"(?P<kind>d|day|das|dap|dag|dat|week)[ _-]?(?P<count>\d{1,3})"),
-    _word(r"(?P<count>\d{1,3})[_-]?(?P<kind>days?|das|dap|dag|dat|weeks?)"),
-]
-_SERIAL = re.compile(r"^\d+[_ -](?=.*[^\W\d_])")
-_PROCESSING = re.compile(
-    r"(\.(txt|ply|pcd|xyz)\d*|[_ -](edited|labell?ed|annotated|segmented|filtered|clean(ed)?|no_rgb))+$", re.IGNORECASE
+_YEAR = r"(?:19|20)\d\d"
+_TIME = (
+    r"(?P<time>(?:T| at )\d\d?(?:[:_.-]?\d\d){1,2}(?:\.\d+)?(?:Z| ?[AP]M)?"
+    r"|[ _-]\d\d?(?:[:h]\d\d)(?:[:m]\d\ds?)?(?:\.\d+)?(?: ?[AP]M)?)?"
 )
+_CLOCK = r"(?P<time>(?:[01]\d|2[0-3])(?:[0-5]\d){1,2})"
+_LEAP_YEAR = 2000
+
+# Each spelling has the orders in which its numbers may be read. One without a full year may also be no date at all.
+_SPELLINGS = {
+    rf"(?P<a>{_YEAR})(?P<b>\d\d)(?P<c>\d\d){_TIME}": "ymd",
+    rf"(?P<a>{_YEAR})(?P<b>\d\d)(?P<c>\d\d){_CLOCK}": "ymd",
+    rf"(?P<a>{_YEAR})(?P<mark>[_./-])(?P<b>\d\d?)(?P=mark)(?P<c>\d\d?){_TIME}": "ymd",
+    rf"(?P<a>{_YEAR})[ _.-]?{_MONTH}[ _.-]?(?P<b>\d\d?){_TIME}": "yd",
+    rf"(?P<a>\d\d?)[ _.-]?{_MONTH}[ _.-]?(?P<b>{_YEAR}){_TIME}": "dy",
+    rf"(?P<a>\d\d?)(?P<mark>[ _.-]?){_MONTH}(?P=mark)(?P<b>\d\d){_TIME}": "dy",
+    rf"{_MONTH}[ _.-]?(?P<a>\d\d?),?[ _.-](?P<b>{_YEAR}){_TIME}": "dy",
+    rf"(?P<a>\d\d?)\.(?P<b>\d\d?)\.(?P<c>{_YEAR}){_TIME}": "dmy",  # nobody writes the month first with dots
+    rf"(?P<a>\d\d?)(?P<mark>[_/-])(?P<b>\d\d?)(?P=mark)(?P<c>{_YEAR}){_TIME}": "dmy mdy",
+    rf"(?P<a>\d\d)(?P<b>\d\d)(?P<c>{_YEAR}){_TIME}": "dmy mdy",
+    rf"(?P<a>\d\d?)/(?P<b>\d\d?)/(?P<c>\d\d){_TIME}": "dmy mdy",
+    rf"(?P<a>\d\d?)\.(?P<b>\d\d?)\.(?P<c>\d\d){_TIME}": "dmy ymd",
+    rf"(?P<a>\d\d)(?P<mark>[_-])(?P<b>\d\d)(?P=mark)(?P<c>\d\d){_TIME}": "ymd dmy mdy",
+    rf"(?P<a>\d\d)(?P<b>\d\d)(?P<c>\d\d){_TIME}": "ymd dmy mdy",
+    rf"(?P<a>\d\d?)[ -]?{_MONTH}": "d",
+    rf"{_MONTH}[ -]?(?P<a>\d\d?)": "d",
+    r"(?P<a>\d\d)(?P<b>\d\d)": "md dm",
+    r"(?P<word>d|days?|da[spgti]|dp[ig]|weeks?|wk)[ _-]?(?P<a>\d{1,3})": "day",
+    r"(?P<a>\d{1,3})[ _-]?(?P<word>days?|da[spgti]|dp[ig]|weeks?|wk)": "day",
+}
+_PATTERNS = {re.compile(rf"(?<![^\W_]){each}(?![^\W_])", re.I): orders for each, orders in _SPELLINGS.items()}
 
 
 @dataclass(frozen=True)
-class When:
-    """A date as found in a name, with what stands around it."""
+class Spelt:
+    """A stretch of text that may be a date, with the date that each order of its numbers gives."""
 
-    before: str
-    after: str
-    date: str | None  # None: day and month could be either way round
-    sown: str | None = None
+    match: re.Match[str]
+    readings: dict[str, str]  # such as {"dmy": "2024-02-01", "mdy": "2024-01-02"}
 
     @property
-    def plant(self) -> str:
-        """What precedes the date, less a leading serial number; else what follows it. It may be empty."""
-        return _SERIAL.sub("", self.before.rstrip("_ -.")) or _PROCESSING.sub("", self.after).lstrip("_ -.")
+    def word(self) -> str:
+        """What counts the days, such as "d", "das" or "week"; empty for a calendar date."""
+        return self.match.groupdict().get("word", "").lower()
+
+    @property
+    def time(self) -> str:
+        return self.match.groupdict().get("time") or ""
+
+    @property
+    def text(self) -> str:
+        return self.match[0].removesuffix(self.time)
+
+    @property
+    def has_full_year(self) -> bool:
+        return any(len(self.match.groupdict().get(part) or "") == 4 for part in "abc")
+
+    @property
+    def is_bare(self) -> bool:
+        """Digits alone, such as 0305, may as well be a plant's number."""
+        return self.text.isdecimal() and not self.has_full_year
 
 
-def find_date(name: str, day_first: bool | None = None) -> When | None:
-    """A calendar date, or else the last day of an experiment, such as D04, day4, 12DAS or week2."""
-    for pattern in (*_CALENDAR, *_EITHER_WAY):
-        for match in pattern.finditer(name):
-            if dates := _readings(match):
-                chosen = dates[0] if len(dates) == 1 or day_first else None if day_first is None else dates[1]
-                return When(name[: match.start()], name[match.end() :], chosen)
-    for pattern in _DAYS:
-        if matches := list(pattern.finditer(name)):
-            match, kind = matches[-1], matches[-1]["kind"].lower()
-            day = int(match["count"]) * (7 if kind.startswith("week") else 1)
-            return When(name[: match.start()], name[match.end() :], f"D{day:02}", "D00" if kind == "das" else None)
-    return None
+def spelt_dates(text: str) -> list[Spelt]:
+    """Every possible date in a text, from left to right. Where two overlap, the fuller spelling counts."""
+    found: list[Spelt] = []
+    for pattern, orders in _PATTERNS.items():
+        free = text
+        for each in found:
+            start, end = each.match.span()
+            free = free[:start] + "\0" * (end - start) + free[end:]
+        position = 0
+        while match := pattern.search(free, position):
+            if readings := dict(_readings(match, orders)):
+                found.append(Spelt(match, readings))
+            position = match.end() if readings else match.start() + 1
+    return sorted(found, key=lambda each: each.match.start())
 
 
 def is_day_first(texts: Iterable[str]) -> bool | None:
     """Whether dates such as 01/02/2024 start with the day, if others among them settle it."""
-    matches = [match for text in texts for pattern in _EITHER_WAY for match in pattern.finditer(text)]
-    orders = {int(match["one"]) > 12 for match in matches if max(int(match["one"]), int(match["other"])) > 12}
+    spelt = (each for text in texts for each in spelt_dates(text) if "." not in each.text)
+    orders = {"dmy" in each.readings for each in spelt if ("dmy" in each.readings) != ("mdy" in each.readings)}
     return orders.pop() if len(orders) == 1 else None
 
 
 def parse_date(text: str, day_first: bool | None = None) -> str:
-    """An ISO date, or a day such as D04, from any spelling. A small bare number is a day."""
-    text = text.strip()
+    """A date from a cell or an option, in any spelling that leaves no doubt. A small bare number is a day."""
+    text = " ".join(text.split())
     if re.fullmatch(r"-?\d{1,3}(\.0)?|[Dd]-\d{1,3}", text):
         return f"D{int(text.lstrip('Dd').removesuffix('.0')):02}"
-    when = find_date(text, day_first)
-    if when is None or when.before or not re.fullmatch(r"( \d\d?:[\d:]+( ?[AP]M)?)?", when.after, re.IGNORECASE):
-        raise PlantceptError(f"{text!r} is not a date; write it like 2024-05-31, or like D12 for a day")
-    if when.date is None:
+    spelt = next((each for each in spelt_dates(text) if each.match[0] == text), None)
+    if spelt is None or spelt.is_bare:
+        raise PlantceptError(f"{text[:40]!r} is not a date; write it like 2024-05-31, or like D12 for a day")
+    readings = spelt.readings
+    if "." in spelt.text and "dmy" in readings:
+        return readings["dmy"]
+    if day_first is not None and readings.keys() == {"dmy", "mdy"}:
+        return readings["dmy" if day_first else "mdy"]
+    if len(set(readings.values())) > 1:
         raise PlantceptError(f"in {text}, day and month could be either way round; write it like 2024-05-31")
-    return when.date
+    return next(iter(readings.values()))
+
+
+def is_day(text: str) -> bool:
+    """Whether this is a day of the experiment, such as D04."""
+    return text.startswith("D")
+
+
+def lacks_year(text: str) -> bool:
+    return text[-1].isalpha()
+
+
+def without_year(text: str) -> str:
+    return text if is_day(text) or lacks_year(text) else f"{text[8:]}-{_MONTHS[int(text[5:7]) - 1]}"
+
+
+def day_number(text: str) -> int:
+    """Puts dates in order. It is the day itself for one such as D04, and far larger for a calendar date."""
+    if is_day(text):
+        return int(text[1:])
+    if lacks_year(text):
+        return date(_LEAP_YEAR, _MONTHS.index(text[3:]) + 1, int(text[:2])).toordinal()
+    return date.fromisoformat(text).toordinal()
+
+
+def is_one_calendar(dates: Iterable[str]) -> bool:
+    return len({(is_day(each), lacks_year(each)) for each in dates}) <= 1
+
+
+def needs_year(dates: Iterable[str]) -> bool:
+    """Whether the days between dates without a year depend on it: they may span a leap day or the New Year."""
+    days = [day_number(each) for each in dates if lacks_year(each)]
+    return bool(days) and (min(days) < day_number("29-Feb") < max(days) or max(days) - min(days) > 183)
 
 
 def days_between(earlier: str, later: str) -> int:
-    """Both are as `parse_date` gives them."""
-    if earlier.startswith("D") != later.startswith("D"):
+    if not is_one_calendar((earlier, later)):
         raise PlantceptError(f"{earlier} and {later} cannot be compared: give both as dates, or both as days")
-    if earlier.startswith("D"):
-        return int(later[1:]) - int(earlier[1:])
-    return (date.fromisoformat(later) - date.fromisoformat(earlier)).days
+    return day_number(later) - day_number(earlier)
 
 
-def _readings(match: re.Match[str]) -> list[str]:
-    """The real dates that a match can stand for, with the day first before the month first."""
-    parts = match.groupdict()
-    year = int(parts["year"]) + 2000 * (len(parts["year"]) == 2)
-    orders = [(parts["day"], parts["month"])] if "day" in parts else [match.group("one", "other")]
-    dates = []
-    for day, month in orders if "day" in parts else [*orders, orders[0][::-1]]:
+def _readings(match: re.Match[str], orders: str) -> Iterator[tuple[str, str]]:
+    groups = match.groupdict()
+    if orders == "day":
+        yield orders, f"D{int(match['a']) * (7 if match['word'].lower().startswith('w') else 1):02}"
+        return
+    for order in orders.split():
+        digits = dict(zip(order, (groups.get(part) or "" for part in "abc"), strict=False))
+        if order == "ymd" and len(digits["y"]) < 4 and len(digits["y"] + digits["m"] + digits["d"]) < 6:
+            continue  # whoever starts with a short year writes each number with two digits
+        year = int(digits.get("y", _LEAP_YEAR)) + (2000 if len(digits.get("y", "")) == 2 else 0)
+        month = int(digits["m"]) if "m" in digits else _MONTHS.index(groups["month"].title()) + 1
         try:
-            number = int(month) if month.isdecimal() else _MONTHS.index(month.lower()) + 1
-            dates.append(date(year, number, int(day)).isoformat())
+            text = date(year, month, int(digits["d"])).isoformat()
         except ValueError:
             continue  # digits that are no date, such as a barcode
-    return list(dict.fromkeys(dates))
+        yield order, text if "y" in digits else without_year(text)

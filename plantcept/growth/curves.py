@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from math import log
 from statistics import fmean, linear_regression
 
-from plantcept.data.series import days_between
+from plantcept.data.series import day_number, days_between, is_day, is_one_calendar
 from plantcept.results.records import Curve, CurvePoint, Row
 
 # A place in a sequence, and a bearing that turns with the pot: neither has a rate or a mean.
@@ -17,17 +17,8 @@ NOT_AMOUNTS = ("leaf_rank", "leaf_azimuth")
 _Key = tuple[str, str, int | None, str, str]  # plant, organ, track, trait and unit
 
 
-def day_number(date: str) -> int:
-    """Puts dates in order. It is the day itself for one such as D04, and far larger for a calendar date."""
-    return days_between("D0" if date.startswith("D") else "0001-01-01", date)
-
-
-def is_one_calendar(dates: Iterable[str]) -> bool:
-    return len({date.startswith("D") for date in dates}) <= 1
-
-
 def growth_curves(rows: Sequence[Row]) -> list[Curve]:
-    """One for each trait of each plant and track with values on two or more dates. Scans of one date are averaged."""
+    """One for each trait of each plant and track with values on two or more dates. Repeats on one date are averaged."""
     values: dict[_Key, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     dates = defaultdict(set)
     for row in rows:
@@ -45,7 +36,7 @@ def growth_curves(rows: Sequence[Row]) -> list[Curve]:
 
 def _days(dates: set[str]) -> dict[str, int]:
     first = min(dates, key=day_number)
-    return {date: days_between("D0" if first.startswith("D") else first, date) for date in dates}
+    return {date: days_between("D0" if is_day(first) else first, date) for date in dates}
 
 
 def _curve(

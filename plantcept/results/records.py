@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,3 +144,4 @@ class Results:
     failures: Sequence[str] = ()
     notes: Sequence[str] = ()
     positions: Sequence[Position] = ()
+    columns: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # the user's own, for each scan

@@ -10,6 +10,7 @@ from statistics import fmean
 import numpy as np
 
 from plantcept.console import listed
+from plantcept.data.series import without_year
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
 from plantcept.results.records import Agreement, Pair, Row, Unmatched
@@ -88,9 +89,9 @@ def _scans_of(entry: Entry, subjects: Subjects) -> list[Scan]:
         return scans
     if not entry.date:
         raise PlantceptError(f"the plant was scanned on {len(dates)} dates, and the row has no date")
-    if entry.date not in dates:
-        raise PlantceptError(f"the plant was not scanned on this date, but on {listed(dates)}")
-    return [scan for scan in scans if scan.date == entry.date]
+    if found := [scan for scan in scans if scan.date in (entry.date, without_year(entry.date))]:
+        return found
+    raise PlantceptError(f"the plant was not scanned on this date, but on {listed(dates)}")
 
 
 def _measured(entry: Entry, rows: dict[str, list[Row]]) -> tuple[tuple[int | None, ...], float]:

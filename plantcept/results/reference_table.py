@@ -10,7 +10,7 @@ from pathlib import Path
 
 from plantcept import registry
 from plantcept.console import listed
-from plantcept.data.series import is_day_first, parse_date
+from plantcept.data.headings import date_reader
 from plantcept.errors import PlantceptError
 from plantcept.results.subjects import known_columns
 from plantcept.results.trait_names import Heading, TraitNames, conversion
@@ -63,7 +63,7 @@ class _Table:
         self._records, self._columns = records, known_columns(records[0])
         self._understand, self._load = cache(TraitNames().understand), cache(registry.load)
         self._others = [heading for heading in records[0] if heading not in self._columns.values()]
-        self._day_first = is_day_first(self._cell(record, "date") for record in records)
+        self._date = date_reader(self._columns.get("date", ""), [self._cell(record, "date") for record in records])
         self.unknown: dict[str, None] = {}
         self.has_bare_angles = False
         # Some tables have a row of units below the headings.
@@ -118,7 +118,7 @@ class _Table:
         scan, plant, date = (self._cell(record, each) for each in ("scan", "plant", "date"))
         is_of_organ, organ = kind_of(trait.organ) not in ("plant", "stem"), None
         if scan or plant:  # else it is a row of totals or such, and will be listed as unmatched
-            date = date and parse_date(date, self._day_first)
+            date = date and self._date(date)
             organ = self._organ(record, heading, kind_of(trait.organ)) if is_of_organ else None
         yield Entry(row, scan, plant, date, organ, is_of_organ, heading.trait, value * factor, trait.unit)
 

@@ -8,14 +8,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePosixPath
 
+from plantcept.data.headings import scan_columns
+from plantcept.data.names import loosely
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
 
-_NUMBER = r"(_?(id|name|no|nr|num|number))?"
+_OF_A_SCAN = "scan", "plant", "date"
 _HEADINGS = {
-    "scan": re.compile(rf"(scan|file){_NUMBER}|path"),
-    "plant": re.compile(rf"plant{_NUMBER}"),
-    "date": re.compile(r"((scan|measurement)_?)?(date|day)|das|dap"),
     "leaf_rank": re.compile(r"(leaf_?)?rank|leaf(_?(no|nr|num|number|position|order))?"),
     "organ_id": re.compile(r"(organ|instance)_?id|instance"),
     "track_id": re.compile(r"track(_?id)?"),
@@ -29,7 +28,7 @@ _HEADINGS = {
 def known_columns(headings: Iterable[str]) -> dict[str, str]:
     """The heading that stands for each of scan, plant, date and so on. There must be a plant or a scan."""
     headings = list(headings)
-    columns: dict[str, str] = {}
+    columns = {meaning: heading for meaning, heading in scan_columns(headings).items() if meaning in _OF_A_SCAN}
     for heading in headings:
         words = "_".join(re.findall(r"[^\W_]+", heading))
         for meaning, pattern in _HEADINGS.items():
@@ -90,6 +89,4 @@ def _exact(name: str) -> str:
 
 def _loose(name: str) -> str:
     """Without case, separators, leading zeros, a spreadsheet's .0, or the word plant before a number."""
-    parts = re.findall(r"\d+|[^\W\d_]+", _exact(name).casefold().removesuffix(".0"))
-    parts = [part.lstrip("0") or "0" if part.isdecimal() else part for part in parts]
-    return " ".join(parts[1:] if len(parts) == 2 and parts[0] in ("plant", "p") else parts) or name
+    return re.sub(r"^(plant|p) (?=\S+$)", "", loosely(name.removesuffix(".0"))) or name

@@ -95,12 +95,15 @@ def is_result_table(path: Path) -> bool:
 
 
 def write_csv(path: Path, headings: Sequence[str], lines: Iterable[tuple], digits: int = _DIGITS) -> None:
+    with atomic_write(path) as file:
+        file.write(encoded(csv_text(headings, lines, digits)))
+
+
+def csv_text(headings: Sequence[str], lines: Iterable[tuple], digits: int = _DIGITS) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(headings)
-    writer.writerows([_cell(value, digits) for value in line] for line in lines)
-    with atomic_write(path) as file:
-        file.write(encoded(text.getvalue()))
+    writer.writerows([_cell(value, digits) for value in line] for line in (headings, *lines))
+    return text.getvalue()
 
 
 def encoded(text: str) -> bytes:

@@ -19,8 +19,8 @@ from plantcept.data.classes import organ_numbers, relabelled, united
 from plantcept.data.examples import load_examples
 from plantcept.data.inputs import Inputs
 from plantcept.data.metric import in_sphere, standing
+from plantcept.data.names import SPLITS
 from plantcept.data.prepare import mapped, neighbourhoods
-from plantcept.data.scan_table import SPLITS
 from plantcept.data.source import Source, digest, open_source
 from plantcept.data.subject import subject_of
 from plantcept.errors import PlantceptError, UnreadableError

@@ -41,6 +41,13 @@ class Model:
     def labels(self, cloud: Cloud) -> bool:
         return self.weights is not None or not has_organs(cloud)
 
+    @property
+    def training_folders(self) -> list[Path]:
+        """Those that are still there. They may hold corrections of the scans that the model is given."""
+        return [
+            folder for folder in map(Path, self.run.data.get("source", ())) if folder.is_absolute() and folder.is_dir()
+        ]
+
     @cached_property
     def run(self) -> Run:
         from plantcept.runs import Run

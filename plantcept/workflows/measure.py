@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,8 @@ from plantcept import registry
 from plantcept.cleaning.known_size import KnownSize
 from plantcept.console import counted, listed, log
 from plantcept.data.grouping import show_grouping
-from plantcept.data.inputs import Inputs, list_inputs
+from plantcept.data.inputs import Inputs, find_experiment
+from plantcept.data.table_files import TABLE_NAME
 from plantcept.errors import PlantceptError
 from plantcept.failures import Failures
 from plantcept.growth.curves import growth_curves
@@ -20,6 +22,7 @@ from plantcept.parallel.scans import ScanRunner
 from plantcept.parallel.workers import check_spread
 from plantcept.results.records import Results
 from plantcept.results.reference import Reference
+from plantcept.results.tables import csv_text
 from plantcept.workflows.lazy_model import FOUND_BY, Model
 from plantcept.workflows.measure_batch import Batch
 from plantcept.workflows.measure_outputs import check_outputs, write_outputs
@@ -55,8 +58,8 @@ def measure(
 ) -> Results:
     """Measure the plants in some files or folders, and write traits.csv and report.html under `out`.
 
-    With `labels`, the scans' own organs are measured. So are those of a file that names them, unless `weights` are
-    given. Any other scan is segmented, by default with the weights of the `crop` if it has any, and else `anyplant`.
+    With `labels`, the scans' own organs are measured. So are those of a corrected file, and without `weights` those of
+    any file that names them. Other scans are segmented, by default with the `crop`'s weights, or else with `anyplant`.
     A scan that shows several plants is split first. `plot` says that every scan does, or that none does.
     A bad scan does not stop the others: one `ScansFailedError` at the end names all that failed, and holds the results.
     Many scans are spread over `jobs` processes, or a Dask `cluster`. What `out` has of an unchanged scan is reused.
@@ -70,13 +73,23 @@ def measure(
     known_size = None if scale is None else KnownSize.parse(scale)
     leaf_instance = registry.load("datasets", registry.load("crops", crop).dataset).leaf_instance if crop else "leaf"
     tables = [Path(table) for table in (groups, reference) if table is not None]
-    scans = list_inputs(inputs, labels=labels, out=out, sown=sown)
+    model = Model(weights, crop, device) if labels is None else None
+    is_tuned = model is not None and weights is not None
+    experiment = find_experiment(
+        inputs,
+        labels=labels,
+        out=out,
+        sown=sown,
+        keep_outputs=model is not None and not is_tuned,
+        corrections=model.training_folders if model and is_tuned else (),
+        reference=reference,
+    )
+    scans, guesses = experiment.scans, experiment.guesses
     check_outputs(Path(out), [*tables, *(scan.path for scan in scans if scan.path)], overwrite)
-    factors, notes = ({}, []) if groups is None else read_groups(groups, scans)
-    ruler = None if reference is None else Reference(reference, None if plot else scans)
+    factors, notes = ({}, []) if groups is None else read_groups(groups, guesses)
+    ruler = None if reference is None else Reference(reference, None if plot else guesses)
     notes += ruler.notes if ruler else []
 
-    model = Model(weights, crop, device) if labels is None else None
     if weights is not None and labels is not None:
         notes.append("--weights is not used, since --labels says to measure the scans' own organs")
     elif model and weights is not None:
@@ -92,13 +105,18 @@ def measure(
     measurer = Measurer(model, labels, unit, up, crop, leaf_instance, leaflets, diameter_height, clean, known_size)
     with ScanRunner(PlotMeasurer(measurer, plot_model, plot, Path(out)), Path(out), jobs, cluster) as run:
         batch = Batch(run, Failures(len(scans)))
-        batch.measure(scans)
+        batch.measure(experiment)
     if not batch.rows:
         batch.failures.raise_any()  # and earlier outputs stay
     for remark, names in batch.remarks.items():
         notes.append(f"{remark}: {'all scans' if len(names) == batch.failures.scans > 1 else listed(names)}")
         (log.info if remark.startswith(FOUND_BY) else log.warning)(notes[-1])
 
+    if doubts := experiment.doubts():
+        notes += [f"no tracks or growth curves, since {doubt}" for doubt in doubts]
+        notes.append(f"check the plants and dates in {Path(out, TABLE_NAME)}, copy it beside the scans, and run again")
+        for note in notes[-len(doubts) - 1 :]:
+            log.warning(note)
     if batch.census.positions and factors:
         factors = batch.census.in_groups(factors)
         notes.append("each plant of a plot counts as a replicate of its group, though those of one plot are more alike")
@@ -110,6 +128,8 @@ def measure(
     agreements, unmatched = ruler.compare(batch.rows) if ruler else ([], [])
     failed, positions = batch.failures.messages, batch.census.positions
     results = Results(batch.rows, curves, comparisons, agreements, unmatched, failed, notes, positions)
-    write_outputs(Path(out), results, batch.previews, overwrite)
+    results = replace(results, columns={name: own for name, own in experiment.own_columns.items() if own})
+    drafts = {TABLE_NAME: csv_text(*experiment.draft())} if doubts else {}
+    write_outputs(Path(out), results, batch.previews, overwrite, drafts)
     batch.failures.raise_any(results)
     return results

@@ -9,9 +9,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from plantcept.conventions import AXES
+from plantcept.data.experiment import Experiment
 from plantcept.data.frames import describe_direction, nearest_axis
+from plantcept.data.series import day_number, is_one_calendar
 from plantcept.failures import Failures
-from plantcept.growth.curves import day_number, is_one_calendar
+from plantcept.growth.shrinking import has_shrunk
 from plantcept.growth.tracking import track_organs
 from plantcept.interfaces import Scan
 from plantcept.parallel.scans import ScanRunner
@@ -36,9 +38,10 @@ class Batch:
     previews: dict[str, Preview] = field(default_factory=dict)
     remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
-    def measure(self, scans: Sequence[Scan]) -> None:
+    def measure(self, experiment: Experiment) -> None:
+        """A plant that shrinks by half is put in doubt, in the `experiment`."""
         plants = defaultdict(list)
-        for scan in scans:
+        for scan in experiment.scans:
             plants[scan.plant].append(scan)
         for own in plants.values():
             own.sort(key=lambda scan: day_number(scan.date or "D0"))
@@ -50,8 +53,17 @@ class Batch:
                 for named, each in self._named(scan, found).items() if found else ():
                     measured[named.plant][named] = each
         self._set_on_one_axis(measured)
-        for dates in measured.values():
-            self._add_plant(dates)
+        for plant, dates in measured.items():
+            series = [scan for scan, each in dates.items() if each.shoot]
+            if not has_shrunk([dates[scan].measurements for scan in series]):
+                self._add_plant(dates)
+            elif plant not in plants or experiment.stated >= {scan.name for scan in series}:
+                self.remarks["shrinks by half from one scan to a later one; is it one plant?"].append(plant)
+                self._add_plant(dates)
+            else:
+                experiment.doubt([plant], "one plant shrinks by half")
+                for scan, each in dates.items():
+                    self._add_plant({replace(scan, plant=scan.name): replace(each, shoot=None)})
         self.previews = {name: each.among(len(self.previews)) for name, each in self.previews.items()}
 
     def _series(self, scans: Sequence[Scan]) -> list[Scan]:

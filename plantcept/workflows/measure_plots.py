@@ -75,6 +75,8 @@ class PlotMeasurer(Task[Found]):
     types = Found, Plot, Place, Measured, Measurement, Shoot, Organs, Preview, Label, Mark
 
     def __call__(self, scan: Scan, context: Context) -> Found:
+        if scan.is_corrected and self.measurer.model:
+            return replace(self, measurer=replace(self.measurer, model=None))(scan, context)
         cloud = None if is_large(scan, may_be_one_plant=not self.plot) else self._read(scan)
         if self.plot is not False and context.likely_up is None:
             with self._opened(scan, cloud) as whole:

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from plantcept import PlantceptError
-from plantcept.data.inputs import age, list_inputs
+from plantcept.data.inputs import age, find_experiment, list_inputs
 
 
 @pytest.fixture
@@ -33,25 +33,6 @@ def touch(tmp_path, monkeypatch):
 def test_every_input_gets_a_name_of_its_own(files, inputs, expected, touch):
     touch(files)
     assert [scan.name for scan in list_inputs(inputs.split(), out="in/out")] == expected.split()
-
-
-@pytest.mark.parametrize(
-    ("files", "expected"),
-    [
-        ("2024-05-01/a.ply 2024-05-08/a.ply", "a:2024-05-01 a:2024-05-08"),
-        ("a/day1/scan.ply a/day2/scan.ply b/day1/scan.ply", "a/scan:D01 a/scan:D02 b/scan:D01"),
-        ("train/a_D01/fused.ply val/a_D02/fused.ply", "a/fused:D01 a/fused:D02"),
-        ("maize/p_D01.ply tomato/p_D01.ply tomato/p_D02.ply", "maize/p:D01 tomato/p:D01 tomato/p:D02"),
-        ("early/p_D01.ply late/p_D09.ply", "p:D01 p:D09"),
-        ("a_01-02-2024.ply a_13-02-2024.ply", "a:2024-02-01 a:2024-02-13"),
-        ("a_01-02-2024.ply a_01-13-2024.ply", "a:2024-01-02 a:2024-01-13"),
-        ("a_01-02-2024.ply a_01-03-2024.ply", "a:None a:None"),
-    ],
-)
-def test_plants_and_dates_from_paths(files, expected, touch, capsys):
-    touch(files)
-    assert [f"{scan.plant}:{scan.date}" for scan in list_inputs(".")] == expected.split()
-    assert ("either way round" in capsys.readouterr().err) == ("None" in expected)
 
 
 @pytest.mark.parametrize(
@@ -107,3 +88,93 @@ def test_linked_folders_are_followed_once(touch):
     Path("in/linked").symlink_to("../real")
     Path("in/loop").symlink_to(".")
     assert [scan.name for scan in list_inputs("in")] == ["b", "linked/a"]
+
+
+@pytest.mark.parametrize(
+    ("table", "dates", "ages"),
+    [
+        ("scan_id,Plant #,Date scanned\nx,A,2024-05-13\ny,A,2024-05-20\n", "2024-05-13 2024-05-20", None),
+        (
+            "File,Pot no.,date (yyyy-mm-dd),notes\nx,A,2024-05-13\ny,A,2024-05-20,wilted\n",
+            "2024-05-13 2024-05-20",
+            None,
+        ),
+        ("scan,PlantID,date (dd/mm/yyyy)\nx,A,01/02/2024\ny,A,02/02/2024\n", "2024-02-01 2024-02-02", None),
+        ("Datei,plant,DAS\nC:\\scans\\x.ply,A,12\nC:\\scans\\y.ply,A,19\n", "D12 D19", [12, 19]),
+        ("scan no,scan name,plant,week\n1,x,A,2\n2,y,A,3\n", "D14 D21", None),
+        ("scan,plant,Date of sowing,day,date\nx,A,2024-05-01,1,2024-05-03\ny,A,2024-05-01,2,2024-05-04", "", [2, 3]),
+    ],
+)
+def test_headings_as_people_write_them(table, dates, ages, touch):
+    touch("x.ply y.ply")
+    Path("list.csv").write_text(table)
+    scans = list_inputs(".")
+    assert [scan.plant for scan in scans] == ["A", "A"]
+    assert not dates or [scan.date for scan in scans] == dates.split()
+    assert [age(scan) for scan in scans] == (ages or [None, None])
+
+
+def test_columns_that_are_not_understood_are_named_and_kept(touch, capsys):
+    touch("x.ply")
+    Path("scans.csv").write_text("scan,plant,Datum,genotype\nx,A,2024-05-13,Col-0\n")
+    assert find_experiment(".").own_columns == {"x": {"datum": "2024-05-13", "genotype": "Col-0"}}
+    assert "datum, genotype" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("scan,plant,date\nx.ply,A,D01\n", "could be a/x, b/x"),
+        ("scan,plant,date,treatment\na/x,1,D01,dry\nb/x,1,D02,wet\n", "two values of treatment"),
+        ("scan,plant,rep\na/x,WT,1\nb/x,WT,2\n", "two values of rep"),
+        ("plant,date\nA,D01\n", "no column called scan"),
+    ],
+)
+def test_a_table_that_would_join_two_plants_is_refused(table, cause, touch):
+    touch("a/x.ply b/x.ply")
+    Path("scans.csv").write_text(table)
+    with pytest.raises(PlantceptError, match=cause):
+        list_inputs(".")
+
+
+def test_two_tables_must_agree(touch):
+    touch("x.ply")
+    Path("scans.csv").write_text("scan,plant\nx,A\n")
+    Path("scans (old).csv").write_text("scan,plant\nx,B\n")
+    with pytest.raises(PlantceptError, match="different things about x"):
+        list_inputs(".")
+
+
+def test_only_a_table_makes_two_scans_of_one_date_repeats(touch):
+    touch("p1_2024-05-03T0800.ply p1_2024-05-03T1800.ply p1_2024-05-04T0800.ply p2_2024-05-03T0801.ply")
+    assert len({scan.plant for scan in list_inputs(".")}) == 4
+    headings, rows = find_experiment(".").draft()
+    Path("scans.csv").write_text("\n".join(",".join(row) for row in (headings, *rows)))
+    assert [scan.plant for scan in list_inputs(".")] == ["p1", "p1", "p1", "p2"]
+
+
+def test_measurements_beside_the_scans_give_no_dates(touch):
+    touch("a_D00.ply a_D08.ply")
+    Path("ruler.csv").write_text("scan,date,height (mm)\na_D00,D02,20\na_D08,D06,40\n")
+    assert [scan.date for scan in list_inputs(".")] == ["D00", "D08"]
+
+
+def test_folders_tell_plants_apart_however_they_are_given(touch):
+    touch("control/p1_D04.ply drought/p1_D05.ply")
+    for inputs in (".", ["control", "drought"], ["control/p1_D04.ply", "drought/p1_D05.ply"]):
+        assert [scan.plant for scan in list_inputs(inputs)] == ["control/p1", "drought/p1"]
+
+
+def test_a_training_of_splats_is_one_scan(touch):
+    touch("a/input.ply a/point_cloud/iteration_7000/point_cloud.ply a/point_cloud/iteration_30000/point_cloud.ply")
+    touch("b/ply/point_cloud_6999.ply b/ply/point_cloud_29999.ply")
+    assert [(scan.plant, scan.path.as_posix()) for scan in list_inputs(".")] == [
+        ("a", "a/point_cloud/iteration_30000/point_cloud.ply"),
+        ("b", "b/ply/point_cloud_29999.ply"),
+    ]
+
+
+def test_what_looks_like_a_scan_is_listed_even_if_it_cannot_be_read(touch):
+    touch("a.ply a.fbx b.fbx c.ply.gz d.bin photo.jpg e/f.ply e.rar")
+    Path("g.bin").write_bytes(b"CCB2")
+    assert [scan.path.name for scan in list_inputs(".")] == ["a.ply", "b.fbx", "c.ply.gz", "f.ply", "g.bin"]

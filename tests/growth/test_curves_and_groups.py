@@ -79,7 +79,7 @@ def test_a_groups_table_as_people_write_it(groups):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("pot,cultivar\n1,A\n", "no column called plant"),
+        ("bench,cultivar\n1,A\n", "no column called plant"),
         ("plant,cultivar\n1,A\n1,B\n", "two values of cultivar"),
         ("plant,cultivar\nX,A\n", "names X, but the scans are of P01"),
         ("plant,notes\n1,A\n", "has no groups"),

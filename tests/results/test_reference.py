@@ -109,7 +109,7 @@ def test_the_leaflets_of_a_leaf_add_up_to_its_area_but_have_no_one_length(refere
         ("plant,date,height (cm)\n7,02/03/2023,1\n", "either way round"),
         ("plant,height (cm)\nX,1\n", "no row fits a scan.*plant 7 2023-02-28"),
         ("plant,weight (g)\n8,1\n", "no values of a trait"),
-        ("plant,date,day,height (cm)\n8,D1,1,1\n", "could both be the date"),
+        ("plant,date,Date (ISO),height (cm)\n8,D1,1,1\n", "could both be the date"),
     ],
 )
 def test_a_table_that_would_mislead_is_refused(reference, text, message):
