@@ -12,7 +12,7 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml $(addsuffix pyproject.toml,$(PACKAGES))
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install hatchling editables  # once, and not in an environment of its own for each package
-	$(BIN)/pip install --no-build-isolation -e '.[dev,e57]' $(addprefix -e ./,$(PACKAGES))
+	$(BIN)/pip install --no-build-isolation -e '.[dev,e57,usdz]' $(addprefix -e ./,$(PACKAGES))
 	touch $@
 
 demo: install

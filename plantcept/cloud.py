@@ -26,6 +26,38 @@ class OrganClass:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Mesh:
+    """The faces between the points of a `Cloud`.
+
+    triangles        M x 3 rows of the cloud.
+    faces            How many polygons they were cut from.
+    missing          How many more the file announced, or held damaged.
+    textures         Images of rows x columns x 3 bytes. A material of one colour has one pixel.
+    texture          M positions in `textures`, or -1 where the vertices give the colour.
+    uv               M x 3 x 2 places of the corners in their texture, from its lower left.
+    unread_textures  The names of those that could not be read.
+    """
+
+    triangles: np.ndarray
+    faces: int
+    missing: int = 0
+    textures: tuple[np.ndarray, ...] = ()
+    texture: np.ndarray | None = None
+    uv: np.ndarray | None = None
+    unread_textures: tuple[str, ...] = ()
+
+    def among(self, rows: np.ndarray | slice, count: int) -> Mesh:
+        """The triangles that are left if only these of the `count` rows are kept."""
+        kept, places = np.arange(count)[rows], np.full(count, -1, np.int32)
+        places[kept] = np.arange(len(kept))
+        triangles = places[self.triangles]
+        if (is_whole := (triangles >= 0).all(axis=1)).all():
+            return replace(self, triangles=triangles)
+        texture, uv = (None if each is None else each[is_whole] for each in (self.texture, self.uv))
+        return replace(self, triangles=triangles[is_whole], faces=int(is_whole.sum()), texture=texture, uv=uv)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Cloud:
     """The points of one scan, in the user's frame and row order, with what is known about them.
 
@@ -40,6 +72,7 @@ class Cloud:
     crs       The coordinate system, as WKT or an authority code.
     date      An ISO date, or a day of the experiment such as "D04".
     age       Days since sowing.
+    mesh      Its faces, if the points are the vertices of a mesh.
 
     Any per-point field may be given as a list.
     """
@@ -58,6 +91,7 @@ class Cloud:
     plant: str | None = None
     date: str | None = None
     age: float | None = None
+    mesh: Mesh | None = None
 
     def __post_init__(self) -> None:
         for name, values in self._standard_fields().items():
@@ -77,6 +111,8 @@ class Cloud:
         for name, allowed in (("unit", MILLIMETRES_PER_UNIT), ("up", AXES)):
             if (value := getattr(self, name)) is not None and value not in allowed:
                 raise PlantceptError(f"{name} must be one of {', '.join(allowed)}, not {str(value)[:40]!r}")
+        if self.mesh is not None and self.mesh.triangles.max(initial=-1) >= len(self):
+            raise PlantceptError(f"{self.name}: its mesh has corners beyond its {len(self)} points; give mesh=None")
         if self.color is not None and len(self):
             object.__setattr__(self, "color", self._in_unit_range(self.color))
 
@@ -86,7 +122,8 @@ class Cloud:
     def __getitem__(self, rows: np.ndarray | slice) -> Cloud:
         """The same scan with only these rows (indices, a mask or a slice) of every per-point field."""
         standard: dict = {name: _subset(values, rows) for name, values in self._standard_fields().items()}
-        return replace(self, **standard, fields={name: values[rows] for name, values in self.fields.items()})
+        fields = {name: values[rows] for name, values in self.fields.items()}
+        return replace(self, **standard, fields=fields, mesh=self.mesh and self.mesh.among(rows, len(self)))
 
     def __repr__(self) -> str:
         return f"Cloud({self.name!r}, {len(self)} points, {[*self._standard_fields(), *self.fields]})"

@@ -11,12 +11,11 @@ from plantcept.cleaning.parts import Part, tally
 from plantcept.cleaning.scene import FEWEST_POINTS, Scene
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.conventions import REMOVED
-from plantcept.data.subject import subject_of
+from plantcept.data.subject import has_surface, subject_of
 from plantcept.errors import PlantceptError
 from plantcept.io.table import row_slices
 from plantcept.ops.blas import on_one_blas_thread
 from plantcept.ops.side_by_side import for_each
-from plantcept.splats import is_splats
 
 PLANT_CLASS = OrganClass("plant", 0)  # of what `clean` keeps of a scan without labels
 
@@ -66,7 +65,7 @@ def find_plant(cloud: Cloud, clean: bool = True) -> Cleaning:
     scene = _scene(subject) if clean else None
     part = np.full(len(cloud), Part.STRAY, np.int8)
     part[rows] = own = _parts(scene, cloud, rows)
-    is_same = len(subject) == len(rows) and not is_splats(cloud)
+    is_same = len(subject) == len(rows) and not has_surface(cloud)
     subject_part = own if is_same else _parts(scene, subject, np.arange(len(subject)))
     if not (subject_part == Part.PLANT).any():
         raise PlantceptError(f"{cloud.name}: all of its points were removed, so there is no plant to work on")

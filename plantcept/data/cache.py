@@ -18,7 +18,7 @@ import platformdirs
 import safetensors.numpy
 
 import plantcept.io
-from plantcept.cloud import Cloud, OrganClass
+from plantcept.cloud import Cloud, Mesh, OrganClass
 from plantcept.console import log
 from plantcept.io.atomic import atomic_write
 from plantcept.io.formats import TEXT_SUFFIXES
@@ -78,8 +78,10 @@ def _store(entry: Path, header: dict[str, Any], cloud: Cloud) -> None:
     """An entry is a line of JSON, then the arrays as safetensors, then a checksum of both."""
     values = {each.name: getattr(cloud, each.name) for each in fields(cloud)}
     arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
-    facts = {name: value for name, value in values.items() if name not in {*arrays, "fields", "classes"}}
+    facts = {name: value for name, value in values.items() if name not in {*arrays, "fields", "classes", "mesh"}}
     arrays |= {f"fields.{name}": value for name, value in cloud.fields.items()}
+    if cloud.mesh is not None:  # from the fields of a text file, which hold nothing more of it
+        arrays["triangles"] = cloud.mesh.triangles
     tensors: dict[str, np.ndarray] = {}
     packing, words = {}, {}
     for name, array in arrays.items():
@@ -112,7 +114,9 @@ def _load(entry: Path, source: Path, stamp: list[int] | None) -> Cloud | None:
     others = {name.removeprefix("fields."): arrays.pop(name) for name in list(arrays) if name.startswith("fields.")}
     with suppress(OSError):
         os.utime(entry)  # the least recently used go first
-    cloud = Cloud(**header["facts"] | arrays, fields=others)
+    triangles = arrays.pop("triangles", None)
+    mesh = None if triangles is None else Mesh(triangles, len(triangles))
+    cloud = Cloud(**header["facts"] | arrays, fields=others, mesh=mesh)
     return replace(cloud, classes=tuple(OrganClass(**each) for each in header["classes"]))
 
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from plantcept import splats
 from plantcept.cloud import Cloud
-from plantcept.console import counted
+from plantcept.console import counted, listed
 from plantcept.conventions import MILLIMETRES_PER_UNIT, REMOVED, UNLABELLED
+from plantcept.data.mesh_surface import is_mesh, lost_faces
 from plantcept.data.prepare import is_painted
 from plantcept.data.subject import subject_of, subject_points
 from plantcept.io.crs import is_in_degrees
@@ -31,9 +32,10 @@ class Description:
     plant: str | None
     date: str | None
     points: int
+    faces: int | None  # of a mesh
     low: list[float]
     high: list[float]
-    spacing: float | None  # the median distance to the nearest other point
+    spacing: float | None  # the median distance to the nearest other point, of those that are analysed
     unit: str | None
     up: str | None
     crs: str | None
@@ -60,13 +62,15 @@ def describe(cloud: Cloud) -> Description:
     color = None if splats.is_splats(cloud) else subject.color
     if color is not None and is_painted(color[probes], color[nearest[:, -1]]):
         suspect.append("the colour is painted on, perhaps by label, so no network is given it")
+    bounded = cloud.coord[rows] if is_mesh(cloud) else subject.coord
     return Description(
         name=cloud.name,
         plant=cloud.plant,
         date=cloud.date,
         points=len(cloud),
-        low=subject.coord.min(axis=0).tolist(),
-        high=subject.coord.max(axis=0).tolist(),
+        faces=None if cloud.mesh is None else cloud.mesh.faces,
+        low=bounded.min(axis=0).tolist(),
+        high=bounded.max(axis=0).tolist(),
         spacing=spacing,
         unit=cloud.unit,
         up=cloud.up,
@@ -86,6 +90,14 @@ def _odd_rows(cloud: Cloud, rows: np.ndarray, subject: Cloud) -> Iterator[str]:
         yield f"{counted(len(cloud) - finite, 'row')} without finite coordinates"
     if splats.is_splats(cloud):
         yield f"Gaussian splats: the surface of the {len(rows):,} solid ones is analysed"
+        return
+    if lost := lost_faces(cloud):
+        yield lost
+    if cloud.mesh is not None and cloud.mesh.unread_textures:
+        yield f"no colour from {listed(cloud.mesh.unread_textures)}, which is not in its folder or cannot be read"
+    if is_mesh(cloud):
+        if len(rows) < finite:
+            yield f"{counted(finite - len(rows), 'point')} on no face or far beyond the rest, left out"
         return
     if len(rows) < finite:
         yield f"{counted(finite - len(rows), 'stray point')} far beyond the rest, left out"

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
 from plantcept import splats
 from plantcept.cloud import Cloud
+from plantcept.console import log
+from plantcept.data.mesh_surface import is_mesh, lost_faces, mesh_surface
 from plantcept.errors import PlantceptError, UnreadableError
 from plantcept.io.crs import is_in_degrees
 from plantcept.ops.columns import median_point, rows_within, squared_distances
@@ -21,23 +24,41 @@ _STRAY_SHARE = 0.02  # any more, and they are part of the scene
 def subject_of(cloud: Cloud) -> tuple[np.ndarray, Cloud]:
     """The rows that belong to the scan's subject, and the distinct points that stand for them, without fields."""
     _refuse_degrees(cloud)
-    if not splats.is_splats(cloud):
+    if splats.is_splats(cloud):
+        solid = splats.solid_rows(cloud)
+        surface = splats.surface(replace(cloud, mesh=None), solid=solid)
+    elif is_mesh(cloud):
+        solid, surface = mesh_surface(replace(cloud, fields={}))
+    else:
         return subject_points(cloud)
-    solid = splats.solid_rows(cloud)
-    subject = subject_points(splats.surface(cloud, solid=solid))[1]
+    subject = subject_points(surface)[1]
     return solid[_subject_rows(Cloud(cloud.coord[solid]))[0]], subject
 
 
 def as_surface(cloud: Cloud) -> Cloud:
-    """Points on the surface that Gaussian splats show. Any other cloud whose coordinates are lengths stays as it is."""
+    """Points on the surface that splats or a mesh show. Other clouds whose coordinates are lengths stay as they are."""
     _refuse_degrees(cloud)
-    return splats.surface(cloud) if splats.is_splats(cloud) else cloud
+    if splats.is_splats(cloud):
+        return splats.surface(replace(cloud, mesh=None))
+    if lost := lost_faces(cloud):
+        _warn_once(f"{cloud.name}: {lost}, so its areas may be too small")
+    return mesh_surface(cloud)[1] if is_mesh(cloud) else cloud
+
+
+def has_surface(cloud: Cloud) -> bool:
+    """Whether its rows only describe a surface, on which other points are drawn."""
+    return splats.is_splats(cloud) or is_mesh(cloud)
+
+
+@lru_cache(maxsize=1)
+def _warn_once(message: str) -> None:
+    log.warning(message)
 
 
 def subject_points(cloud: Cloud) -> tuple[np.ndarray, Cloud]:
     """`subject_of`, for a cloud whose rows are taken as the points that they are."""
     rows, distinct = _subject_rows(cloud)
-    subject = replace(cloud, fields={})
+    subject = replace(cloud, fields={}, mesh=None)
     return rows, subject if len(distinct) == len(cloud) else subject[distinct]
 
 

@@ -24,6 +24,7 @@ class Chunks:
 
     It reads the file through once at the start, so that damage shows at once. `count` is the number of rows, and
     `sample` a cloud of the rows that `sampled_rows` picks. LAS, LAZ, binary PLY and text are never in memory whole.
+    Of a mesh it gives the vertices alone, without the colour of any texture.
     """
 
     def __init__(
@@ -39,7 +40,7 @@ class Chunks:
             raise PlantceptError(f"a chunk must have at least one row, not {rows}")
         self._path, self._rows, self._frame = Path(path), rows, (unit, up)
         with naming(self._path, UnreadableError):
-            self.count, sample, extremes = _survey(read_tables(self._path, rows))
+            self.count, sample, extremes = _survey(self._tables())
         named, self._labels = with_names(self._path, sample, None if labels is None else parse_labels(labels))
         self._names = list(named.columns)
         # What a column means, such as the full scale of colour, depends on all its values. These few speak for them.
@@ -47,13 +48,17 @@ class Chunks:
         self.sample = self._cloud(sample)
 
     def __iter__(self) -> Iterator[Cloud]:
-        tables = read_tables(self._path, self._rows)
+        tables = self._tables()
         while True:
             with naming(self._path, UnreadableError):
                 table = next(tables, None)
             if table is None:
                 return
             yield self._cloud(table)
+
+    def _tables(self) -> Iterator[Table]:
+        for table in read_tables(self._path, self._rows):
+            yield replace(table, mesh=None)
 
     def _cloud(self, table: Table) -> Cloud:
         whole = _joined([table, self._witnesses])

@@ -13,6 +13,7 @@ from plantcept.io.byte_fields import join_bytes
 from plantcept.io.colors import COLOR_NAMES, take_color
 from plantcept.io.field_names import without_spacers
 from plantcept.io.table import Table
+from plantcept.io.textures import with_vertex_colors
 
 Triple = tuple[str, ...]
 
@@ -55,7 +56,8 @@ def to_cloud(table: Table, name: str) -> Cloud:
     normal = _take_normal(fields, _first_present(_NORMAL_NAMES, numeric))
     # Copies, so that a field does not keep the whole file in memory.
     fields = {key: _native_copy(values) for key, values in fields.items()}
-    return Cloud(coord, color, normal, fields=fields, unit=table.unit, up=table.up, crs=table.crs, name=name)
+    mesh, color = (None, color) if table.mesh is None else with_vertex_colors(table.mesh, color, len(coord))
+    return Cloud(coord, color, normal, fields=fields, unit=table.unit, up=table.up, crs=table.crs, name=name, mesh=mesh)
 
 
 def _side_by_side(columns: list[np.ndarray]) -> np.ndarray:

@@ -20,6 +20,10 @@ _MODULES = {
     ".laz": "las",
     ".e57": "e57",
     ".obj": "obj",
+    ".stl": "stl",
+    ".glb": "gltf",
+    ".gltf": "gltf",
+    ".usdz": "usdz",
     **dict.fromkeys(TEXT_SUFFIXES, "text"),
     ".npy": "arrays",
     ".npz": "arrays",
@@ -51,7 +55,9 @@ def read_tables(path: Path, rows: int) -> Iterator[Table]:
 
 
 def has_chunks(path: Path) -> bool:
-    return _module(path) in _CHUNKED
+    """Whether a large file can be worked on in chunks. A mesh cannot, since its faces join them."""
+    module = _module(path)
+    return module in _CHUNKED and not (module == "ply" and _function(module, "has_faces")(path))
 
 
 def _reader(path: Path) -> str:

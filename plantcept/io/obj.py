@@ -1,4 +1,4 @@
-"""Reads the vertices of a Wavefront OBJ file, in the file's order."""
+"""Reads a Wavefront OBJ file. General mesh libraries regroup its vertices by material, and this keeps their order."""
 
 from __future__ import annotations
 
@@ -10,7 +10,10 @@ from typing import BinaryIO
 
 import numpy as np
 
+from plantcept.cloud import Mesh
 from plantcept.errors import PlantceptError
+from plantcept.io.obj_faces import read_faces, read_materials
+from plantcept.io.polygons import to_mesh
 from plantcept.io.table import Table
 from plantcept.io.text_blocks import Block, read_blocks
 from plantcept.io.text_cells import Layout
@@ -19,6 +22,7 @@ from plantcept.io.text_rows import parse_columns
 _COLOURED = ("x", "y", "z", "red", "green", "blue")
 _NAMES = {3: _COLOURED[:3], 4: (*_COLOURED[:3], "w"), 6: _COLOURED, 7: (*_COLOURED, "alpha")}
 _ANNOUNCED = re.compile(rb"\n# Vertices: (\d{1,30})\s")  # by MeshLab
+_ANNOUNCED_FACES = re.compile(rb"\n# Faces: (\d{1,30})\s")
 _COLOURED_LINE = re.compile(rb"(?m)^((?:[ \t]++\S++){3})(?:[ \t]++[-+.,\deE]++){3}[ \t]*+$")
 _CORNER_WITH_OTHER_NORMAL = re.compile(rb" (-?\d++)/-?\d*+/(?!\1\b)[-\d]")
 
@@ -39,7 +43,17 @@ def read_obj(path: Path) -> Table:
             _CORNER_WITH_OTHER_NORMAL.search(block.data) for block in read_blocks(file, 0)
         ):
             columns.update(zip(("nx", "ny", "nz"), normals, strict=True))
-    return Table(columns)
+        return Table(columns, mesh=_read_mesh(path, file, columns))
+
+
+def _read_mesh(path: Path, file: BinaryIO, columns: dict[str, np.ndarray]) -> Mesh | None:
+    if (faces := read_faces(file)) is None:
+        return None
+    polygons, names, libraries = faces
+    textures, unread = read_materials(path, names, libraries, with_plain="red" not in columns)
+    file.seek(0)
+    announced = max([len(polygons.sizes), *map(int, _ANNOUNCED_FACES.findall(file.read(1024)))])
+    return to_mesh([columns[axis] for axis in "xyz"], polygons, textures, announced, unread)
 
 
 def _read_vertices(file: BinaryIO, width: int, expected: int) -> dict[str, np.ndarray]:

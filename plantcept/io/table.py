@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from plantcept.cloud import Mesh
 from plantcept.errors import PlantceptError
 
 _ROWS_PER_SLICE = 1 << 18
@@ -25,6 +26,7 @@ class Table:
     up: str | None = None
     crs: str | None = None
     padding: tuple[tuple[str, ...], ...] = ()  # groups of columns that every such file has, and are zero if unused
+    mesh: Mesh | None = None  # the faces between the rows
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))

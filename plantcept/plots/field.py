@@ -36,7 +36,7 @@ class Window:
 
     def __getitem__(self, rows: np.ndarray) -> Window:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return Window(self.rows[rows], self.cloud[rows], self.upright.take(rows, axis=0), self.share)
+        return Window(self.rows[rows], self._points[rows], self.upright.take(rows, axis=0), self.share)
 
     @classmethod
     def joined(cls, parts: Sequence[Window], share: float = 1.0) -> Window:
@@ -104,8 +104,8 @@ class Field(ABC):
 
 class FieldInMemory(Field):
     def __init__(self, cloud: Cloud) -> None:
-        super().__init__(cloud[sampled_rows(len(cloud))], len(cloud))
-        self.cloud = cloud
+        self.cloud, self._points = cloud, replace(cloud, mesh=None)  # windows are cut and joined by rows alone
+        super().__init__(self._points[sampled_rows(len(cloud))], len(cloud))
 
     def parts(self, low: np.ndarray, high: np.ndarray) -> Iterator[Window]:
         for some in row_slices(self.count):

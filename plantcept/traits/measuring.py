@@ -11,6 +11,8 @@ import numpy as np
 
 from plantcept import registry
 from plantcept.cloud import Cloud
+from plantcept.data.mesh_surface import is_mesh
+from plantcept.data.subject import as_surface
 from plantcept.errors import PlantceptError, PluginError
 from plantcept.interfaces import Trait
 from plantcept.ops.blas import on_one_blas_thread
@@ -38,6 +40,7 @@ def measure_plant(
     diameter_height  How far above its base the stem's diameter is taken, in mm.
     footing          Where the soil was and which way is up, if the labels do not show it.
     """
+    cloud = as_surface(cloud) if is_mesh(cloud) else cloud
     return measure_specimen(Specimen(cloud, leaf_instance, diameter_height, footing), crop)
 
 

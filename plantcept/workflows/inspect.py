@@ -52,6 +52,7 @@ def inspect(inputs: Inputs, *, labels: str | None = None, unit: str | None = Non
 def _in_full(scan: Description) -> Iterator[str]:
     lines = {
         "points": f"{scan.points:,}",
+        "faces": None if scan.faces is None else f"{scan.faces:,}",
         "extent": f"{_extent(scan)}, from ({', '.join(f'{value:.10g}' for value in scan.low)})",
         "spacing": scan.spacing and f"{scan.spacing:.3g}",
         "unit": scan.unit or "not stated; give --unit",
@@ -97,7 +98,8 @@ def _extent(scan: Description) -> str:
 
 
 def _attributes(scan: Description) -> str:
-    return ", ".join(["coordinates", *["colour"] * scan.color, *["normals"] * scan.normals])
+    present = {"coordinates": True, "colour": scan.color, "normals": scan.normals, "faces": scan.faces}
+    return ", ".join(name for name, is_present in present.items() if is_present)
 
 
 def _class_line(name: str, counts: dict[str, int]) -> str:

@@ -13,6 +13,7 @@ from plantcept.cloud import Cloud
 from plantcept.console import progress
 from plantcept.data.inputs import Inputs, list_inputs, read_input
 from plantcept.data.source import digest
+from plantcept.data.subject import as_surface
 from plantcept.failures import Failures
 from plantcept.inference.segmenter import Segmenter
 from plantcept.runs import Run
@@ -79,7 +80,7 @@ def rank(
 
 
 def _stem_share(cloud: Cloud) -> float:
-    segment = np.asarray(cloud.segment)
+    segment = np.asarray(as_surface(cloud).segment)
     stalks = [each.id for each in cloud.classes if kind_of(each.name) in STALKS]
     return float(np.isin(segment[segment >= 0], stalks).mean())
 
