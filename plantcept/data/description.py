@@ -13,7 +13,7 @@ from plantcept.console import counted, listed
 from plantcept.conventions import MILLIMETRES_PER_UNIT, REMOVED, UNLABELLED
 from plantcept.data.mesh_surface import is_mesh, lost_faces
 from plantcept.data.prepare import is_painted
-from plantcept.data.subject import subject_of, subject_points
+from plantcept.data.subject import has_surface, subject_of, subject_points
 from plantcept.io.crs import is_in_degrees
 from plantcept.labels import describe_column, suggest_labels
 from plantcept.ops.kdtree import KDTree
@@ -59,7 +59,7 @@ def describe(cloud: Cloud) -> Description:
         suspect.append("x and y are degrees, not lengths; project the scan before it is analysed")
     else:
         suspect += _odd_shape(subject, spacing)
-    color = None if splats.is_splats(cloud) else subject.color
+    color = None if has_surface(cloud) else subject.color
     if color is not None and is_painted(color[probes], color[nearest[:, -1]]):
         suspect.append("the colour is painted on, perhaps by label, so no network is given it")
     bounded = cloud.coord[rows] if is_mesh(cloud) else subject.coord

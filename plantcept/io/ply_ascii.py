@@ -13,18 +13,29 @@ from plantcept.io.text_blocks import Block, read_blocks, take_lines
 from plantcept.io.text_rows import parse_rows
 
 
-def read_ascii(file: BinaryIO, header: Header, vertex: Element) -> list[np.ndarray]:
-    """One array for each of the vertex's single values. Its lists are left out."""
-    for element in header.elements:
+def read_ascii(file: BinaryIO, header: Header, vertex: Element, until: Element | None = None) -> list[np.ndarray]:
+    """One array for each of the vertex's single values. Its lists, and the elements from `until` on, are left out."""
+    for element in header.before(until):
         if element is vertex:
             tidy = partial(_drop_lists, vertex) if vertex.has_lists else None
             columns = parse_rows(file, vertex.count, len(vertex.scalars), tidy)
-        elif element.properties and element.count:
-            for _ in take_lines(file, file.tell(), element.count, f"of {element.name[:40]!r}"):
-                pass
-    if any(block.data.strip(b" \t\r\n\0\x1a") for block in read_blocks(file, file.tell())):
+        else:
+            _skip(file, element)
+    if until is None and any(block.data.strip(b" \t\r\n\0\x1a") for block in read_blocks(file, file.tell())):
         raise PlantceptError(f"is damaged: it has more lines than its header announces ({vertex.count} points)")
     return [_narrow(column, each.dtype) for column, each in zip(columns, vertex.scalars, strict=True)]
+
+
+def skip_ascii(file: BinaryIO, header: Header, until: Element) -> None:
+    """Go from the start of the data to that of an element."""
+    for element in header.before(until):
+        _skip(file, element)
+
+
+def _skip(file: BinaryIO, element: Element) -> None:
+    if element.properties and element.count:
+        for _ in take_lines(file, file.tell(), element.count, f"of {element.name[:40]!r}"):
+            pass
 
 
 def _drop_lists(vertex: Element, block: Block) -> Block:

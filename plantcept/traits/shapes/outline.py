@@ -32,6 +32,7 @@ def region_area(points: np.ndarray, radius: np.ndarray, sampling: Sampling) -> t
     outside = inside * len(rows) / max(len(points) - len(rows), len(rows))
     # The arcs themselves are an artefact of random gaps, so evenly thinned points keep their straight sides.
     random = inside - sides.sum() * sampling.overshoot(outside / sides.sum(), 1.0)
+    random = max(random, inside / 10)  # in a sliver that is narrower than the noise, the strips to take off overlap
     return float(polygon + sampling.randomness * (random - polygon)), rows
 
 
