@@ -25,7 +25,9 @@ def lost_faces(cloud: Cloud) -> str:
     """Such as "3 of its 900 faces are missing or damaged"; empty if none is."""
     if cloud.mesh is None or not (missing := cloud.mesh.missing):
         return ""
-    return f"{missing:,} of its {missing + cloud.mesh.faces:,} faces {'are' if missing > 1 else 'is'} missing or damaged"
+    return (
+        f"{missing:,} of its {missing + cloud.mesh.faces:,} faces {'are' if missing > 1 else 'is'} missing or damaged"
+    )
 
 
 def mesh_surface(cloud: Cloud) -> tuple[np.ndarray, Cloud]:

@@ -30,6 +30,7 @@ _UNREADABLE = {
     "gaussian_splatting": "Gaussian splats",
 }
 _TRIANGLE_FAN = 6
+_WHITE = (1, 1, 1, 1)
 _JSON_START = 20  # in a GLB
 
 
@@ -100,7 +101,8 @@ def _placed(scene: dict[str, Any]) -> list[tuple[str, np.ndarray]]:
         if "geometry" in edge and "entities" not in scene["geometry"][edge["geometry"]]:
             placed.append((edge["geometry"], matrix))
     order = {name: position for position, name in enumerate(scene["geometry"])}
-    return sorted(reversed(placed), key=lambda each: order[each[0]])
+    placed.reverse()  # the library lists the last node first
+    return sorted(placed, key=lambda each: order[each[0]])
 
 
 def _bytes_of(geometry: dict[str, Any]) -> int:
@@ -114,10 +116,11 @@ class _Textures:
         self.images: list[np.ndarray | None] = []
         self.unread: list[str] = []
         self._numbers: dict[int, int] = {}
-        named = [
-            each.get("pbrMetallicRoughness", {}).get("baseColorTexture", {}) for each in header.get("materials", ())
-        ]
-        self._expects_images = any(named)
+        materials = [each.get("pbrMetallicRoughness", {}) for each in header.get("materials", ())]
+        textured = [each for each in materials if "baseColorTexture" in each]
+        named = [each["baseColorTexture"] for each in textured]
+        # The library drops an image that it cannot open, and then only the tint tells that a material had one.
+        self._tints = np.array([each.get("baseColorFactor", _WHITE) for each in textured]).reshape(-1, 4)
         # The library neither moves a texture nor reads a second set of coordinates.
         self._is_misplaced = any(
             each.get("texCoord") or each.get("extensions", {}).get("KHR_texture_transform") for each in named
@@ -126,11 +129,11 @@ class _Textures:
     def number(self, material: Any, with_plain: bool) -> int:
         """Its position in `images`, or -1."""
         image, color = material.baseColorTexture, material.baseColorFactor
-        is_white = color is None or min(color[:3]) == 255
-        if image is None and not (self._expects_images and is_white):
+        tint = _WHITE if color is None else color / 255
+        if image is None and not (np.abs(self._tints - tint) < 1 / 255).all(axis=1).any():
             if color is None or not with_plain:
                 return -1
-            self.images.append(plain(color / 255))
+            self.images.append(plain(tint))
             return len(self.images) - 1
         if id(image) not in self._numbers:
             self._numbers[id(image)] = len(self.images)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from plantcept.cloud import Cloud, Mesh
 from plantcept.io.colors import RGB
 from plantcept.io.damage import check_count
 from plantcept.io.polygons import Polygons, to_mesh
@@ -18,6 +19,16 @@ class MeshPart:
     coord: np.ndarray
     polygons: Polygons  # their materials count through the textures of the whole scene
     color: np.ndarray | None = None  # of the vertices, in 0-1
+
+
+def joined_meshes(clouds: Sequence[Cloud]) -> Mesh | None:
+    """The faces of some clouds whose rows are put end to end. Their vertices already have the textures' colour."""
+    starts = np.cumsum([0, *map(len, clouds)]).tolist()
+    meshes = {start: cloud.mesh for start, cloud in zip(starts, clouds, strict=False) if cloud.mesh}
+    if not meshes:
+        return None
+    triangles = np.vstack([mesh.triangles + start for start, mesh in meshes.items()])
+    return Mesh(triangles, sum(each.faces for each in meshes.values()), sum(each.missing for each in meshes.values()))
 
 
 def joined_parts(

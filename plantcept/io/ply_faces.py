@@ -10,9 +10,11 @@ from typing import BinaryIO
 import numpy as np
 
 from plantcept.cloud import Mesh
+from plantcept.errors import PlantceptError
 from plantcept.io.colors import COLOR_NAMES, RGB, to_unit_range
 from plantcept.io.columns import coord_names
-from plantcept.io.ply_binary import record_starts
+from plantcept.io.ply_ascii import skip_ascii
+from plantcept.io.ply_binary import record_starts, skip_binary
 from plantcept.io.ply_header import Element, Header
 from plantcept.io.polygons import Polygons, ranges, to_mesh
 from plantcept.io.text_blocks import read_blocks
@@ -27,16 +29,33 @@ Values = dict[str, tuple[np.ndarray, np.ndarray]]  # of each property: how many 
 
 def face_element(header: Header) -> Element | None:
     faces = (each for each in header.elements if each.name == "face" and each.count)
-    return next((face for face in faces if any(each.item and each.name in _CORNERS for each in face.properties)), None)
+    return next(
+        (face for face in faces if any(each.item_size and each.name in _CORNERS for each in face.properties)), None
+    )
 
 
-def read_faces(file: BinaryIO, header: Header, face: Element) -> Values:
-    """From where the file stands. A last element is read to the end, whatever number it announces."""
+def read_faces(file: BinaryIO, header: Header, face: Element, vertices: int) -> tuple[Values, bool]:
+    """The faces, and whether they begin as they should. The file stands at the start of its data.
+
+    A last element is read to the end, whatever number it announces.
+    """
+    (skip_binary if header.byte_order else skip_ascii)(file, header, face)
     is_last = not any(each.count for each in header.elements[header.elements.index(face) + 1 :])
     most = 2**62 if is_last else min(face.count, 2**62)
-    if not header.byte_order:
-        return _read_ascii(file, face, most)
-    at, order = file.tell(), header.byte_order
+    at = file.tell()
+
+    def read(most: int) -> Values:
+        file.seek(at)
+        return _read_binary(file, face, most, header.byte_order) if header.byte_order else _read_ascii(file, face, most)
+
+    first = _polygons(read(1))  # a wrong number of vertices spoils it
+    if 0 in first.sizes:
+        raise PlantceptError(f"is damaged: no face follows the {vertices} points that it announces")
+    return read(most), at == file.seek(0, 2) or bool(first.are_whole(vertices).any())
+
+
+def _read_binary(file: BinaryIO, face: Element, most: int, order: str) -> Values:
+    at = file.tell()
     data = np.asarray(np.memmap(file, np.uint8, "r"))
 
     def take(places: np.ndarray, dtype: np.dtype) -> np.ndarray:
@@ -47,7 +66,7 @@ def read_faces(file: BinaryIO, header: Header, face: Element) -> Values:
 
 
 @np.errstate(invalid="ignore")
-def polygons_of(values: Values) -> Polygons:
+def _polygons(values: Values) -> Polygons:
     sizes, corners = next(values[name] for name in _CORNERS if name in values)
     is_index = (corners >= 0) & (corners < 2**31) & (corners % 1 == 0 if corners.dtype.kind == "f" else True)
     return Polygons(sizes, np.where(is_index, corners.astype(np.int32), -1))
@@ -57,7 +76,7 @@ def polygons_of(values: Values) -> Polygons:
 def mesh_of(path: Path, header: Header, face: Element, values: Values, columns: dict[str, np.ndarray]) -> Mesh | None:
     if (axes := coord_names(columns)) is None:
         return None
-    polygons = polygons_of(values)
+    polygons = _polygons(values)
     sizes, corners, count = polygons.sizes, polygons.corners, len(polygons.sizes)
     images = {name: decoded(companion(path, name)) for name in dict.fromkeys(header.textures)}
     textures, uv, material = [images[name] for name in header.textures], None, np.zeros(count, np.int32)
@@ -95,8 +114,8 @@ def _values(
     """The properties of the whole records that begin at `starts`. `width` is the room that one number takes."""
     values, at = {}, starts
     for each in face.properties:
-        sizes, dtype = np.ones(len(at), np.int64), each.item or each.dtype
-        if each.item:
+        sizes, dtype = np.ones(len(at), np.int64), each.dtype if each.item is None else each.item
+        if each.item_size:
             sizes = take(at, each.dtype).astype(np.int64) % 2 ** min(8 * each.dtype.itemsize, 62)
             at = at + width(each.dtype)
         if each.name in _WANTED:
@@ -134,7 +153,7 @@ def _values_in(data: bytes, face: Element, most: int) -> tuple[Values, int]:
     bounds = np.append(np.flatnonzero(np.diff(line, prepend=-1)), len(cells))[: most + 1]
     at = starts = bounds[:-1]
     for each in face.properties:
-        size = numbers.take(at, mode="clip") if each.item else np.zeros(len(at))
+        size = numbers.take(at, mode="clip") if each.item_size else np.zeros(len(at))
         is_size = (size >= 0) & (size < min(256**each.dtype.itemsize, len(numbers))) & (size % 1 == 0)
         at = at + 1 + np.where(is_size, size, len(numbers)).astype(np.int64)
     return _values(face, starts[at == bounds[1:]], lambda places, _: numbers[places], lambda _: 1), len(starts)

@@ -28,6 +28,7 @@ _DTYPES = {name: np.dtype(sized) for sized, short in TYPE_NAMES.items() for name
 }
 _BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
 _VERTICAL_AXIS = re.compile(r"comment\s+(?:vertical|up)[ _]axis:?\s*([-+]?[xyz])", re.IGNORECASE)
+_TEXTURE = re.compile(r"comment\s++TextureFile\s++(.+)", re.IGNORECASE)
 _MOST_PROPERTIES = 4096
 
 
@@ -35,10 +36,15 @@ _MOST_PROPERTIES = 4096
 class Property:
     name: str
     dtype: np.dtype  # for a list, the type of its length
-    item_size: int = 0  # of a list's items; 0 for a single value
+    item: np.dtype | None = None  # the type of a list's items
+
+    @property
+    def item_size(self) -> int:
+        """0 for a single value."""
+        return 0 if self.item is None else self.item.itemsize
 
 
-@dataclass
+@dataclass(eq=False)
 class Element:
     name: str
     count: int
@@ -63,6 +69,17 @@ class Header:
     elements: list[Element] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)  # whole lines
     vertical_axis: str = ""  # as another writer's comment gives it, perhaps without a sign
+
+    @property
+    def textures(self) -> list[str]:
+        return [match[1] for line in self.comments if (match := _TEXTURE.fullmatch(line))]
+
+    def element(self, name: str) -> Element | None:
+        return next((each for each in self.elements if each.name == name), None)
+
+    def before(self, element: Element | None) -> list[Element]:
+        """The elements above this one, or all."""
+        return self.elements if element is None else self.elements[: self.elements.index(element)]
 
 
 def read_header(file: BinaryIO) -> Header:
@@ -94,7 +111,7 @@ def _parse_line(line: str, header: Header) -> None:
         case ["element", name, count] if count.isdecimal() and len(count) < 40:
             header.elements.append(Element(name, int(count)))
         case ["property", "list", length_type, item_type, name] if _DTYPES[length_type].kind != "f":
-            header.elements[-1].properties.append(Property(name, _DTYPES[length_type], _DTYPES[item_type].itemsize))
+            header.elements[-1].properties.append(Property(name, _DTYPES[length_type], _DTYPES[item_type]))
         case ["property", type_name, *words] if words:
             header.elements[-1].properties.append(Property(" ".join(words), _DTYPES[type_name]))
         case []:

@@ -14,9 +14,11 @@ from plantcept.errors import PlantceptError, UnreadableError
 from plantcept.io.authorship import was_written_here
 from plantcept.io.class_fields import classes_in, restore_labels
 from plantcept.io.columns import to_cloud
+from plantcept.io.face_fields import with_faces
 from plantcept.io.field_names import with_own_names
 from plantcept.io.formats import is_pointcept_folder, read_table
 from plantcept.io.headerless import guess_names
+from plantcept.io.mesh_parts import joined_meshes
 from plantcept.io.organ_files import OrganFile, hang_on_a_stem, joined, organ_files, overlap
 from plantcept.io.table import Table, plain_name
 from plantcept.labels import Labels, labelled_by_words, parse_labels, suggest_labels
@@ -96,7 +98,7 @@ def _parsed(path: Path) -> Table:
 
 def _cloud_in(path: Path, table: Table, labels: Labels | None) -> tuple[Cloud, Labels | None]:
     table, labels = with_names(path, table, labels)
-    return unlabelled(path, table), labels
+    return with_faces(unlabelled(path, table)), labels
 
 
 def _read_organs(folder: Path, labels: Labels | None) -> tuple[Cloud, Labels | None]:
@@ -107,7 +109,8 @@ def _read_organs(folder: Path, labels: Labels | None) -> tuple[Cloud, Labels | N
             f"of one plant. If they are, and are named by number, add column={ORGAN_FILE} to --labels"
         )
     parts, located = zip(*(_cloud_in(file.path, parsed(file.path), labels) for file in files), strict=True)
-    cloud, labels = joined(files, parts, folder.absolute().name), located[0]
+    cloud = joined(files, [replace(part, mesh=None) for part in parts], folder.absolute().name)
+    cloud, labels = replace(cloud, mesh=joined_meshes(parts)), located[0]
     if labels and files[0].kind and not labels.words and not labels.column and ORGAN_FILE in cloud.fields:
         labels = replace(labels, column=ORGAN_FILE)
     return cloud, labels

@@ -21,7 +21,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from mutations import mutate
-from seeds import generated_seeds
+from seeds import generated_seeds, write_companions
 
 import plantcept
 
@@ -113,6 +113,7 @@ def main():
     out = arguments.out or Path(mkdtemp(prefix="plantcept-fuzz-"))
     out.mkdir(parents=True, exist_ok=True)
     print(f"cases go to {out}", flush=True)
+    write_companions(out)
     set_limits()
 
     failed = 0

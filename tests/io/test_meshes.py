@@ -322,7 +322,9 @@ def test_compressed_splats_get_the_fields_of_plain_ones(tmp_path):
     ]
     file = io.BytesIO()
     file.write("\n".join(header).encode() + np.float32([[0, 1] * 6, [-4, -2] * 6]).tobytes())
-    file.write(struct.pack("<4I", 2047 << 21 | 341 << 11, 2 << 30 | 1023 << 20 | 512 << 10 | 512, 2047, 0xFF0033CC) * 257)
+    file.write(
+        struct.pack("<4I", 2047 << 21 | 341 << 11, 2 << 30 | 1023 << 20 | 512 << 10 | 512, 2047, 0xFF0033CC) * 257
+    )
     (path := tmp_path / "a.compressed.ply").write_bytes(file.getvalue() + bytes([0, 255, 159] * 3 * 257))
     cloud = read(path)
     np.testing.assert_allclose(cloud.coord[255:], [[1, 1 / 3, 0], [-2, -10 / 3, -4]], rtol=1e-6)
