@@ -14,10 +14,12 @@ from plantcept.cleaning.sample import Sample
 from plantcept.cleaning.sheet import Sheet
 from plantcept.conventions import AXES
 from plantcept.data.frames import nearest_axis
+from plantcept.ops.columns import lengths
 
 FRINGE = 2.0  # tolerances; what lies between one and this may be either plant or support
 UNDER, BESIDE, ABOVE = range(3)
 
+_SURROUNDINGS = 5  # radii of what stands on a floor
 _FEWEST_POINTS = 100
 _LEVEL, _SLOPING = np.cos(np.radians(10)), np.cos(np.radians(30))
 
@@ -91,6 +93,7 @@ def find_support(points: np.ndarray, greenness: np.ndarray, spacing: float, up: 
     found = _found_on(sample, up)
     if not found and (coarser := sample.evened()) and len(coarser) >= _FEWEST_POINTS:
         found = _found_on(coarser, up)
+    found = found or _wide_floor(sample, points, greenness, up)
     if not found:
         return found
     pot, sheets = found.pot, found.sheets
@@ -110,6 +113,22 @@ def _found_on(sample: Sample, up: np.ndarray | None) -> Support:
         return Support(pot, tuple(sheet for sheet in level_sheets(sample, pot.frame.up) if _stands_on(pot, sheet)))
     ground = find_ground(sample, up)
     return Support(None, (ground,) if ground else ())
+
+
+def _wide_floor(sample: Sample, points: np.ndarray, greenness: np.ndarray, up: np.ndarray | None) -> Support:
+    """An even sample of a floor far wider than the plant hardly shows the plant, so look again close to it."""
+    for floor in level_sheets(sample, up)[:1]:
+        clear = points.compress(np.abs(floor.height(points)) > 1.5 * floor.tolerance, axis=0)
+        if len(clear) < _FEWEST_POINTS:
+            break
+        centre = np.median(clear, axis=0)
+        reach = _SURROUNDINGS * np.quantile(lengths(clear - centre), 0.9)
+        is_near = lengths(points - centre) < reach
+        if reach < floor.half_width and np.count_nonzero(is_near) >= _FEWEST_POINTS:
+            near = _found_on(Sample(points.compress(is_near, axis=0), greenness[is_near]), up)
+            if near:
+                return Support(near.pot, (floor if floor.height(centre[None])[0] > 0 else floor.flipped(),))
+    return Support()
 
 
 def _stands_on(pot: Pot, sheet: Sheet) -> bool:
