@@ -244,3 +244,11 @@ def test_another_program_s_ptx_with_a_scaling_pose(real_data):
     coord = read(folder / "public/multiple-and-transform.ptx").coord
     assert len(coord) == right["points"]
     np.testing.assert_allclose([coord.min(axis=0), coord.max(axis=0)], right["bbox"], rtol=0, atol=1e-6)
+
+
+def test_a_zipped_mesh_keeps_its_faces_and_texture(saved):
+    with zipfile.ZipFile(saved("flat.zip", made.zip_seeds()[1])) as flat:
+        members = {f"export\\{name}": flat.read(name) for name in flat.namelist()}
+    cloud = read(saved("a.zip", made.zipped(members | CLUTTER)))
+    assert cloud.mesh.triangles.tolist() == [[0, 1, 2]]
+    np.testing.assert_allclose(cloud.color[:3], [[0, 128 / 255, 0]] * 3, atol=1e-6)
