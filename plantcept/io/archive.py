@@ -21,7 +21,7 @@ from plantcept.io.text import opens_like_a_scan
 MOST_BYTES = 20_000_000_000
 
 _MAY_BE_DOCUMENTS = (".txt", ".csv")
-_OPENING_BYTES = 1 << 16
+_OPENING_BYTES = 1 << 18
 _HAVE_COMPANIONS = (".obj", ".gltf", ".ply")
 _COMPANIONS = (".mtl", ".bin", ".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".tga")
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800

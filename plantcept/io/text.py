@@ -22,7 +22,7 @@ from plantcept.io.text_writer import unguard
 __all__ = ["opens_like_a_scan", "parse_rows", "read_text", "text_tables"]
 
 _LINES_CHECKED_FOR_GROUPING = 1000
-_FEWEST_UNNAMED_POINTS = 100
+_FEWEST_POINTS = 100
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _UNGROUPED = re.compile(r"[-+]?\d{1,3}")
 _COUNT_LINE = re.compile(rb'\n[ \t"]*+(\d{1,30}+)[ \t,;"\r]*+(?=\n)')
@@ -69,7 +69,7 @@ def text_tables(path: Path, rows: int | None) -> Iterator[Table]:
 
 
 def opens_like_a_scan(opening: bytes) -> bool:
-    """Whether a file's first bytes are points, rather than a readme or another kind of table."""
+    """Whether a file's first bytes are points, rather than a readme, a few camera positions or another table."""
     try:
         head = read_head(opening)
         if not head.header:
@@ -77,8 +77,8 @@ def opens_like_a_scan(opening: bytes) -> bool:
     except PlantceptError:
         return False
     lines = opening[head.start :].decode(errors="replace").splitlines()
-    points = sum(sum(map(is_number, split(line, head.separator))) >= 3 for line in lines[: 3 * _FEWEST_UNNAMED_POINTS])
-    return bool(head.header) or points >= _FEWEST_UNNAMED_POINTS
+    points = sum(sum(map(is_number, split(line, head.separator))) >= 3 for line in lines[: 3 * _FEWEST_POINTS])
+    return points >= _FEWEST_POINTS
 
 
 def _named(columns: list[np.ndarray], names: list[str], head: Head) -> dict[str, np.ndarray]:

@@ -120,6 +120,6 @@ def zip_seeds():
     return [
         zipped({"a/a.ply": header.encode() + COORD.tobytes(), "__MACOSX/a/._a.ply": "x", "readme.txt": "A plant"}),
         zipped({"a.obj": mesh, **material}, zipfile.ZIP_STORED),
-        zipped({"a.csv": "x,y,z\n" + lines("%g,%g,%g", COORD)}),
+        zipped({"a.csv": "x,y,z\n" + lines("%g,%g,%g", COORD) * 5}),
         zipped({"a.pts": pts_seeds()[0]}),
     ]

@@ -155,6 +155,7 @@ CLUTTER = {
     "scan/": "",
     "README.txt": "Scanned at dawn.\nThe origin is at\n12.5 3.5 0.25\n",
     "weather.csv": "hour,light,heat,wind\n" + "1,2,3,4\n" * 500,
+    "cameras.csv": "photo,x,y,z\n" + "a.jpg,1.5,2.5,3.5\n" * 60,
     "thumbnail.jpg": "\xff",
 }
 
