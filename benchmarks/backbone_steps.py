@@ -18,7 +18,7 @@ from numba.extending import is_jitted
 from timing import race
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from plantcept import registry
+from plantcept import own_process, registry
 from plantcept.data.source import open_source
 from plantcept.models.network import Network, build_losses
 from plantcept.ops.memory import reused_memory
@@ -89,6 +89,7 @@ def main():
     torch.set_num_threads(1)
     setup = set_up(Path(), open_source(args.data, labels=args.labels), {"points": (2048, "")}, None, CPU)
     print("| Model | Step (ms) | Largest shares |\n|---|---|---|")
+    own_process.claim()
     with reused_memory():  # as in training
         for model in args.models:
             steps = training_steps(setup, model)

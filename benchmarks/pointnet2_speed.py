@@ -7,7 +7,7 @@ import torch
 from plain_pointnet2 import PlainPointNet2
 from timing import race
 
-from plantcept import registry
+from plantcept import own_process, registry
 from plantcept.data.batch import collate
 from plantcept.data.prepare import thin
 from plantcept.data.view import View
@@ -47,6 +47,7 @@ def compare(name, points):
 
 if __name__ == "__main__":
     print("| Model | Points | plantcept | Plain PyTorch | Ratio |\n|---|---|---|---|---|")
+    own_process.claim()
     with reused_memory():  # as in training, and for both
         for case in ("pointnet2", 1024), ("pointnet2", 2048), ("pointnet2", 4096), ("pointnet2-msg", 4096):
             compare(*case)

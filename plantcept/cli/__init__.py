@@ -10,13 +10,14 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from plantcept import registry
+from plantcept import own_process, registry
 from plantcept.errors import PlantceptError, PluginError
 from plantcept.interfaces import Command
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
+        own_process.claim()
         _spare_the_collector()
     words = _join_negative_axes(sys.argv[1:] if argv is None else argv)
     parser = ArgumentParser(prog="plantcept", description="Turns 3D scans of plants into labelled organs.")

@@ -14,6 +14,7 @@ from functools import lru_cache
 from queue import Empty, SimpleQueue
 from typing import BinaryIO
 
+from plantcept import own_process
 from plantcept.errors import PlantceptError
 
 GRACE_SECONDS = 30  # for a checkpoint, once the process is asked to stop
@@ -32,6 +33,7 @@ def still_working() -> None:
 def serve() -> None:
     """An error ends the process once it is reported, since other processes may be waiting for this one."""
     global _replies
+    own_process.claim()
     requests, _replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

@@ -45,7 +45,7 @@ def reconstruct(
     if method not in METHODS:
         raise PlantceptError(f"--method must be {' or '.join(METHODS)}, not {method!r}")
     size, sources = parse_reference(cube, scale), find_sources(Path(photos))
-    outputs = name_outputs(sources, Path(out), overwrite)
+    outputs = name_outputs(sources, Path(out), picture, overwrite)
     failures, written = Failures(len(sources)), []
     seconds: list[float] = []
     for number, (source, output) in enumerate(zip(sources, outputs, strict=True)):
@@ -60,7 +60,8 @@ def reconstruct(
                 _make(source, output, folder, method, size)
                 seconds.append(time.monotonic() - start)
             if picture:
-                save_picture(read(output.cloud), output.picture)
+                with output.writing():
+                    save_picture(read(output.cloud), output.picture)
             written.append(output.cloud)
     failures.raise_any(written)
     return written
@@ -73,13 +74,12 @@ def _make(source: Source, output: Outputs, folder: Path, method: str, size: Know
     log.info(f"{source.name}: placed {len(scene.photos)} photos{on_turntable}; finding the surface by {method}")
     surface = replace(_surface(scene, folder, method), name=source.name)
     plant, moved = finish(surface, [photo.camera for photo in scene.photos], size)
-    write_cloud(plant, output.cloud)
-    if method == "splats":
-        from plantcept_photos.splatting import write_splats
+    with output.writing(output.splats):  # splats of an earlier run would not fit this cloud
+        write_cloud(plant, output.cloud)
+        if method == "splats":
+            from plantcept_photos.splatting import write_splats
 
-        write_splats(folder / method, output.splats, moved, like=plant)
-    else:
-        output.splats.unlink(missing_ok=True)  # those of an earlier run would not fit this cloud
+            write_splats(folder / method, output.splats, moved, like=plant)
     with atomic_write(folder / "done") as file:
         file.write(_record(output, method, size))
     extent = f"{np.ptp(plant.coord[:, 2]):.0f} mm from top to bottom" if size else "no unit, without --cube or --scale"
