@@ -44,7 +44,7 @@ class Scan:
     split: Literal["train", "val", "test"] | None = None  # None: the dataset has no split of its own
     path: Path | None = None
     sown: str | None = None  # spelt like `date`; the plant's age counts from it
-    is_corrected: bool = False  # its file holds labels that the user corrected, which no model may replace
+    is_corrected: bool = False  # its file is the user's correction of another, and no model replaces its labels
 
 
 @dataclass(frozen=True)

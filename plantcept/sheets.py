@@ -64,7 +64,7 @@ def parse_number(cell: str) -> float | None:
 def _rows(text: str, separator: str) -> list[list[str]]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
-        rows = [[_QUOTED_FORMULA.sub("", cell.strip()) for cell in row] for row in reader]
+        rows = [[_QUOTED_FORMULA.sub("", " ".join(cell.split())) for cell in row] for row in reader]
     except csv.Error as error:
         raise PlantceptError(f"is not a table: {error}") from None
     return [row for row in rows if any(row) and not row[0].startswith(("# ", "sep="))]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from plantcept.cloud import Cloud
 from plantcept.console import listed, log
-from plantcept.data.copies import Stage, find_copies, is_corrected_prediction, stage_of
+from plantcept.data.copies import Stage, find_copies, stage_of
 from plantcept.data.experiment import Experiment
 from plantcept.data.listing import scan_paths, training_folder
 from plantcept.data.names import SPLITS, read_names
@@ -116,8 +116,8 @@ def _corrections_in(folder: Path) -> Iterator[Path]:
 
 
 def _one_file_each(paths: list[Path], elsewhere: list[Path], keep_outputs: bool) -> dict[Path, tuple[Path, bool]]:
-    """For the file that names each scan: the file to read, and whether the user corrected it."""
-    files = {path: (path, is_corrected_prediction(path)) for path in paths}
+    """For the file that names each scan: the file to read, and whether that is a correction of it."""
+    files = {path: (path, False) for path in paths}
     passed_over, corrected = [], []
     for copies in find_copies([*paths, *elsewhere]):
         if given := [path for _, path in copies.files if path in files]:

@@ -61,6 +61,8 @@ def _read(table: Path, scans: Mapping[str, Sequence[str]]) -> dict[str, TableRow
     """
     records = read_sheet(table)
     try:
+        if not records and table.name.lower() == TABLE_NAME:
+            log.warning(f"{table} has no rows below its headings")
         return _rows(table, records, scans) if records else {}
     except PlantceptError as error:
         raise PlantceptError(f"{table}: {error}") from None
@@ -77,7 +79,7 @@ def _spellings(name: str, path: Path, folder: Path) -> list[str]:
 
 
 def _plain(name: str) -> str:
-    return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./").casefold()
+    return " ".join(unicodedata.normalize("NFC", name).split()).replace("\\", "/").removeprefix("./").casefold()
 
 
 def _rows(table: Path, records: list[dict[str, str]], scans: Mapping[str, Sequence[str]]) -> dict[str, TableRow]:

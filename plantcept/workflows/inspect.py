@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from plantcept.console import counted, listed, progress
+from plantcept.console import counted, listed, log, progress
 from plantcept.data.description import Description, describe
-from plantcept.data.inputs import Inputs, list_inputs, read_input
+from plantcept.data.inputs import Inputs, find_experiment, read_input
 from plantcept.data.source import digest
 from plantcept.failures import Failures
 
@@ -35,7 +35,10 @@ def inspect(inputs: Inputs, *, labels: str | None = None, unit: str | None = Non
 
     A scan that cannot be read does not stop the others, which are then the `result` of a `ScansFailedError`.
     """
-    scans = list_inputs(inputs, labels=labels)
+    experiment = find_experiment(inputs, labels=labels)
+    for doubt in experiment.doubts():
+        log.warning(f"{doubt}. A scans.csv would settle it")
+    scans = experiment.scans
     failures, described = Failures(len(scans)), []
     first_with: dict[str, str] = {}
     for scan in progress(scans, "reading"):

@@ -13,6 +13,7 @@ import numpy as np
 import plantcept
 from plantcept import registry
 from plantcept.cloud import Cloud
+from plantcept.data.copies import is_corrected_prediction
 from plantcept.data.inputs import read_input
 from plantcept.data.subject import as_surface
 from plantcept.errors import PlantceptError
@@ -75,7 +76,12 @@ class PlotMeasurer(Task[Found]):
     types = Found, Plot, Place, Measured, Measurement, Shoot, Organs, Preview, Label, Mark
 
     def __call__(self, scan: Scan, context: Context) -> Found:
-        if scan.is_corrected and self.measurer.model:
+        assert scan.path is not None
+        if (
+            (model := self.measurer.model)
+            and model.weights
+            and (scan.is_corrected or is_corrected_prediction(scan.path))
+        ):
             return replace(self, measurer=replace(self.measurer, model=None))(scan, context)
         cloud = None if is_large(scan, may_be_one_plant=not self.plot) else self._read(scan)
         if self.plot is not False and context.likely_up is None:

@@ -52,14 +52,18 @@ class Labeller(Task[Written]):
 
     def __call__(self, scan: Scan, format: str) -> Written:
         cloud = read_input(scan, labels=self.labels, unit=self.unit, up=self.up)
-        cloud, upward, summary = _segmented(cloud, self.model.load(), self.clean, self.plot)
+        if scan.is_corrected:
+            up, summary = cloud.up, f"the labels of {scan.path} are kept"
+        else:
+            cloud, upward, summary = _segmented(cloud, self.model.load(), self.clean, self.plot)
+            up = nearest_axis(upward)
         copy, picture = self.paths(scan, format)
         with writing_outputs(KIND, self.overwrite, earlier_picture(picture, KIND)):
             write(cloud, copy, format)
             if self.picture:
                 from plantcept.picture import save_picture  # which is slow to import
 
-                save_picture(replace(cloud, up=nearest_axis(upward)), picture)
+                save_picture(replace(cloud, up=up), picture)
         log.info(f"{copy}: {summary}")
         return Written(content_digest(copy), content_digest(picture) if self.picture else None)
 

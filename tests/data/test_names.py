@@ -6,7 +6,7 @@ import pytest
 
 from plantcept.data.experiment import Experiment
 from plantcept.data.names import read_names
-from plantcept.data.series import days_between
+from plantcept.data.series import day_number, days_between
 from plantcept.interfaces import Scan
 
 
@@ -140,3 +140,25 @@ def test_no_two_plants_are_ever_merged_and_most_schemes_need_no_table():
         is_dated = all(scan.date for scan in experiment.scans)
         read += len(found) == len(set(plants)) and is_dated and not experiment.doubts()
     assert read >= 0.8 * trials
+
+
+PIECES = (
+    *("2024", "24", "05", "13", "0305", "101502", "20240229", "1", "٣", "²", "T", "D", "day", "das", "May", "p", "WT"),
+    *("scan", "train", "_cleaned", "é", "İ", "ſ", "+", "(", ")", ":", *"__--.. //"),  # noqa: RUF001
+)
+
+
+def check_any_names(rng):
+    pieces = rng.choices(PIECES, k=rng.randint(1, 12))
+    paths = ["".join(rng.choice(PIECES) if rng.random() < 0.15 else each for each in pieces) for _ in range(5)]
+    paths = [path for path in dict.fromkeys(paths) if all(path.split("/"))]
+    scans = experiment_of(paths).scans
+    assert all(scan.plant for scan in scans), paths
+    dated = [(scan.plant, day_number(scan.date)) for scan in scans if scan.date]
+    assert len(set(dated)) == len(dated), paths
+
+
+def test_any_names_give_a_reading():
+    rng = random.Random(0)
+    for _ in range(2000):
+        check_any_names(rng)
