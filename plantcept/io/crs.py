@@ -8,17 +8,20 @@ import re
 import numpy as np
 
 from plantcept.cloud import Cloud
+from plantcept.conventions import UNIT_SPELLINGS
 
 GeoKeys = dict[int, int | str | list[float]]
 
 _KEYS_PREFIX = "GeoTIFF "
 _MODEL, _GEOGRAPHIC_CODE, _PROJECTED_CODE, _UNIT, _VERTICAL_CODE, _VERTICAL_UNIT = 1024, 2048, 3072, 3076, 4096, 4099
 _PROJECTED, _GEOGRAPHIC, _METRE, _USER_DEFINED = 1, 2, 9001, 32767
+_UNIT_CODES = {_METRE: "m", 9002: "ft", 9003: "ft"}  # the last is the US survey foot
 # Most systems in degrees. Some projected ones share the range, so the coordinates must agree too.
 _DEGREE_CODES = {*range(4000, 5000), 6318, 6319, 6668, 7843, 7844}
 _PROJECTED_WKT = re.compile(r"\bPROJ(CS|CRS|ECTEDCRS)\s*\[", re.IGNORECASE)
 _GEOGRAPHIC_WKT = re.compile(r"\bGEOG(CS|CRS|RAPHICCRS)\s*\[|\bCS\s*\[\s*ellipsoidal", re.IGNORECASE)
 _WKT_UNIT = re.compile(r'\b(?:LENGTH)?UNIT\s*\[\s*"(?!deg|grad|rad)([^"]*)"', re.IGNORECASE)
+_WKT2_AXES = re.compile(r"\bCS\s*\[\s*cartesian", re.IGNORECASE)
 _SAMPLE_ROWS = 2_000
 
 
@@ -40,11 +43,13 @@ def is_in_degrees(cloud: Cloud) -> bool:
 
 
 def stated_frame(crs: str | None) -> tuple[str | None, str | None]:
-    """The unit and up axis of a map projection in WKT. There is no unit unless all axes are in metres."""
+    """The unit and up axis of a map projection in WKT. There is no unit unless all axes have the same."""
     if not crs or not _PROJECTED_WKT.search(crs):
         return None, None
-    units = {unit.lower() for unit in _WKT_UNIT.findall(crs)}
-    return "m" if units and units <= {"metre", "meter", "metres", "meters", "m"} else None, "+z"
+    axes = _WKT2_AXES.search(crs)  # the units before them are those of the ellipsoid and the projection
+    names = _WKT_UNIT.findall(crs, axes.start() if axes else 0)
+    units = {UNIT_SPELLINGS.get("_".join(name.lower().split())) for name in names}
+    return units.pop() if len(units) == 1 else None, "+z"
 
 
 def from_geo_keys(keys: GeoKeys) -> tuple[str | None, str | None, str | None]:
@@ -52,7 +57,9 @@ def from_geo_keys(keys: GeoKeys) -> tuple[str | None, str | None, str | None]:
     projected = keys.get(_MODEL, _PROJECTED if _PROJECTED_CODE in keys else None) == _PROJECTED
     code, vertical = keys.get(_PROJECTED_CODE if projected else _GEOGRAPHIC_CODE), keys.get(_VERTICAL_CODE)
     metric = all(keys.get(key, _METRE) == _METRE for key in (_UNIT, _VERTICAL_UNIT))
-    unit = "m" if projected and metric and _UNIT in keys else None
+    codes = [keys[key] for key in (_UNIT, _VERTICAL_UNIT) if key in keys]
+    units = {_UNIT_CODES.get(each) if isinstance(each, int) else None for each in codes}
+    unit = units.pop() if projected and _UNIT in keys and len(units) == 1 else None
     crs: str | None
     if metric and _is_code(code) and projected != (code in _DEGREE_CODES):
         crs = f"EPSG:{code}+{vertical}" if _is_code(vertical) else f"EPSG:{code}"

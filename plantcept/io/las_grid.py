@@ -38,7 +38,8 @@ class Grid:
 
 def choose_grid(cloud: Cloud) -> Grid:
     """Steps are powers of ten, so that decimal coordinates stay as they are. No unit is treated as metres."""
-    coarsest = np.full(3, _COARSEST_MILLIMETRES / MILLIMETRES_PER_UNIT[cloud.unit or "m"])
+    step = _COARSEST_MILLIMETRES / MILLIMETRES_PER_UNIT[cloud.unit or "m"]
+    coarsest = np.full(3, 10.0 ** np.floor(np.log10(step).round(9)))  # in feet or inches it is no power of ten
     if is_in_degrees(cloud):
         coarsest[:2] = _COARSEST_DEGREES
     samples, extremes, finite_rows = [np.empty((0, 3))], [], 0

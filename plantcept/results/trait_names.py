@@ -8,10 +8,10 @@ import unicodedata
 from dataclasses import dataclass
 
 from plantcept import registry
-from plantcept.conventions import MILLIMETRES_PER_UNIT
+from plantcept.conventions import MILLIMETRES_PER_UNIT, UNIT_SPELLINGS
 from plantcept.errors import PlantceptError
 
-_LENGTHS = MILLIMETRES_PER_UNIT | {"dm": 100.0, "in": 25.4, "inch": 25.4, "inches": 25.4}
+_LENGTHS = {name: MILLIMETRES_PER_UNIT[unit] for name, unit in UNIT_SPELLINGS.items()} | {"dm": 100.0}
 # Each spelling, with the unit of the trait table that it converts to and the factor.
 _UNITS = {
     **{
@@ -45,7 +45,7 @@ _SPELLINGS = {
     "fruit_diameter": "berrydiameter",
 }
 _BRACKETS = re.compile(r"[(\[]([^)\]]*)[)\]]")
-_LAST_WORD = re.compile(r"(.+?)[_.,/ -]+(?:in_)?((?:sq\.?_?)?[a-z]+[_^]?[23]?|°)")
+_LAST_WORD = re.compile(r"(.+?)[_.,/ -]+(?:in[_ ])?((?:sq\.?_?)?[a-z]+[_^]?[23]?|°)")
 _REPEAT = re.compile(r"[_. -]*(rep(eat|licate)?|r)?[_. #-]*\d+$")
 _LEAF_NUMBER = re.compile(r"(?<![a-z])leaf[_. #-]*(\d+)")
 

@@ -1,3 +1,6 @@
+import struct
+
+import laspy
 import numpy as np
 import pytest
 
@@ -49,3 +52,42 @@ def test_a_plant_in_feet_or_inches_is_measured_in_millimetres(tmp_path, seedling
     row = next(line for line in (tmp_path / "out/traits.csv").read_text().splitlines() if ",plant_height," in line)
     height, stated = row.partition(",plant_height,")[2].split(",")[:2]
     assert stated == "mm" and float(height) == pytest.approx(np.ptp(plant.coord[:, 1]), rel=0.03)
+
+
+def wkt(*units):
+    horizontal, vertical = (f'UNIT["{unit}",0.3]' for unit in units)
+    return f'COMPD_CS["a",PROJCS["b",GEOGCS["c",UNIT["degree",0.017]],{horizontal}],VERT_CS["d",{vertical}]]'
+
+
+def geo_keys(horizontal, vertical):
+    return struct.pack(
+        "<20H", 1, 1, 0, 4, 1024, 0, 1, 1, 3072, 0, 1, 2903, 3076, 0, 1, horizontal, 4099, 0, 1, vertical
+    )
+
+
+WKT2 = (
+    'PROJCRS["a",BASEGEOGCRS["b",DATUM["c",ELLIPSOID["d",6378137,298.26,LENGTHUNIT["metre",1]]]],'
+    'CS[Cartesian,2],AXIS["x",east,LENGTHUNIT["US survey foot",0.3048006]]]'
+)
+
+
+@pytest.mark.parametrize(
+    ("record", "unit"),
+    [
+        (wkt("US survey foot", "US survey foot"), "ft"),
+        (wkt("Foot_US", "foot"), "ft"),
+        (wkt("metre", "US survey foot"), None),
+        (WKT2, "ft"),
+        (geo_keys(9003, 9003), "ft"),
+        (geo_keys(9002, 9003), "ft"),
+        (geo_keys(9002, 9001), None),
+    ],
+    ids=range(7),
+)
+def test_las_is_in_feet_if_all_its_axes_are(tmp_path, record, unit):
+    las = laspy.create(point_format=3)
+    las.x, las.y, las.z = np.eye(3) * 500
+    number, data = (2112, record.encode()) if isinstance(record, str) else (34735, record)
+    las.vlrs.append(laspy.VLR("LASF_Projection", number, record_data=data))
+    las.write(tmp_path / "a.las")
+    assert read(tmp_path / "a.las").unit == unit

@@ -62,7 +62,7 @@ def test_samples_match_what_other_readers_found(real_data):
     ("name", "unit", "crs"),
     [
         ("v14_pf8_rgb16_extra.laz", "m", 'PROJCRS["RGF93'),
-        ("v14_pf6_evlr.laz", None, 'PROJCS["NAD83'),  # in feet
+        ("v14_pf6_evlr.laz", "ft", 'PROJCS["NAD83'),
         ("v14_copc.laz", None, "COMPD_CS["),  # heights in feet
         ("v12_colour_fields_zero.laz", "m", "GeoTIFF {"),
         ("v12_degrees.las", None, "EPSG:4326"),
