@@ -60,7 +60,7 @@ def read_gltf(path: Path) -> Table:
         end = _JSON_START + int.from_bytes(data[12:16], "little")
         header = json.loads(data[_JSON_START:end] if is_binary else data)
         _check(header, files)
-        scene = (load_glb if is_binary else load_gltf)(io.BytesIO(data), resolver=files)  # type: ignore[arg-type]
+        scene = (load_glb if is_binary else load_gltf)(io.BytesIO(data), resolver=files)
         placed = _placed(scene)
         used = {name: scene["geometry"][name] for name, _ in placed}
         check_expansion(sum(_bytes_of(used[name]) for name, _ in placed), files.size)

@@ -60,7 +60,7 @@ def _read_binary(file: BinaryIO, face: Element, most: int, order: str) -> Values
 
     def take(places: np.ndarray, dtype: np.dtype) -> np.ndarray:
         shape = (max(len(data) - dtype.itemsize + 1, 0),)
-        return np.ndarray(shape, dtype.newbyteorder(order), data, strides=(1,))[places]
+        return np.ndarray(shape, f"{order}{dtype.str[1:]}", data, strides=(1,))[places]
 
     return _values(face, record_starts(data, at, face, order == ">", most), take, lambda dtype: dtype.itemsize)
 

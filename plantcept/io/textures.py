@@ -41,8 +41,7 @@ def decoded(source: Path | IO[bytes] | Image | None) -> np.ndarray | None:
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
-            is_open = isinstance(source, Image.Image)
-            with source if is_open else Image.open(source) as image:  # type: ignore[arg-type, union-attr]
+            with source if isinstance(source, Image.Image) else Image.open(source) as image:
                 if image.format == "EPS":  # which would start Ghostscript
                     return None
                 if image.mode not in ("RGB", "RGBA"):

@@ -36,7 +36,7 @@ class Window:
 
     def __getitem__(self, rows: np.ndarray) -> Window:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return Window(self.rows[rows], self._points[rows], self.upright.take(rows, axis=0), self.share)
+        return Window(self.rows[rows], self.cloud[rows], self.upright.take(rows, axis=0), self.share)
 
     @classmethod
     def joined(cls, parts: Sequence[Window], share: float = 1.0) -> Window:
@@ -110,7 +110,7 @@ class FieldInMemory(Field):
     def parts(self, low: np.ndarray, high: np.ndarray) -> Iterator[Window]:
         for some in row_slices(self.count):
             rows = some.start + self._rows_within(self._upright[some], low, high)
-            yield Window(rows, self.cloud[rows], self._upright.take(rows, axis=0))
+            yield Window(rows, self._points[rows], self._upright.take(rows, axis=0))
 
     @cached_property
     def _upright(self) -> np.ndarray:
