@@ -15,23 +15,27 @@ from plantcept.io.colors import COLOR_NAMES, RGB, to_unit_range
 from plantcept.io.columns import coord_names
 from plantcept.io.ply_ascii import skip_ascii
 from plantcept.io.ply_binary import record_starts, skip_binary
-from plantcept.io.ply_header import Element, Header
+from plantcept.io.ply_header import Element, Header, Property
 from plantcept.io.polygons import Polygons, ranges, to_mesh
 from plantcept.io.text_blocks import read_blocks
 from plantcept.io.textures import companion, decoded
 
-_CORNERS = ("vertex_indices", "vertex_index")
-_WANTED = (*_CORNERS, "texcoord", "texnumber", *RGB)
+_CORNERS = "vertex_indices"
+_OTHERS = ("texcoord", "texnumber", *RGB)
 _UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"))
 
 Values = dict[str, tuple[np.ndarray, np.ndarray]]  # of each property: how many each face has, and all in one array
 
 
+def _corner_list(face: Element) -> Property | None:
+    """Writers differ in its name."""
+    lists = [each for each in face.properties if each.item_size and each.name != "texcoord"]
+    return min(lists, key=lambda each: not each.name.startswith("vertex_ind"), default=None)
+
+
 def face_element(header: Header) -> Element | None:
-    faces = (each for each in header.elements if each.name == "face" and each.count)
-    return next(
-        (face for face in faces if any(each.item_size and each.name in _CORNERS for each in face.properties)), None
-    )
+    face = header.element("face")
+    return face if face and face.count and _corner_list(face) else None
 
 
 def read_faces(file: BinaryIO, header: Header, face: Element, vertices: int) -> tuple[Values, bool]:
@@ -67,7 +71,7 @@ def _read_binary(file: BinaryIO, face: Element, most: int, order: str) -> Values
 
 @np.errstate(invalid="ignore")
 def _polygons(values: Values) -> Polygons:
-    sizes, corners = next(values[name] for name in _CORNERS if name in values)
+    sizes, corners = values[_CORNERS]
     is_index = (corners >= 0) & (corners < 2**31) & (corners % 1 == 0 if corners.dtype.kind == "f" else True)
     return Polygons(sizes, np.where(is_index, corners.astype(np.int32), -1))
 
@@ -112,14 +116,14 @@ def _values(
     width: Callable[[np.dtype], int],
 ) -> Values:
     """The properties of the whole records that begin at `starts`. `width` is the room that one number takes."""
-    values, at = {}, starts
+    values, at, corners = {}, starts, _corner_list(face)
     for each in face.properties:
         sizes, dtype = np.ones(len(at), np.int64), each.dtype if each.item is None else each.item
         if each.item_size:
             sizes = take(at, each.dtype).astype(np.int64) % 2 ** min(8 * each.dtype.itemsize, 62)
             at = at + width(each.dtype)
-        if each.name in _WANTED:
-            values[each.name] = sizes, take(ranges(at, sizes, width(dtype)), dtype)
+        if each is corners or each.name in _OTHERS:
+            values[_CORNERS if each is corners else each.name] = sizes, take(ranges(at, sizes, width(dtype)), dtype)
         at = at + sizes * width(dtype)
     return values
 

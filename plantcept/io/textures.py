@@ -40,14 +40,16 @@ def decoded(source: Path | IO[bytes] | Image | None) -> np.ndarray | None:
     if source is None:
         return None
     try:
-        with warnings.catch_warnings(action="ignore"):
-            with source if isinstance(source, Image.Image) else Image.open(source) as image:
-                if image.format == "EPS":  # which would start Ghostscript
-                    return None
-                if image.mode not in ("RGB", "RGBA"):
-                    image = image.convert("RGB")
-                image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE), Image.Resampling.NEAREST, reducing_gap=1)
-                return np.asarray(image.convert("RGB"))
+        with (
+            warnings.catch_warnings(action="ignore"),
+            source if isinstance(source, Image.Image) else Image.open(source) as image,
+        ):
+            if image.format == "EPS":  # which would start Ghostscript
+                return None
+            if image.mode not in ("RGB", "RGBA"):
+                image = image.convert("RGB")
+            image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE), Image.Resampling.NEAREST, reducing_gap=1)
+            return np.asarray(image.convert("RGB"))
     except Exception:  # decoders raise nearly every type
         return None
 
