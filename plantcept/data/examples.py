@@ -10,6 +10,7 @@ import numpy as np
 from plantcept.cloud import Cloud
 from plantcept.console import listed, log, progress
 from plantcept.conventions import REMOVED
+from plantcept.data.mesh_surface import is_mesh
 from plantcept.data.prepare import thin, transformed
 from plantcept.data.source import Source, digest
 from plantcept.data.subject import subject_of
@@ -28,7 +29,7 @@ _POOL = 16  # a sample is drawn from at most this many times its size, which bou
 class Example:
     scan: Scan
     samples: Sequence[Cloud]  # centred, in the scan's own unit and orientation
-    points: int  # in the scan itself
+    points: int  # in the scan itself, or on the faces of a mesh
     digest: str
     unit: str | None
     up: str | None  # if the user, the file or the dataset said so
@@ -56,11 +57,13 @@ def load_examples(
             cloud = _without_removed(whole)
             if scan.path and written_as(scan.path) == "segment":
                 untouched.append(scan.name)
-            samples = _samples(subject_of(cloud)[1], count, sampler, np.random.default_rng(seed))
+            subject = subject_of(cloud)[1]
+            points = len(subject if is_mesh(cloud) else cloud)
+            samples = _samples(subject, count, sampler, np.random.default_rng(seed))
             if np.isin(np.asarray(samples[0].segment), [each.id for each in cloud.classes]).any():
                 if missing := int(np.count_nonzero(np.asarray(cloud.segment) < 0)):
                     partly.append(f"{scan.name} ({missing:,})")
-                examples.append(Example(scan, samples, len(cloud), digest(whole), cloud.unit, cloud.up))
+                examples.append(Example(scan, samples, points, digest(whole), cloud.unit, cloud.up))
             else:
                 unlabelled.append(cloud.name)
         if len(refused.messages) == _MOST_REFUSED:

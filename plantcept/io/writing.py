@@ -17,6 +17,7 @@ from plantcept.io.atomic import WriteError, atomic_write
 from plantcept.io.byte_fields import as_words, exceeds_doubles, is_words, split_bytes
 from plantcept.io.class_fields import class_field, classes_in
 from plantcept.io.colors import RGB, color_columns
+from plantcept.io.face_fields import face_fields
 from plantcept.io.field_names import disguised, with_spacers
 from plantcept.io.formats import OUTPUT_SUFFIXES, TEXT_SUFFIXES
 from plantcept.io.ply_writer import write_ply
@@ -138,7 +139,7 @@ def _is_unfit_for_text(values: np.ndarray) -> bool:
 
 def _scalars(cloud: Cloud) -> Columns:
     """The labels, one field a class, then the cloud's other fields under names that are still free."""
-    fields = dict(cloud.fields)
+    fields = {**cloud.fields, **face_fields(cloud)}
     scalars = _labels(cloud)
     if classes_in(fields) and all(np.array_equal(fields.get(name, ()), scalars[name]) for name in scalars):
         fields = {name: values for name, values in fields.items() if name not in scalars}  # our own, read back

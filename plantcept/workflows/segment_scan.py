@@ -10,13 +10,17 @@ import numpy as np
 from plantcept.cleaning.cleaner import describe_removed
 from plantcept.cloud import Cloud
 from plantcept.console import counted, log
+from plantcept.conventions import CONFIDENCE, NO_INSTANCE, REMOVED
 from plantcept.data.frames import describe_direction, nearest_axis
 from plantcept.data.inputs import read_input
-from plantcept.inference.segmenter import Segmenter
+from plantcept.data.mesh_surface import is_mesh
+from plantcept.data.subject import as_surface
+from plantcept.inference.segmenter import Segmenter, carried_fields
 from plantcept.interfaces import Scan
-from plantcept.io import OUTPUT_SUFFIXES, unsealed, write, writing_outputs
+from plantcept.io import OUTPUT_SUFFIXES, class_field, unsealed, write, writing_outputs
 from plantcept.io.replacing import would_be_lost
 from plantcept.labels.plots import PLANT_FIELD
+from plantcept.ops.kdtree import KDTree
 from plantcept.parallel.digests import content_digest
 from plantcept.parallel.kept import Task
 from plantcept.plots.field import FieldInMemory
@@ -63,7 +67,7 @@ class Labeller(Task[Written]):
             if self.picture:
                 from plantcept.picture import save_picture  # which is slow to import
 
-                save_picture(replace(cloud, up=up), picture)
+                save_picture(replace(_surface_if_mesh(cloud), up=up), picture)
         log.info(f"{copy}: {summary}")
         return Written(content_digest(copy), content_digest(picture) if self.picture else None)
 
@@ -88,15 +92,36 @@ class Labeller(Task[Written]):
 def _segmented(cloud: Cloud, segmenter: Segmenter, clean: bool, plot: bool | None) -> tuple[Cloud, np.ndarray, str]:
     """The labelled scan, its up direction, and a line about it."""
     if plot is not False:
-        field = FieldInMemory(cloud)
+        field = FieldInMemory(_surface_if_mesh(cloud))
         if (plan := None if plot else notice_plot(field)) or plot:
-            cloud = segment_plot(field, plan, segmenter, clean)
+            labelled = segment_plot(field, plan, segmenter, clean)
+            cloud = _on_vertices(cloud, labelled) if is_mesh(cloud) else labelled
             plants = np.count_nonzero(np.unique(cloud.fields[PLANT_FIELD]) >= 0)
             return cloud, field.up, _summary(cloud, field.up, f"split into {counted(int(plants), 'plant')}")
         del field  # it may hold a copy of the points
     found = segmenter(cloud, clean=clean)
     remarks = f"confidence {found.confidence:.2f}", describe_removed(found.cleaning.part)
     return found.cloud, found.up, _summary(found.cloud, found.up, *remarks)
+
+
+def _surface_if_mesh(cloud: Cloud) -> Cloud:
+    return as_surface(cloud) if is_mesh(cloud) else cloud
+
+
+def _on_vertices(mesh: Cloud, surface: Cloud) -> Cloud:
+    """The mesh, with the labels of the nearest points of its labelled surface."""
+    is_finite, nearest = np.isfinite(mesh.coord).all(axis=1), np.zeros(len(mesh), int)
+    surface = surface[np.isfinite(surface.coord).all(axis=1)]
+    nearest[is_finite] = KDTree(surface.coord).nearest(mesh.coord[is_finite], 1)[1][:, 0]
+    near = surface[nearest]
+    found = {name: near.fields[name] for name in (*map(class_field, near.classes), CONFIDENCE, PLANT_FIELD)}
+    return replace(
+        mesh,
+        segment=np.where(is_finite, np.asarray(near.segment), REMOVED),
+        instance=None if near.instance is None else np.where(is_finite, near.instance, NO_INSTANCE),
+        classes=near.classes,
+        fields=carried_fields(mesh) | found,
+    )
 
 
 def _summary(cloud: Cloud, up: np.ndarray, *remarks: str) -> str:

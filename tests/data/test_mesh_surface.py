@@ -11,6 +11,7 @@ from plantcept import Cloud, OrganClass
 from plantcept.cloud import Mesh
 from plantcept.data.description import describe
 from plantcept.data.subject import as_surface, subject_of
+from plantcept.labels.plots import PLANT_FIELD
 from plantcept.traits import measure_plant
 from plantcept.traits.shapes.edges import Sampling
 from plantcept.traits.shapes.outline import region_area
@@ -109,6 +110,28 @@ def test_the_shipped_model_measures_a_coarse_mesh(tmp_path, floor):
     assert len(whole.vertices) < 500 and values("leaf_count") == [5]
     np.testing.assert_allclose(values("leaf_area"), sorted(areas), rtol=0.05)
     assert "faces    " + str(len(whole.faces)) in str(plantcept.inspect(tmp_path / "plant.obj"))
+
+
+@pytest.mark.parametrize("command", [plantcept.segment, plantcept.clean])
+def test_the_vertices_that_a_command_wrote_are_still_a_surface(tmp_path, command):
+    cloud, areas = seedling(1)
+    trimesh.Trimesh(cloud.coord, cloud.mesh.triangles, process=False).export(tmp_path / "plant.obj")
+    (copy,) = command(tmp_path / "plant.obj", out=tmp_path / "copies", unit="mm", up="+z")
+    np.testing.assert_allclose(plantcept.read(copy).coord, cloud.coord, atol=1e-6)
+    assert b"element face" not in copy.read_bytes()
+    np.testing.assert_allclose(measured(copy, tmp_path / "out")("leaf_area"), sorted(areas), rtol=0.05)
+
+
+def test_a_mesh_of_several_plants_is_split_on_its_surface(tmp_path):
+    cloud, _ = seedling(1)
+    plants = [
+        trimesh.Trimesh(np.add(cloud.coord, [400 * at, 0, 0]), cloud.mesh.triangles, process=False) for at in range(3)
+    ]
+    trimesh.util.concatenate(plants).export(tmp_path / "row.obj")
+    (copy,) = plantcept.segment(tmp_path / "row.obj", out=tmp_path / "copies", unit="mm", up="+z", plot=True)
+    found = plantcept.read(copy)
+    ids, is_leaf = found.fields[PLANT_FIELD].reshape(3, -1), np.tile(cloud.segment == 1, 3)
+    assert len(set(np.median(ids, axis=1))) == 3 and np.mean(found.segment[is_leaf] == 1) > 0.9
 
 
 @pytest.mark.parametrize(

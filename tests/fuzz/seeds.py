@@ -10,6 +10,7 @@ import numpy as np
 import trimesh
 from PIL import Image
 from plyfile import PlyData, PlyElement
+from scanner_seeds import scanner_seeds
 
 import plantcept
 from plantcept.cloud import Mesh
@@ -29,7 +30,7 @@ TEXTURE = Image.fromarray(COLOR.astype(np.uint8).reshape(4, 6, 3))
 def generated_seeds(suffix):
     makers = {**dict.fromkeys(TEXT_SUFFIXES, text), ".ply": ply, ".obj": obj, ".npy": npy, ".npz": npz}
     makers |= {".stl": stl, ".glb": glb, ".gltf": gltf}
-    return [*makers.get(suffix, list)(), *written(suffix)]
+    return [*makers.get(suffix, list)(), *scanner_seeds(suffix), *written(suffix)]
 
 
 def written(suffix):
