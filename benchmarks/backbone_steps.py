@@ -19,9 +19,9 @@ from timing import race
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from plantcept import own_process, registry
-from plantcept.data.source import open_source
+from plantcept.experiment.source import open_source
 from plantcept.models.network import Network, build_losses
-from plantcept.ops.memory import reused_memory
+from plantcept.ops.runtime.memory import reused_memory
 from plantcept.training.batches import Batches
 from plantcept.training.optimizer import Optimizer
 from plantcept.training.setup import set_up

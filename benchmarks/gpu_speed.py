@@ -16,8 +16,8 @@ from torch.nn import functional as F
 from plantcept import Point
 from plantcept.checks.networks import IN_CHANNELS, batch
 from plantcept.nn import Voxels, ball_query, farthest_points, knn, segment_max, segment_mean, set_precision
+from plantcept.ops.conv.sparse import best_precision
 from plantcept.ops.gpu import SWITCH
-from plantcept.ops.sparse_conv import best_precision
 
 PLANTS = 4
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 import plantcept
-from plantcept.data.listing import scan_paths
+from plantcept.experiment.listing import scan_paths
 
 CHANGES = {
     "mm to m": lambda coord: coord / 1000,

@@ -9,8 +9,8 @@ from sklearn.cluster import MeanShift
 from sklearn.metrics import adjusted_rand_score
 
 from plantcept.data.view import View
-from plantcept.ops.farthest import farthest_rows
-from plantcept.ops.modes import mean_shift
+from plantcept.ops.clustering.mean_shift import mean_shift
+from plantcept.ops.search.farthest import farthest_rows
 
 
 def main():

@@ -9,7 +9,7 @@ from dense_scans import resampled, scan_from_arguments
 from timing import race
 
 from plantcept.cleaning.filters import radius_filter, statistical_filter
-from plantcept.ops.reach import neighbour_distances
+from plantcept.ops.search.reach import neighbour_distances
 
 
 def main():

@@ -10,9 +10,9 @@ from timing import race
 from plantcept import own_process, registry
 from plantcept.data.batch import collate
 from plantcept.data.prepare import thin
+from plantcept.data.sampling.farthest import FarthestPoints
 from plantcept.data.view import View
-from plantcept.ops.memory import reused_memory
-from plantcept.sampling.farthest import FarthestPoints
+from plantcept.ops.runtime.memory import reused_memory
 
 CLOUDS = 4
 

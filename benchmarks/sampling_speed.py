@@ -10,7 +10,7 @@ from numba import njit
 from timing import race
 
 from plantcept import registry
-from plantcept.ops.farthest import farthest_rows
+from plantcept.ops.search.farthest import farthest_rows
 
 COUNT = 10_000
 

@@ -15,7 +15,7 @@ from timing import Stopwatch, race
 
 import plantcept
 from plantcept.nn import SparseConv, set_precision
-from plantcept.ops.sparse_conv import best_precision
+from plantcept.ops.conv.sparse import best_precision
 
 
 def voxelised(coord, wanted):

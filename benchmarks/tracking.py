@@ -13,10 +13,10 @@ from scipy.spatial.transform import Rotation
 
 import plantcept
 from plantcept.conventions import AXES
-from plantcept.data.inputs import list_inputs
-from plantcept.growth.shoot import describe_shoot
-from plantcept.growth.tracking import track_organs
+from plantcept.experiment.inputs import list_inputs
 from plantcept.traits import Specimen
+from plantcept.traits.tracking.shoot import describe_shoot
+from plantcept.traits.tracking.tracks import track_organs
 
 LABELS = "stem=0,leaf=1+"
 HALVES = {"development": "plant1", "held out": "plant2", "all": ""}

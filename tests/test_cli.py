@@ -7,7 +7,7 @@ import pytest
 import plantcept
 from plantcept import registry
 from plantcept.cli import main
-from plantcept.data.source import open_source
+from plantcept.experiment.source import open_source
 
 LABELS = "stem=2,leaf=3+"
 

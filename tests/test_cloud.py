@@ -5,7 +5,7 @@ import pytest
 
 import plantcept
 from plantcept import Cloud, OrganClass, PlantceptError
-from plantcept.planning.plan import checked
+from plantcept.models.plan import checked
 
 COORD = np.arange(9.0).reshape(3, 3)
 LEVELS = np.array([[10, 200, 30], [255, 0, 128], [1, 2, 3]])

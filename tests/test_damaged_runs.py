@@ -10,7 +10,7 @@ import torch
 
 import plantcept
 from plantcept import PlantceptError, registry
-from plantcept.runs import CHECKPOINT, PLAN, RECORD, WEIGHTS, Run
+from plantcept.models.runs import CHECKPOINT, PLAN, RECORD, WEIGHTS, Run
 
 DATA = {"source": ["a"], "data": [], "labels": "leaf=1+", "unit": "mm", "up": "+z", "sown": "D0", "leaflets": False}
 GRID = {"size": 0.5, "unit": "mm", "features": ["coord"], "before": [], "after": [], "upright": True}

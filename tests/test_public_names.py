@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from plantcept.scaffold import SINGULAR, new_package
+from plantcept.cli.scaffold import SINGULAR, new_package
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = sorted(path for top in ("bridges", "datasets", "plugins") for path in ROOT.glob(f"{top}/*/plantcept_*/"))
@@ -66,11 +66,11 @@ def test_a_new_package_imports_only_public_names(kind, public, tmp_path):
 @pytest.mark.parametrize(
     "line",
     [
-        "from plantcept.io.ply import read_ply",
+        "from plantcept.io.ply.reader import read_ply",
         "from plantcept.io import ply",
         "from plantcept.console import progress",
         "from plantcept.interfaces import dataclass",
-        "import plantcept.runs",
+        "import plantcept.models.runs",
         "def late(): return plantcept.registry",
     ],
 )

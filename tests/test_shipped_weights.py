@@ -7,9 +7,9 @@ import score
 import plantcept
 from plantcept import Cloud, registry
 from plantcept.inference import confidence
-from plantcept.inference.compass import Compass
+from plantcept.inference.up_estimator import UpEstimator
 from plantcept.interfaces import Scan
-from plantcept.runs import Run
+from plantcept.models.runs import Run
 
 ROWS = [(weights, name) for weights, names in score.SETS.items() for name in names]
 
@@ -114,12 +114,12 @@ def test_a_crop_brings_its_own_weights_which_say_that_they_saw_no_real_plant(cro
 @pytest.mark.parametrize("axes", [[0, 1, 2], [1, 2, 0], [2, 0, 1]])
 def test_a_plant_that_misleads_both_votes_and_labels_is_stood_on_the_right_axis(axes, anyplant, seedling, monkeypatch):
     up = np.array([0.0, 1, 0])[axes]
-    monkeypatch.setattr(Compass, "_mean_vote", lambda *_: (-up, 0.1))
-    monkeypatch.setattr(Compass, "_from_labels", lambda *_: -up)
+    monkeypatch.setattr(UpEstimator, "_mean_vote", lambda *_: (-up, 0.1))
+    monkeypatch.setattr(UpEstimator, "_from_labels", lambda *_: -up)
     assert anyplant(Cloud(seedling(0, points=3000).coord[:, axes])).up.tolist() == up.tolist()
 
 
 def test_a_plant_that_the_compass_does_not_know_is_stood_up_by_its_labels(anyplant, seedling, monkeypatch):
     sideways = np.array([1.0, 0, 0])
-    monkeypatch.setattr(Compass, "_mean_vote", lambda *_: (sideways, 0.1))
+    monkeypatch.setattr(UpEstimator, "_mean_vote", lambda *_: (sideways, 0.1))
     assert anyplant(Cloud(seedling(0, points=3000).coord)).up.tolist() == [0, 1, 0]

@@ -19,8 +19,9 @@ from typing import Any
 import mixture
 
 import plantcept
-from plantcept import PlantceptError, runs
-from plantcept.runs import Run
+from plantcept import PlantceptError
+from plantcept.models import runs
+from plantcept.models.runs import Run
 
 ROOT = Path(__file__).parents[1]
 SCANS, CROP_SCANS = 10_000, 800

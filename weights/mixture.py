@@ -15,10 +15,10 @@ import numpy as np
 import plantcept
 from plantcept import Cloud, registry
 from plantcept.data.prepare import neighbourhoods
-from plantcept.data.source import digest, open_source
+from plantcept.data.sampling.farthest import spread_evenly
+from plantcept.experiment.source import digest, open_source
 from plantcept.interfaces import Scan
-from plantcept.io.atomic import atomic_write
-from plantcept.sampling.farthest import spread_evenly
+from plantcept.io.outputs.atomic import atomic_write
 from plantcept.simulate import Scanner
 from plantcept.simulate.anyplant import AnyPlant
 from plantcept.simulate.anyplant.sensors import by_phone, crumpled

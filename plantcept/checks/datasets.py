@@ -14,9 +14,9 @@ from plantcept.checks.case import Subject, expect
 from plantcept.cloud import Cloud
 from plantcept.console import listed
 from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT, REMOVED, UNLABELLED
-from plantcept.data.combined import as_declared
-from plantcept.data.source import dataset_root
 from plantcept.errors import DatasetNotFoundError
+from plantcept.experiment.combined import as_declared
+from plantcept.experiment.source import dataset_root
 from plantcept.interfaces import Dataset, Scan
 
 

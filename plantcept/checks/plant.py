@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 
 from plantcept.cloud import Cloud, OrganClass
+from plantcept.data.sampling.farthest import spread_evenly
 from plantcept.data.view import View
-from plantcept.sampling.farthest import spread_evenly
 from plantcept.simulate import Plant, Scanner, arc, berry, blade, flower, heading, stem, tube
 
 STEM, LEAF = OrganClass("stem", 2), OrganClass("leaf", 3, counted=True)  # ids that are not their places

@@ -7,7 +7,7 @@ from dataclasses import replace
 from plantcept.checks.case import Subject, expect
 from plantcept.checks.plant import seedling
 from plantcept.inference.segmenter import Segmenter
-from plantcept.runs import Run
+from plantcept.models.runs import Run
 
 
 def are_a_finished_run(subject: Subject) -> None:

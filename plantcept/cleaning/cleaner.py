@@ -11,11 +11,11 @@ from plantcept.cleaning.parts import Part, tally
 from plantcept.cleaning.scene import FEWEST_POINTS, Scene
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.conventions import REMOVED
-from plantcept.data.subject import has_surface, subject_of
+from plantcept.data.valid_points import has_surface, valid_points
 from plantcept.errors import PlantceptError
 from plantcept.io.table import row_slices
-from plantcept.ops.blas import on_one_blas_thread
-from plantcept.ops.side_by_side import for_each
+from plantcept.ops.runtime.blas import on_one_blas_thread
+from plantcept.ops.runtime.thread_pool import for_each
 
 PLANT_CLASS = OrganClass("plant", 0)  # of what `clean` keeps of a scan without labels
 
@@ -61,7 +61,7 @@ class Cleaning:
 @on_one_blas_thread
 def find_plant(cloud: Cloud, clean: bool = True) -> Cleaning:
     """Without `clean`, only strays are left out. What an earlier `plantcept clean` removed always stays removed."""
-    rows, subject = subject_of(cloud)
+    rows, subject = valid_points(cloud)
     scene = _scene(subject) if clean else None
     part = np.full(len(cloud), Part.STRAY, np.int8)
     part[rows] = own = _parts(scene, cloud, rows)

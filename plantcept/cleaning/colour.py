@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from plantcept.cleaning.sample import Sample, gaps_to
-from plantcept.ops.columns import lengths
+from plantcept.ops.geometry.columns import lengths
 
 GREEN = 0.12  # of `greenness`
 THRESHOLDS = {"exg": 30.0, "nexg": 0.1}  # the first is the sesame paper's

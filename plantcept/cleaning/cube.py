@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from plantcept.cleaning.sample import Sample
-from plantcept.ops.columns import lengths
+from plantcept.ops.geometry.columns import lengths
 
 _FEWEST_POINTS, _POINTS = 40, 1_000
 _PARALLEL = np.cos(np.radians(20))

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from plantcept.ops.cells import greatest, voxel_means
-from plantcept.ops.columns import bounds
-from plantcept.ops.reach import neighbour_distances
+from plantcept.ops.geometry.columns import bounds
+from plantcept.ops.search.reach import neighbour_distances
 
 _RADIUS = 2.0  # times the distance within which a typical point has the neighbours that are asked for
 _VOXEL = 2.0  # times the distance to a typical point's nearest neighbour

@@ -7,7 +7,7 @@ import numpy as np
 from plantcept.cleaning.sample import Frame, Sample
 from plantcept.cleaning.sheet import Sheet
 from plantcept.data.frames import upright_frame
-from plantcept.ops.pieces import connected_pieces
+from plantcept.ops.clustering.components import connected_pieces
 
 _TRIALS = 100
 _PLANES = 3  # that are looked at closely

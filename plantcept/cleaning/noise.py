@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from plantcept.ops.columns import median_point, squared_distances
+from plantcept.ops.geometry.columns import median_point, squared_distances
+from plantcept.ops.geometry.ranks import median, quantile
 from plantcept.ops.kdtree import KDTree
 from plantcept.ops.planes import fit_planes
-from plantcept.ops.ranks import median, quantile
-from plantcept.ops.reach import neighbour_distances
+from plantcept.ops.search.reach import neighbour_distances
 
 _CROWD, _PATCH = 8, 16  # neighbours for a point's density, and for the surface around it
 _LONELY = 3.0  # times the usual distance to the last of the crowd

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from plantcept.ops.columns import bounds
+from plantcept.ops.geometry.columns import bounds
 
 _CELLS, _CELL_SPACINGS = 256, 5.0
 _SURE = 3  # points of one part, and none of another

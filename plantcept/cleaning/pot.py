@@ -10,7 +10,7 @@ from plantcept.cleaning.sample import Frame, Sample, deviation
 from plantcept.cleaning.sheet import Sheet
 from plantcept.cleaning.wall import SECTORS, Wall, sector_of
 from plantcept.ops.cells import greatest
-from plantcept.ops.ranks import median, quantile
+from plantcept.ops.geometry.ranks import median, quantile
 
 LIP = 0.25  # of the radius
 _DEEPEST_SOIL = 1.3  # radii under the rim

@@ -9,7 +9,7 @@ from plantcept.cleaning.rings import Ring, find_rings
 from plantcept.cleaning.sample import Sample
 from plantcept.cleaning.sheet import DIRECTIONS
 from plantcept.cleaning.wall import Wall, follow_wall, squared_to_lid
-from plantcept.ops.columns import lengths
+from plantcept.ops.geometry.columns import lengths
 
 _WALLS = 7  # that are followed
 _STEEPEST = np.cos(np.radians(35))  # from an up that is known

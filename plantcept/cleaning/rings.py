@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit, uint64
 
 from plantcept.cleaning.sample import Sample
-from plantcept.ops.side_by_side import for_each
+from plantcept.ops.runtime.thread_pool import for_each
 
 _SMALLEST_RADIUS = 2.5  # spacings
 _COARSEST_RADIUS = 6.0  # spacings; a larger ring is sought in a prefix of the sample

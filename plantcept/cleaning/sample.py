@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from plantcept.ops.columns import lengths, squared_distances
-from plantcept.ops.farthest import farthest_rows
+from plantcept.ops.clustering.components import connected_pieces
+from plantcept.ops.geometry.columns import lengths, squared_distances
+from plantcept.ops.geometry.ranks import median, rising_rows
 from plantcept.ops.kdtree import KDTree
-from plantcept.ops.pieces import connected_pieces
 from plantcept.ops.planes import fit_planes
-from plantcept.ops.ranks import median, rising_rows
+from plantcept.ops.search.farthest import farthest_rows
 
 _POINTS = 6_000
 _NEIGHBOURS = 10

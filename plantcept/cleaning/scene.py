@@ -14,7 +14,7 @@ from plantcept.cleaning.sample import Sample, deviation, drawn, gaps_to
 from plantcept.cleaning.support import FRINGE, find_support
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES
-from plantcept.ops.columns import median_point
+from plantcept.ops.geometry.columns import median_point
 
 FEWEST_POINTS = 200
 

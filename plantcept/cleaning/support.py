@@ -14,7 +14,7 @@ from plantcept.cleaning.sample import Sample
 from plantcept.cleaning.sheet import Sheet
 from plantcept.conventions import AXES
 from plantcept.data.frames import nearest_axis
-from plantcept.ops.columns import lengths
+from plantcept.ops.geometry.columns import lengths
 
 FRINGE = 2.0  # tolerances; what lies between one and this may be either plant or support
 UNDER, BESIDE, ABOVE = range(3)

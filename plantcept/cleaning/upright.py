@@ -6,7 +6,7 @@ import numpy as np
 
 from plantcept.cleaning.sample import Sample
 from plantcept.data.frames import snapped
-from plantcept.ops.columns import lengths
+from plantcept.ops.geometry.columns import lengths
 
 _POINTS, _TIPS, _TARGETS = 1_000, 24, 100
 _STEPS = 16  # along the plant's size

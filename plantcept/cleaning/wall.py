@@ -11,8 +11,8 @@ from plantcept.cleaning.rings import FACING, FARTHEST, NEAREST, UPRIGHT, Ring
 from plantcept.cleaning.sample import Frame, Sample, deviation
 from plantcept.data.frames import upright_frame
 from plantcept.ops.cells import greatest
-from plantcept.ops.columns import lengths
-from plantcept.ops.ranks import median
+from plantcept.ops.geometry.columns import lengths
+from plantcept.ops.geometry.ranks import median
 
 SECTORS = 16
 _OUTLINE_SECTORS = 32

@@ -31,7 +31,7 @@ class Check(Command):
         from plantcept.checks.collecting import cases, declares_plugins
 
         if arguments.device != "cpu":
-            from plantcept.devices import choose_device
+            from plantcept.ops.runtime.devices import choose_device
 
             choose_device(arguments.device)
         package = arguments.package or (Path() if declares_plugins(Path()) else None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser
 
-from plantcept.planning.plan import SETTINGS
+from plantcept.models.plan import SETTINGS
 
 
 def add_plan_options(parser: ArgumentParser, *without: str) -> None:

@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 
 from plantcept.cli.options import add_data_option, add_scan_options, keywords
 from plantcept.conventions import MILLIMETRES_PER_UNIT
-from plantcept.exchange.config_writer import BACKBONES
 from plantcept.interfaces import Command
+from plantcept.pointcept.config_writer import BACKBONES
 
 
 class ImportPointcept(Command):

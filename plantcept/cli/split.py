@@ -13,7 +13,7 @@ class Split(Command):
     """Split scans of rows, plots or fields into one file for each plant."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        from plantcept.workflows.split_files import FORMATS
+        from plantcept.plots.files import FORMATS
 
         add_inputs(parser)
         parser.add_argument("--out", required=True, metavar="DIR", help="where to write plants.csv and <scan>/plant_N")

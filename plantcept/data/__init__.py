@@ -1,1 +1,1 @@
-"""From datasets to batches: listing, splitting, thinning, turning and collating scans."""
+"""Takes a scan from the user's points to a network's batch."""

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from plantcept.cloud import OrganClass
-from plantcept.data.describing import described, plain_color, unit_normals
+from plantcept.data.point_features import described, plain_color, unit_normals
 from plantcept.data.tensor_view import TensorView
 from plantcept.data.view import View
 from plantcept.point import Point

@@ -20,8 +20,8 @@ import safetensors.numpy
 import plantcept.io
 from plantcept.cloud import Cloud, Mesh, OrganClass
 from plantcept.console import log
-from plantcept.io.atomic import atomic_write
 from plantcept.io.formats import TEXT_SUFFIXES
+from plantcept.io.outputs.atomic import atomic_write
 
 _SMALLEST_BYTES = 1_000_000
 _BUDGET_BYTES = 20_000_000_000
@@ -70,7 +70,7 @@ def _sha256(source: Path) -> str:
 def _reader_version() -> int:
     """Changes with the code that makes an entry, so that a corrected reader takes effect."""
     package = Path(plantcept.__file__).parent
-    files = sorted([*package.glob("io/*.py"), *package.glob("labels/*.py"), package / "cloud.py", Path(__file__)])
+    files = sorted([*package.glob("io/**/*.py"), *package.glob("labels/*.py"), package / "cloud.py", Path(__file__)])
     return zlib.crc32(b"".join(file.read_bytes() for file in files))
 
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from plantcept.cloud import Cloud
+from plantcept.io.meshes.textures import paint
 from plantcept.io.table import row_slices
-from plantcept.io.textures import paint
 
 _POINTS_PER_TRIANGLE = 4  # of median area
 _FEWEST_POINTS, _MOST_POINTS = 60_000, 1_000_000  # the most grows to the number of vertices

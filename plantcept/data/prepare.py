@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from plantcept.cloud import Cloud
+from plantcept.data.sampling.farthest import FarthestPoints, spread_evenly
 from plantcept.interfaces import Sampler
 from plantcept.ops.kdtree import KDTree
-from plantcept.sampling.farthest import FarthestPoints, spread_evenly
 
 _PAINTED_SHARE = 0.75
 

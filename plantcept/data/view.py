@@ -10,7 +10,7 @@ from plantcept.cloud import Cloud
 from plantcept.data.prepare import mapped, neighbourhoods, transformed
 from plantcept.ops.kdtree import KDTree
 
-SKETCH_POINTS = 400  # enough to see which way is up
+LOW_RESOLUTION_POINTS = 400  # enough to see which way is up
 _LANDMARKS = (12, 4), (64, 4)  # so many of the nearest, among an even cover by one point in so many
 _DISTANT_LANDMARKS = 4
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from plantcept.data.prepare import radius
-from plantcept.planning.plan import Plan
+from plantcept.models.plan import Plan
 
 TOO_SPARSE = "too few points for the model"
 NO_PLANT = "does not look like a plant"

@@ -18,22 +18,22 @@ from plantcept.conventions import AXES, CONFIDENCE, NO_INSTANCE, REMOVED
 from plantcept.data.classes import relabelled, united
 from plantcept.data.frames import snapped, upright_frame
 from plantcept.data.prepare import thin
+from plantcept.data.sampling.farthest import FarthestPoints
 from plantcept.data.view import View
-from plantcept.devices import choose_device
 from plantcept.errors import PlantceptError
-from plantcept.inference.compass import Compass
 from plantcept.inference.confidence import NO_PLANT, TOO_SPARSE, point_confidence, scan_doubt
 from plantcept.inference.spread import SampleLabels
 from plantcept.inference.surroundings import class_of_parts, shown_to_model
+from plantcept.inference.up_estimator import UpEstimator
 from plantcept.inference.voting import predict
 from plantcept.io.class_fields import class_field, classes_in
 from plantcept.io.table import free_name
 from plantcept.metrics import Scorer
 from plantcept.models.network import Network, build_postprocessor
-from plantcept.ops.sparse_conv import best_precision
-from plantcept.planning.plan import Plan
-from plantcept.runs import WEIGHTS, Run
-from plantcept.sampling.farthest import FarthestPoints
+from plantcept.models.plan import Plan
+from plantcept.models.runs import WEIGHTS, Run
+from plantcept.ops.conv.sparse import best_precision
+from plantcept.ops.runtime.devices import choose_device
 from plantcept.traits.kinds import STALKS, kind_of
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class Segmenter:
                 f"{run.folder / WEIGHTS} does not fit its plan; it was made with {versions}"
             ) from error
         if run.imported:
-            from plantcept.inference.imported import ImportedSegmenter  # which builds on this class
+            from plantcept.pointcept.prediction import ImportedSegmenter  # which builds on this class
 
             return ImportedSegmenter(network.to(chosen).eval(), run)
         return cls(network.to(chosen).eval(), plan, run.classes)
@@ -157,7 +157,7 @@ class Segmenter:
 
     def _upright(self, sample: Cloud, up: np.ndarray | None) -> tuple[View, np.ndarray]:
         view = View.of(sample, self.plan.neighbours)
-        up = Compass(self.network, self.plan, self.classes)(sample) if up is None else up
+        up = UpEstimator(self.network, self.plan, self.classes)(sample) if up is None else up
         return view.turned(upright_frame(view.cloud.coord, up)), up
 
     def _organs(self, cloud: Cloud, predictions: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ from numba import njit
 
 from plantcept.conventions import NO_INSTANCE, REMOVED
 from plantcept.ops.kdtree import KDTree
-from plantcept.ops.side_by_side import for_each
+from plantcept.ops.runtime.thread_pool import for_each
 
 _NEAREST = 3
 _ROWS_AT_ONCE = 1 << 16

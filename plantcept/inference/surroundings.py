@@ -10,7 +10,7 @@ from plantcept.cleaning.cleaner import Cleaning
 from plantcept.cleaning.parts import SUPPORT, Part
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.conventions import REMOVED
-from plantcept.ops.columns import lengths
+from plantcept.ops.geometry.columns import lengths
 from plantcept.traits.kinds import kind_of
 
 _CONTEXT = 0.25  # times the plant's points

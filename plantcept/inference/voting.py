@@ -13,7 +13,7 @@ from plantcept.data.frames import turn
 from plantcept.data.view import View
 from plantcept.interfaces import Head
 from plantcept.models.network import Network
-from plantcept.planning.plan import Plan
+from plantcept.models.plan import Plan
 
 _GRID_STEP = np.array([0.819, 0.671, 0.550])  # its multiples fill a voxel evenly
 _POINTS_AT_ONCE = 16384

@@ -13,10 +13,10 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 from plantcept.errors import PlantceptError
 from plantcept.io.damage import refusing_damage
 from plantcept.io.formats import SUFFIXES, read_table
-from plantcept.io.headerless import guess_names
 from plantcept.io.limits import check_expansion
 from plantcept.io.table import Table
-from plantcept.io.text import opens_like_a_scan
+from plantcept.io.text.headerless import guess_names
+from plantcept.io.text.reader import opens_like_a_scan
 
 MOST_BYTES = 20_000_000_000
 

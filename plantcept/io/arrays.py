@@ -16,9 +16,9 @@ from plantcept.errors import PlantceptError
 from plantcept.io.byte_fields import as_words, is_words
 from plantcept.io.colors import RGB
 from plantcept.io.damage import check_count, check_length, refusing_damage
-from plantcept.io.headerless import guess_names
 from plantcept.io.limits import check_expansion, check_size
 from plantcept.io.table import Table, flat_columns, plain_name
+from plantcept.io.text.headerless import guess_names
 
 _COORD_ARRAYS = ("coord", "coords", "coordinates", "xyz", "points", "point", "pos", "position", "positions", "vertices")
 _PARTS = {

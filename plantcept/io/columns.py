@@ -12,8 +12,8 @@ from plantcept.errors import PlantceptError
 from plantcept.io.byte_fields import join_bytes
 from plantcept.io.colors import COLOR_NAMES, take_color
 from plantcept.io.field_names import without_spacers
+from plantcept.io.meshes.textures import with_vertex_colors
 from plantcept.io.table import Table
-from plantcept.io.textures import with_vertex_colors
 
 Triple = tuple[str, ...]
 

@@ -12,29 +12,29 @@ from plantcept.io.table import Table
 TEXT_SUFFIXES = (".txt", ".xyz", ".csv", ".asc", ".pts")
 OUTPUT_SUFFIXES = {"ply": ".ply", "las": ".las", "laz": ".laz", "txt": ".txt", "csv": ".csv", "pointcept": ""}
 
-# The module `name` offers `read_name`.
+# Each format's module, which offers `read_name` for the name of its file or package.
 _MODULES = {
-    ".ply": "ply",
+    ".ply": "ply.reader",
     ".pcd": "pcd",
-    ".las": "las",
-    ".laz": "las",
+    ".las": "las.reader",
+    ".laz": "las.reader",
     ".e57": "e57",
-    ".obj": "obj",
-    ".stl": "stl",
-    ".glb": "gltf",
-    ".gltf": "gltf",
-    ".usdz": "usdz",
-    **dict.fromkeys(TEXT_SUFFIXES, "text"),
+    ".obj": "meshes.obj",
+    ".stl": "meshes.stl",
+    ".glb": "meshes.gltf",
+    ".gltf": "meshes.gltf",
+    ".usdz": "meshes.usdz",
+    **dict.fromkeys(TEXT_SUFFIXES, "text.reader"),
     ".npy": "arrays",
     ".npz": "arrays",
-    ".splat": "splat",
-    ".spz": "spz",
-    ".sog": "sog",
-    ".ptx": "ptx",
+    ".splat": "splats.splat",
+    ".spz": "splats.spz",
+    ".sog": "splats.sog",
+    ".ptx": "text.ptx",
     ".zip": "archive",
 }
 SUFFIXES = tuple(_MODULES)
-_CHUNKED = ("las", "ply", "text")  # these also offer `name_tables`
+_CHUNKED = ("las.reader", "ply.reader", "text.reader")  # these also offer `name_tables`
 
 
 def is_pointcept_folder(path: Path) -> bool:
@@ -45,19 +45,19 @@ def is_pointcept_folder(path: Path) -> bool:
 def read_table(path: Path) -> Table:
     """Parse a file or a Pointcept folder. An error gives the cause, and leaves it to the caller to name the file."""
     module = _reader(path)
-    return _function(module, f"read_{module}")(path)
+    return _function(module, "read_{}")(path)
 
 
 def read_tables(path: Path, rows: int) -> Iterator[Table]:
     """`read_table` in chunks of about so many rows, where the format allows it."""
     module = _reader(path)
-    return _function(module, f"{module}_tables")(path, rows) if module in _CHUNKED else iter([read_table(path)])
+    return _function(module, "{}_tables")(path, rows) if module in _CHUNKED else iter([read_table(path)])
 
 
 def has_chunks(path: Path) -> bool:
     """Whether a large file can be worked on in chunks. A mesh cannot, since its faces join them."""
     module = _module(path)
-    return module in _CHUNKED and not (module == "ply" and _function(module, "has_faces")(path))
+    return module in _CHUNKED and not (module == "ply.reader" and _function(module, "has_faces")(path))
 
 
 def _reader(path: Path) -> str:
@@ -78,4 +78,5 @@ def _module(path: Path) -> str | None:
 
 
 def _function(module: str, name: str) -> Callable:
-    return getattr(import_module(f"plantcept.io.{module}"), name)
+    format = module.removesuffix(".reader").rpartition(".")[2]
+    return getattr(import_module(f"plantcept.io.{module}"), name.format(format))

@@ -110,7 +110,7 @@ def _read_compressed(file: BinaryIO, fields: list[_Field], count: int) -> Iterat
 
 
 def _read_ascii(file: BinaryIO, fields: list[_Field], count: int) -> Iterator[tuple[str, np.ndarray]]:
-    from plantcept.io.text import parse_rows
+    from plantcept.io.text.reader import parse_rows
 
     start = file.tell()
     first = file.read(_LONGEST_LINE).lstrip().partition(b"\n")[0].split()

@@ -13,14 +13,14 @@ from plantcept.cloud import Cloud
 from plantcept.console import listed
 from plantcept.conventions import NO_INSTANCE
 from plantcept.errors import PlantceptError
-from plantcept.io.atomic import WriteError, atomic_write
 from plantcept.io.byte_fields import as_words, exceeds_doubles, is_words, split_bytes
 from plantcept.io.class_fields import class_field, classes_in
 from plantcept.io.colors import RGB, color_columns
-from plantcept.io.face_fields import face_fields
 from plantcept.io.field_names import disguised, with_spacers
 from plantcept.io.formats import OUTPUT_SUFFIXES, TEXT_SUFFIXES
-from plantcept.io.ply_writer import write_ply
+from plantcept.io.meshes.face_fields import face_fields
+from plantcept.io.outputs.atomic import WriteError, atomic_write
+from plantcept.io.ply.writer import write_ply
 from plantcept.io.table import Table, flat_columns, free_name, plain_name, row_slices
 from plantcept.splats import is_splat_field, is_splats
 
@@ -75,7 +75,7 @@ def _write_ply(cloud: Cloud, path: Path, suffix: str) -> None:
 
 
 def _write_text(cloud: Cloud, path: Path, suffix: str) -> None:
-    from plantcept.io.text_writer import write_text
+    from plantcept.io.text.writer import write_text
 
     scalars = with_spacers(_as_bytes(_scalars(cloud), _is_unfit_for_text), _standard_names(cloud))
     with atomic_write(path) as file:
@@ -85,7 +85,7 @@ def _write_text(cloud: Cloud, path: Path, suffix: str) -> None:
 def _write_las(cloud: Cloud, path: Path, suffix: str) -> None:
     from lazrs import LazrsError
 
-    from plantcept.io.las_writer import write_las
+    from plantcept.io.las.writer import write_las
 
     with atomic_write(path) as file:
         try:

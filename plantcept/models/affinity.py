@@ -8,8 +8,8 @@ from torch.nn import functional as F
 
 from plantcept.interfaces import Backbone, Features, Head
 from plantcept.nn import Linear, batch_organs, has_known_organ, segment_mean
-from plantcept.ops.link_geometry import link_geometry, soft_length
-from plantcept.ops.pair_scores import pair_scores
+from plantcept.ops.dense.pair_scores import pair_scores
+from plantcept.ops.geometry.link_geometry import link_geometry, soft_length
 from plantcept.point import Point
 
 _LINK_WEIGHT, _CENTRE_WEIGHT = 3.0, 1.2

@@ -13,8 +13,8 @@ from scipy.optimize import linear_sum_assignment
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.conventions import REMOVED
 from plantcept.data.prepare import radius
-from plantcept.data.subject import subject_of
-from plantcept.sampling.farthest import spread_evenly
+from plantcept.data.sampling.farthest import spread_evenly
+from plantcept.data.valid_points import valid_points
 
 _LINES = 256  # enough to draw two points of a stem that has a seventh of the plant's
 
@@ -48,7 +48,7 @@ class Baseline(ABC):
                 self._id_of_group[group] = self._ids[index]
 
     def __call__(self, cloud: Cloud) -> Cloud:
-        rows, segment = subject_of(cloud)[0], np.full(len(cloud), REMOVED)
+        rows, segment = valid_points(cloud)[0], np.full(len(cloud), REMOVED)
         segment[rows] = self._id_of_group[self._groups(cloud.coord[rows], self.scale)]
         return replace(cloud, segment=segment, instance=None, classes=self.classes)
 

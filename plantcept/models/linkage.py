@@ -9,8 +9,8 @@ import numpy as np
 from plantcept.cloud import Cloud
 from plantcept.conventions import NO_INSTANCE
 from plantcept.interfaces import Instances, Postprocessor
-from plantcept.ops.columns import lengths
-from plantcept.ops.group_graph import GroupGraph
+from plantcept.ops.clustering.group_graph import GroupGraph
+from plantcept.ops.geometry.columns import lengths
 
 _LONG_LINK = 5.0  # spacings; shorter links weigh less, since they cannot see across a vague border
 

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from plantcept.models.clustering import Clustering, Patch, Scale
-from plantcept.ops.modes import mean_shift
+from plantcept.ops.clustering.mean_shift import mean_shift
 
 
 class MeanShift(Clustering):

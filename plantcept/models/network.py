@@ -15,8 +15,8 @@ from plantcept.cloud import OrganClass
 from plantcept.data.features import CHANNELS
 from plantcept.errors import PlantceptError, PluginError
 from plantcept.interfaces import Features, Loss, Postprocessor
+from plantcept.models.plan import Plan
 from plantcept.nn import segment_mean, set_precision
-from plantcept.planning.plan import Plan
 from plantcept.point import IGNORE, Point
 
 _UP_WEIGHT = 0.2

@@ -12,17 +12,25 @@ from plantcept.nn.propagation import NearestPropagation, Propagation, Transition
 from plantcept.nn.sparse import ConvNorm, ResidualBlock, SparseConv, from_spconv, set_precision
 from plantcept.nn.unet import SparseUNet, VoxelLevels
 from plantcept.nn.whole_cloud import GlobalContext, unit_coord
-from plantcept.ops.curves import CURVES, Patches, curve_codes, curve_patches
-from plantcept.ops.feature_knn import feature_knn
-from plantcept.ops.grouping import group, member_max, neighbour_max, neighbour_sum
-from plantcept.ops.levels import cloud_max, cloud_mean, edge_geometry, grid_pool, interpolate, interpolation, offsets
-from plantcept.ops.products import product
-from plantcept.ops.search import ball_query, farthest_points, is_padding, knn
-from plantcept.ops.segments import segment_max, segment_mean, segment_softmax, segment_sum
-from plantcept.ops.sparse_conv import sparse_conv
-from plantcept.ops.taps import taps_at, with_zero_row
-from plantcept.ops.voxels import Voxels
-from plantcept.ops.windows import Pairs, window_pairs, window_partition
+from plantcept.ops.attention.curves import CURVES, Patches, curve_codes, curve_patches
+from plantcept.ops.attention.windows import Pairs, window_pairs, window_partition
+from plantcept.ops.conv.sparse import sparse_conv
+from plantcept.ops.conv.taps import taps_at, with_zero_row
+from plantcept.ops.conv.voxels import Voxels
+from plantcept.ops.dense.products import product
+from plantcept.ops.pooling.grouping import group, member_max, neighbour_max, neighbour_sum
+from plantcept.ops.pooling.levels import (
+    cloud_max,
+    cloud_mean,
+    edge_geometry,
+    grid_pool,
+    interpolate,
+    interpolation,
+    offsets,
+)
+from plantcept.ops.pooling.segments import segment_max, segment_mean, segment_softmax, segment_sum
+from plantcept.ops.search.batched import ball_query, farthest_points, is_padding, knn
+from plantcept.ops.search.feature_knn import feature_knn
 
 __all__ = [
     "CURVES",

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 
 from plantcept.nn.dense import MLPTail
-from plantcept.ops.grouping import group
-from plantcept.ops.products import product
+from plantcept.ops.dense.products import product
+from plantcept.ops.pooling.grouping import group
 from plantcept.point import Point
 
 

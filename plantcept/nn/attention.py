@@ -11,9 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from plantcept.nn.dense import Linear
-from plantcept.ops.products import product
-from plantcept.ops.table_attention import table_attention
-from plantcept.ops.windows import Pairs
+from plantcept.ops.attention.table_attention import table_attention
+from plantcept.ops.attention.windows import Pairs
+from plantcept.ops.dense.products import product
 
 
 class TableAttention(nn.Module):

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from plantcept.ops.batch_norm import Normalise, moments
+from plantcept.ops.dense.batch_norm import Normalise, moments
+from plantcept.ops.dense.products import product
 from plantcept.ops.host import suits_kernels
-from plantcept.ops.products import product
 
 _FUSED_ROWS = 2048  # on fewer, the kernels save less than calling them costs
 

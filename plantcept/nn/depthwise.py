@@ -1,11 +1,11 @@
-"""A layer on the taps of `plantcept.ops.taps`."""
+"""A layer on the taps of `plantcept.ops.conv.taps`."""
 
 from __future__ import annotations
 
 import torch
 from torch import Tensor, nn
 
-from plantcept.ops.taps import depthwise_conv
+from plantcept.ops.conv.taps import depthwise_conv
 
 
 class DepthwiseConv(nn.Module):

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from plantcept.nn.dense import BatchNorm, Linear
-from plantcept.ops.grouping import neighbour_max
+from plantcept.ops.pooling.grouping import neighbour_max
 from plantcept.point import Point
 
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from torch import nn
 
 from plantcept.nn.dense import BatchNorm, Linear, MLPTail, mlp
-from plantcept.ops.grouping import group
-from plantcept.ops.levels import interpolate
-from plantcept.ops.products import product
-from plantcept.ops.search import knn
+from plantcept.ops.dense.products import product
+from plantcept.ops.pooling.grouping import group
+from plantcept.ops.pooling.levels import interpolate
+from plantcept.ops.search.batched import knn
 from plantcept.point import Point
 
 

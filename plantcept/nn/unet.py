@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from plantcept.nn.blocks import Blocks
 from plantcept.nn.sparse import ConvNorm, ResidualBlock
-from plantcept.ops.voxels import Voxels
+from plantcept.ops.conv.voxels import Voxels
 from plantcept.point import Point
 
 

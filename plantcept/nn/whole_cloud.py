@@ -5,8 +5,8 @@ from __future__ import annotations
 from torch import Tensor, nn
 
 from plantcept.nn.dense import BatchNorm, Linear, mlp
-from plantcept.ops.levels import cloud_max, cloud_mean
-from plantcept.ops.products import product
+from plantcept.ops.dense.products import product
+from plantcept.ops.pooling.levels import cloud_max, cloud_mean
 from plantcept.point import Point
 
 

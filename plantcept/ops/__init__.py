@@ -5,8 +5,8 @@ import sys
 
 from numba.core import event
 
-from plantcept.ops.compiling import Notice
-from plantcept.ops.forking import go_on_with_one_thread
+from plantcept.ops.runtime.compiling import Notice
+from plantcept.ops.runtime.forking import go_on_with_one_thread
 
 event.register("numba:compile", NOTICE := Notice())
 if sys.platform == "linux":

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from plantcept.ops.threads import share_threads
+from plantcept.ops.runtime.threads import share_threads
 
 
 def suits_kernels(*tensors: Tensor | None) -> bool:

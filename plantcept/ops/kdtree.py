@@ -9,8 +9,8 @@ from __future__ import annotations
 import numpy as np
 from numba import njit, uint64
 
-from plantcept.ops.double_lanes import LANES, load, store, tagged
 from plantcept.ops.lanes import lanes_above, least, most
+from plantcept.ops.simd.double_lanes import LANES, load, store, tagged
 
 _LEAF_POINTS = 24
 _START, _STOP, _CHILD, _AXIS = range(4)  # a node's links. A leaf has no child, and the second follows the first

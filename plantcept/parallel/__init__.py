@@ -1,1 +1,1 @@
-"""Spreads scans and benchmark rows over processes, here or on a Dask cluster, and keeps what is finished."""
+"""Spreads scans and benchmark rows over processes, here or on a Dask cluster."""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from plantcept.ops.side_by_side import threads_allowed
+from plantcept.ops.runtime.thread_pool import threads_allowed
 
 _CGROUPS, _OWN_CGROUP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 _WORKER_BYTES = 800_000_000  # with torch and a model

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from plantcept.ops.side_by_side import threads_allowed
+from plantcept.ops.runtime.thread_pool import threads_allowed
 from plantcept.parallel.process import Process
 
 _idle: dict[str, list[Process]] = defaultdict(list)  # by command

@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from plantcept.cloud import Cloud
-from plantcept.data.inputs import identified, read_input
-from plantcept.data.subject import as_surface
+from plantcept.data.valid_points import as_surface
 from plantcept.errors import PlantceptError
+from plantcept.experiment.inputs import identified, read_input
 from plantcept.interfaces import Scan
 from plantcept.io import Chunks
 from plantcept.io.formats import has_chunks

@@ -17,7 +17,7 @@ from plantcept.io.chunks import are_drawn, sampled_rows
 from plantcept.io.table import row_slices
 from plantcept.labels.plots import own_plant_ids
 from plantcept.ops.cells import cells_of
-from plantcept.ops.columns import extents, rows_within
+from plantcept.ops.geometry.columns import extents, rows_within
 from plantcept.plots.up import find_up
 from plantcept.traits.upright import frame
 

@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 
 from plantcept.ops.cells import commonest, greatest
+from plantcept.ops.clustering.components import connected_pieces
 from plantcept.ops.kdtree import KDTree
-from plantcept.ops.pieces import connected_pieces
 from plantcept.ops.planes import fit_planes
 from plantcept.plots.feet import WIDEST_GAP
 from plantcept.plots.paths import grow, link_costs

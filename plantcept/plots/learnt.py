@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from plantcept.cloud import Cloud
+from plantcept.data.sampling.farthest import spread_evenly
 from plantcept.errors import PlantceptError
 from plantcept.inference.segmenter import Segmenter
 from plantcept.labels.plots import own_plant_ids, plant_class
@@ -16,7 +17,6 @@ from plantcept.plots.field import Field, Window
 from plantcept.plots.geometric import Found, with_feet
 from plantcept.plots.plan import PlotPlan
 from plantcept.plots.splitter import Splitter
-from plantcept.sampling.farthest import spread_evenly
 
 _PLANTS_AT_ONCE = 15  # the most in a simulated plot, and the usual number in the survey paper's
 _SMALLEST_SHARE = 0.15  # of the planned points, for a tile at the edge of the field

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from plantcept.ops.cells import cells_of
-from plantcept.ops.columns import extents
+from plantcept.ops.geometry.columns import extents
+from plantcept.ops.geometry.ranks import median
 from plantcept.ops.kdtree import KDTree
-from plantcept.ops.ranks import median
 from plantcept.plots.terrain import Terrain, slope_under
 
 _CELLS_PER_HEIGHT = 10

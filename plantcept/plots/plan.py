@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plantcept.ops.blas import on_one_blas_thread
 from plantcept.ops.cells import cells_of, voxel_means
-from plantcept.ops.columns import extents
+from plantcept.ops.geometry.columns import extents
+from plantcept.ops.runtime.blas import on_one_blas_thread
 from plantcept.plots.field import Field
 from plantcept.plots.geometric import Vegetation, coarse_edge
 from plantcept.plots.lengths import Lengths, measure_lengths

@@ -22,7 +22,7 @@ from plantcept.plots.geometric import Found, split_geometrically, with_feet
 from plantcept.plots.plan import PlotPlan, plan_plot
 
 if TYPE_CHECKING:
-    from plantcept.runs import Run
+    from plantcept.models.runs import Run
 
 _TILE_POINTS = 2_000_000
 _WINDOW_POINTS = 3_500_000  # of a tile with its margin, beyond which it is split on a sample

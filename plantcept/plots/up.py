@@ -8,10 +8,10 @@ from plantcept.conventions import AXES
 from plantcept.data.frames import nearest_axis
 from plantcept.data.prepare import radius
 from plantcept.ops.cells import cells_of
-from plantcept.ops.columns import median_point, squared_distances
-from plantcept.ops.farthest import farthest_rows
+from plantcept.ops.geometry.columns import median_point, squared_distances
+from plantcept.ops.geometry.ranks import median
 from plantcept.ops.kdtree import KDTree
-from plantcept.ops.ranks import median
+from plantcept.ops.search.farthest import farthest_rows
 from plantcept.plots.terrain import Terrain, slope_under
 from plantcept.traits.upright import frame
 

@@ -9,8 +9,8 @@ import numpy as np
 from numba import njit
 
 from plantcept.ops.cells import cells_of
+from plantcept.ops.clustering.components import connected_pieces
 from plantcept.ops.kdtree import KDTree
-from plantcept.ops.pieces import connected_pieces
 
 _BRIDGES = 24  # nodes among which each looks for other pieces
 _BRIDGE_CELL = 4.0  # voxels

@@ -14,8 +14,8 @@ from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from plantcept.console import log
-from plantcept.data.walking import is_hidden
 from plantcept.errors import PlantceptError
+from plantcept.experiment.walking import is_hidden
 from plantcept.published.progress import byte_bar
 from plantcept.published.staging import check_space
 

@@ -13,9 +13,9 @@ import numpy as np
 from plantcept.cloud import Cloud
 from plantcept.console import counted, listed, log
 from plantcept.conventions import MILLIMETRES_PER_UNIT, NO_INSTANCE, UNLABELLED
-from plantcept.data.source import dataset_root
-from plantcept.data.walking import walk
 from plantcept.errors import DatasetNotFoundError, PlantceptError
+from plantcept.experiment.source import dataset_root
+from plantcept.experiment.walking import walk
 from plantcept.interfaces import Dataset, Scan
 from plantcept.published.archives import is_archive
 from plantcept.published.staging import Staging

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from plantcept.data.folder import Folder
 from plantcept.errors import DatasetNotFoundError
+from plantcept.experiment.folder import Folder
 from plantcept.interfaces import Scan
 
 

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from plantcept.data.series import days_between
+from plantcept.experiment.dates import days_between
 from plantcept.report.blocks import Block, Chart, Charts, Column, Section, Series, Table
 from plantcept.report.wording import axis_unit, trait_title, unit_symbol
-from plantcept.results.records import Agreement, Curve, GroupComparison, Results
+from plantcept.traits.results import Agreement, Curve, GroupComparison, Results
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)

@@ -13,8 +13,8 @@ from plantcept.report.findings import groups_section, growth_section, reference_
 from plantcept.report.page import write_page
 from plantcept.report.previews import Preview
 from plantcept.report.wording import trait_title, unit_symbol
-from plantcept.results.records import Results, Row
 from plantcept.traits.kinds import kind_of
+from plantcept.traits.results import Results, Row
 
 _OF_THE_MODEL = re.compile(r"no \w+ class|the model has seen no real [^;]*")
 

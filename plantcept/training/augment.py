@@ -15,7 +15,7 @@ from plantcept.cloud import Cloud
 from plantcept.data.features import OPTIONAL
 from plantcept.data.frames import turn
 from plantcept.data.tensor_view import TensorView
-from plantcept.ops.search import knn
+from plantcept.ops.search.batched import knn
 from plantcept.point import Point
 
 _STRETCH, _SCALE, _TILT, _BEND = 0.15, 0.2, 0.15, 0.04

@@ -11,8 +11,8 @@ from plantcept.cloud import Cloud, OrganClass
 from plantcept.data.batch import joined
 from plantcept.data.classes import organ_numbers
 from plantcept.data.tensor_view import TensorView
-from plantcept.data.view import SKETCH_POINTS, View
-from plantcept.planning.plan import Plan
+from plantcept.data.view import LOW_RESOLUTION_POINTS, View
+from plantcept.models.plan import Plan
 from plantcept.point import Point
 from plantcept.training.augment import organ_bases, posed, sparser, tilt, tumble, with_organs_swung
 from plantcept.training.team import Team
@@ -65,7 +65,7 @@ class Batches:
         return posed(view, tilt(rng), rng)
 
     def _sketch(self, cloud: Cloud, rng: np.random.Generator) -> TensorView:
-        view = self._labelled(sparser(cloud, rng)[: int(SKETCH_POINTS * rng.uniform(0.8, 1.25))])
+        view = self._labelled(sparser(cloud, rng)[: int(LOW_RESOLUTION_POINTS * rng.uniform(0.8, 1.25))])
         return posed(view.to(self._team.device), tumble(rng) if rng.random() < _TUMBLED_SHARE else tilt(rng), rng)
 
     def _link(self, cloud: Cloud) -> tuple[TensorView, np.ndarray]:

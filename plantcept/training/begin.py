@@ -6,9 +6,9 @@ from dataclasses import asdict
 
 import torch
 
-from plantcept import runs
 from plantcept.console import counted, log
-from plantcept.runs import Run
+from plantcept.models import runs
+from plantcept.models.runs import Run
 from plantcept.training import folder as folders
 from plantcept.training.batches import Batches
 from plantcept.training.resume import take_over

@@ -12,7 +12,7 @@ from plantcept.cloud import Cloud
 from plantcept.console import counted
 from plantcept.inference.segmenter import Segmenter
 from plantcept.metrics import Scorer, Scores
-from plantcept.planning.plan import Plan
+from plantcept.models.plan import Plan
 
 _POINTS = 80_000
 _FEWEST_STEPS = 100  # before that, the predictions say nothing about the crop

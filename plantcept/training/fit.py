@@ -7,15 +7,15 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
-from plantcept import runs
 from plantcept.console import counted, log
-from plantcept.data.source import Source
 from plantcept.errors import PlantceptError
+from plantcept.experiment.source import Source
 from plantcept.inference.segmenter import Segmenter
 from plantcept.io import writing_outputs
 from plantcept.metrics import Scores
+from plantcept.models import runs
+from plantcept.models.runs import Run
 from plantcept.report import WorstScans, write_scores_report
-from plantcept.runs import Run
 from plantcept.training.calibration import calibrated
 from plantcept.training.clock import Clock
 from plantcept.training.monitor import Curves, Monitor

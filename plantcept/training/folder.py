@@ -10,9 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from plantcept import runs
 from plantcept.errors import PlantceptError
-from plantcept.io.atomic import remove_partials
+from plantcept.io.outputs.atomic import remove_partials
+from plantcept.models import runs
 
 _LOCK = ".lock"
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from torch import Tensor
 
 from plantcept.models.network import Network
-from plantcept.ops.threads import share_threads
-from plantcept.runs import Run
+from plantcept.models.runs import Run
+from plantcept.ops.runtime.threads import share_threads
 from plantcept.training.batches import Batches
 from plantcept.training.setup import Setup
 from plantcept.training.team import Team

@@ -13,11 +13,11 @@ from tempfile import TemporaryDirectory
 import psutil
 import torch
 
-from plantcept.devices import choose_devices
 from plantcept.errors import PlantceptError
-from plantcept.ops.threads import share_threads
+from plantcept.models.runs import Run
+from plantcept.ops.runtime.devices import choose_devices
+from plantcept.ops.runtime.threads import share_threads
 from plantcept.parallel.process import LostError, Process, opened
-from plantcept.runs import Run
 from plantcept.training.following import follow
 from plantcept.training.team import DisbandedError, Ranks, Team
 

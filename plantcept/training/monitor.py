@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from plantcept.console import is_quiet
 from plantcept.metrics import Scores
-from plantcept.runs import write_json
+from plantcept.models.runs import write_json
 
 _CURVE_STEPS = 10
 

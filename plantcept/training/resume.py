@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from plantcept.console import listed
 from plantcept.errors import PlantceptError
-from plantcept.planning.plan import SETTINGS
-from plantcept.planning.planner import Choice
-from plantcept.runs import Run
+from plantcept.models.plan import SETTINGS
+from plantcept.models.runs import Run
+from plantcept.training.planning.planner import Choice
 
 
 def resumed_settings(earlier: Run, given: Mapping[str, Choice]) -> dict[str, Choice]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 
-from plantcept.planning.plan import Plan
+from plantcept.models.plan import Plan
 
 _WARM_UP = 0.03
 

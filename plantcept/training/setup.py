@@ -12,15 +12,15 @@ from plantcept import registry
 from plantcept.cloud import OrganClass
 from plantcept.console import listed, log
 from plantcept.data.classes import relabelled, united
-from plantcept.data.examples import Example, load_examples
-from plantcept.data.source import Source
 from plantcept.errors import PlantceptError
+from plantcept.experiment.source import Source
 from plantcept.failures import Failures
 from plantcept.models.network import Network
-from plantcept.planning.clustering import with_planned_scales
-from plantcept.planning.fingerprint import Fingerprint, take_fingerprint
-from plantcept.planning.planner import Choice, Planner
-from plantcept.runs import Run
+from plantcept.models.runs import Run
+from plantcept.training.examples import Example, load_examples
+from plantcept.training.planning.clustering import with_planned_scales
+from plantcept.training.planning.fingerprint import Fingerprint, take_fingerprint
+from plantcept.training.planning.planner import Choice, Planner
 from plantcept.training.split import check_validation, show_split, training_part, usable_scans
 from plantcept.training.standing import upright, with_estimated_axes
 from plantcept.training.transfer import barred_by, inherited_settings, known_rows, transfer

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from plantcept.console import counted, listed, log
-from plantcept.data.examples import Example
-from plantcept.data.grouping import show_grouping
-from plantcept.data.source import Source
 from plantcept.errors import PlantceptError
+from plantcept.experiment.grouping import show_grouping
+from plantcept.experiment.source import Source
 from plantcept.interfaces import Scan
+from plantcept.training.examples import Example
 
 
 def usable_scans(source: Source) -> list[Scan]:

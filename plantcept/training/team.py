@@ -12,7 +12,7 @@ import torch
 import torch.distributed as dist
 from torch import nn
 
-from plantcept.runs import Run
+from plantcept.models.runs import Run
 
 _LONGEST_WAIT = timedelta(days=1)  # for a leader that reads or scores. One that has died is noticed at once
 

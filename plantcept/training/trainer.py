@@ -15,10 +15,10 @@ from plantcept.errors import PlantceptError
 from plantcept.interfaces import Loss
 from plantcept.metrics import Scores
 from plantcept.models.network import Network, build_losses
-from plantcept.ops.memory import reused_memory
+from plantcept.models.runs import CHECKPOINT, WEIGHTS, Run
+from plantcept.ops.runtime.memory import reused_memory
 from plantcept.parallel.child import still_working
 from plantcept.point import IGNORE, Point
-from plantcept.runs import CHECKPOINT, WEIGHTS, Run
 from plantcept.training.clock import FIRST_GUESS, Clock
 from plantcept.training.interrupts import deferred_interrupts
 from plantcept.training.monitor import Monitor

@@ -13,9 +13,9 @@ from plantcept.cloud import OrganClass
 from plantcept.data.features import CHANNELS
 from plantcept.errors import PlantceptError
 from plantcept.models.network import Network
-from plantcept.planning.plan import NO_WEIGHTS
-from plantcept.planning.planner import Choice
-from plantcept.runs import DEFAULT_WEIGHTS, Run
+from plantcept.models.plan import NO_WEIGHTS
+from plantcept.models.runs import DEFAULT_WEIGHTS, Run
+from plantcept.training.planning.planner import Choice
 from plantcept.traits.kinds import kind_of
 
 _SHAPING = "model", "size", "model_options"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from plantcept.cloud import Cloud
-from plantcept.data.source import Source
+from plantcept.experiment.source import Source
 from plantcept.inference.segmenter import Segmenter
 from plantcept.interfaces import Scan
 from plantcept.metrics import Scorer, Scores

@@ -12,10 +12,10 @@ import numpy as np
 from plantcept import registry
 from plantcept.cloud import Cloud
 from plantcept.data.mesh_surface import is_mesh
-from plantcept.data.subject import as_surface
+from plantcept.data.valid_points import as_surface
 from plantcept.errors import PlantceptError, PluginError
 from plantcept.interfaces import Trait
-from plantcept.ops.blas import on_one_blas_thread
+from plantcept.ops.runtime.blas import on_one_blas_thread
 from plantcept.traits.kinds import kind_of
 from plantcept.traits.records import Footing, Mark, Measurement, PlantTraits, Reading, flags
 from plantcept.traits.specimen import Organ, Specimen

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from plantcept.ops.clustering.components import connected_pieces
 from plantcept.ops.kdtree import KDTree
-from plantcept.ops.pieces import connected_pieces
 from plantcept.traits.shapes.curve import norms
 from plantcept.traits.shapes.routes import Net
 

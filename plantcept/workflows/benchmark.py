@@ -6,22 +6,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from plantcept.comparison.layout import Layout, folder_names
-from plantcept.comparison.page import write_benchmark_report
-from plantcept.comparison.processes import hardware, hardware_of, run_rows
-from plantcept.comparison.recipe import Recipe
-from plantcept.comparison.records import Record, run_title
-from plantcept.comparison.rows import ERROR, Row
-from plantcept.comparison.summary import Comparison
-from plantcept.comparison.text import markdown, write_records
 from plantcept.console import counted, log
-from plantcept.data.inputs import Inputs, as_list
-from plantcept.data.source import open_sources
 from plantcept.errors import PlantceptError
+from plantcept.experiment.inputs import Inputs, as_list
+from plantcept.experiment.source import open_sources
 from plantcept.io import atomic_write, writing_outputs
+from plantcept.io.outputs.checks import check_out
 from plantcept.parallel.workers import check_spread, open_workers
+from plantcept.training.benchmark.layout import Layout, folder_names
+from plantcept.training.benchmark.page import write_benchmark_report
+from plantcept.training.benchmark.processes import hardware, hardware_of, run_rows
+from plantcept.training.benchmark.recipe import Recipe
+from plantcept.training.benchmark.records import Record, run_title
+from plantcept.training.benchmark.rows import ERROR, Row
+from plantcept.training.benchmark.summary import Comparison
+from plantcept.training.benchmark.text import markdown, write_records
 from plantcept.training.folder import claimed
-from plantcept.workflows.outputs import check_out
 
 PAGE = "benchmark.html"
 _KIND, _TABLE, _TEXT = "benchmark", "benchmark.csv", "benchmark.md"

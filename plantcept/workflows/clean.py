@@ -17,15 +17,16 @@ from plantcept.cloud import Cloud, OrganClass
 from plantcept.console import counted, log, progress
 from plantcept.conventions import ARBITRARY_SCALE, AXES, NO_INSTANCE, REMOVED
 from plantcept.data.frames import describe_direction, nearest_axis
-from plantcept.data.inputs import Inputs, list_inputs, read_input
 from plantcept.data.prepare import mapped
 from plantcept.errors import PlantceptError
+from plantcept.experiment.inputs import Inputs, list_inputs, read_input
 from plantcept.failures import Failures
-from plantcept.io import unsealed, write, writing_outputs
-from plantcept.io.replacing import would_be_lost
+from plantcept.io import write, writing_outputs
+from plantcept.io.outputs import unsealed
+from plantcept.io.outputs.checks import earlier_picture, name_outputs
+from plantcept.io.outputs.replacing import would_be_lost
 from plantcept.splats import is_splats
 from plantcept.traits.upright import base_of, frame
-from plantcept.workflows.outputs import earlier_picture, name_outputs
 
 _KIND = "clean"
 _PARTS = tuple(OrganClass(part.name.lower(), int(part)) for part in Part)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from plantcept import registry
 from plantcept.console import counted, log
-from plantcept.data.source import dataset_root
 from plantcept.errors import DatasetNotFoundError, PlantceptError
+from plantcept.experiment.source import dataset_root
 from plantcept.interfaces import Dataset, Download
 from plantcept.published.archives import DamagedArchiveError, is_archive, unpack
 from plantcept.published.fetching import fetch, verify

@@ -9,17 +9,17 @@ from typing import Any
 from plantcept.cloud import OrganClass
 from plantcept.console import counted, listed, log, progress
 from plantcept.data.classes import united
-from plantcept.data.inputs import Inputs
-from plantcept.data.source import digest, open_source
 from plantcept.errors import PlantceptError
+from plantcept.experiment.inputs import Inputs
+from plantcept.experiment.source import digest, open_source
 from plantcept.failures import Failures
 from plantcept.inference.segmenter import Segmenter
 from plantcept.io import writing_outputs
+from plantcept.io.outputs.checks import check_out
 from plantcept.metrics import Scorer, Scores
+from plantcept.models.runs import Run, write_json
 from plantcept.report import WorstScans, write_scores_report
-from plantcept.runs import Run, write_json
 from plantcept.traits.kinds import kind_of
-from plantcept.workflows.outputs import check_out
 
 _KIND, _SCORES, _PAGE = "evaluate", "evaluation.json", "evaluation.html"
 _BARRED = "the shipped or starting weights were trained on plants of these names or coordinates"

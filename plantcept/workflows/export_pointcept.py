@@ -16,25 +16,25 @@ from plantcept.cloud import Cloud, OrganClass
 from plantcept.console import counted, log, progress
 from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT
 from plantcept.data.classes import organ_numbers, relabelled, united
-from plantcept.data.examples import load_examples
-from plantcept.data.inputs import Inputs
-from plantcept.data.metric import in_sphere, standing
-from plantcept.data.names import SPLITS
 from plantcept.data.prepare import mapped, neighbourhoods
-from plantcept.data.source import Source, digest, open_source
-from plantcept.data.subject import subject_of
+from plantcept.data.sampling.farthest import FarthestPoints
+from plantcept.data.valid_points import valid_points
 from plantcept.errors import PlantceptError, UnreadableError
-from plantcept.exchange.config_writer import BACKBONES, Exported, config_text
-from plantcept.exchange.origin import Origin
+from plantcept.experiment.inputs import Inputs
+from plantcept.experiment.names import SPLITS
+from plantcept.experiment.source import Source, digest, open_source
 from plantcept.failures import Failures
 from plantcept.interfaces import Scan
 from plantcept.io import write
-from plantcept.io.atomic import atomic_folder, atomic_write
-from plantcept.planning.fingerprint import Fingerprint, take_fingerprint
-from plantcept.planning.planner import Planner
-from plantcept.planning.validation import spread_over
-from plantcept.results.tables import write_csv
-from plantcept.sampling.farthest import FarthestPoints
+from plantcept.io.outputs.atomic import atomic_folder, atomic_write
+from plantcept.measuring.tables import write_csv
+from plantcept.pointcept.config_writer import BACKBONES, Exported, config_text
+from plantcept.pointcept.grid import in_sphere, standing
+from plantcept.pointcept.origin import Origin
+from plantcept.training.examples import load_examples
+from plantcept.training.planning.fingerprint import Fingerprint, take_fingerprint
+from plantcept.training.planning.planner import Planner
+from plantcept.training.planning.validation import spread_over
 from plantcept.training.split import check_validation, show_split, usable_scans
 
 CONFIG = "config.py"
@@ -103,7 +103,7 @@ class _Writer:
 
     def add(self, cloud: Cloud, root: Path, split: str) -> None:
         self.classes = united([*self.classes, *cloud.classes])
-        subject = relabelled(subject_of(cloud)[1], self.classes)
+        subject = relabelled(valid_points(cloud)[1], self.classes)
         up = cloud.up or (self.up if self.up in AXES else None)
         subject = mapped(subject, standing(np.array(AXES[up or "+z"])))
         subject = replace(

@@ -10,20 +10,21 @@ from urllib.parse import unquote
 
 from torch import Tensor
 
-from plantcept import registry, runs
+from plantcept import registry
 from plantcept.cloud import OrganClass
 from plantcept.console import listed, log
 from plantcept.conventions import MILLIMETRES_PER_UNIT
-from plantcept.data.metric import MetricGrid
 from plantcept.errors import PlantceptError
-from plantcept.exchange.checkpoint import read_checkpoint
-from plantcept.exchange.config_reader import entry, read_config
-from plantcept.exchange.conversion import Converted, convert
-from plantcept.exchange.origin import Origin
-from plantcept.exchange.pipeline import Pipeline
+from plantcept.models import runs
 from plantcept.models.network import Network
-from plantcept.planning.plan import Plan
-from plantcept.runs import Run
+from plantcept.models.plan import Plan
+from plantcept.models.runs import Run
+from plantcept.pointcept.checkpoint import read_checkpoint
+from plantcept.pointcept.config_reader import entry, read_config
+from plantcept.pointcept.conversion import Converted, convert
+from plantcept.pointcept.grid import MetricGrid
+from plantcept.pointcept.origin import Origin
+from plantcept.pointcept.pipeline import Pipeline
 from plantcept.training import folder as folders
 
 

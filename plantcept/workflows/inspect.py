@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from plantcept.console import counted, listed, log, progress
-from plantcept.data.description import Description, describe
-from plantcept.data.inputs import Inputs, find_experiment, read_input
-from plantcept.data.source import digest
+from plantcept.experiment.description import Description, describe
+from plantcept.experiment.inputs import Inputs, find_experiment, read_input
+from plantcept.experiment.source import digest
 from plantcept.failures import Failures
 
 _MOST_IN_FULL = 3

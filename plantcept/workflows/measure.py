@@ -10,27 +10,27 @@ from typing import TYPE_CHECKING
 from plantcept import registry
 from plantcept.cleaning.known_size import KnownSize
 from plantcept.console import counted, listed, log
-from plantcept.data.grouping import show_grouping
-from plantcept.data.inputs import Inputs, find_experiment
-from plantcept.data.table_files import TABLE_NAME
 from plantcept.errors import PlantceptError
+from plantcept.experiment.grouping import show_grouping
+from plantcept.experiment.inputs import Inputs, find_experiment
+from plantcept.experiment.table_files import TABLE_NAME
 from plantcept.failures import Failures
-from plantcept.growth.curves import growth_curves
-from plantcept.growth.group_table import read_groups
-from plantcept.growth.groups import compare_groups
+from plantcept.inference.lazy_model import FOUND_BY, Model
+from plantcept.measuring.curves import growth_curves
+from plantcept.measuring.group_table import read_groups
+from plantcept.measuring.groups import compare_groups
+from plantcept.measuring.outputs import check_outputs, write_outputs
+from plantcept.measuring.plant import Measurer
+from plantcept.measuring.reference import Reference
+from plantcept.measuring.series import Batch
+from plantcept.measuring.tables import csv_text
+from plantcept.measuring.task import PlotMeasurer, splitter_of
 from plantcept.parallel.scans import ScanRunner
 from plantcept.parallel.workers import check_spread
-from plantcept.results.records import Results
-from plantcept.results.reference import Reference
-from plantcept.results.tables import csv_text
-from plantcept.workflows.lazy_model import FOUND_BY, Model
-from plantcept.workflows.measure_batch import Batch
-from plantcept.workflows.measure_outputs import check_outputs, write_outputs
-from plantcept.workflows.measure_plots import PlotMeasurer, splitter_of
-from plantcept.workflows.measure_scan import Measurer
+from plantcept.traits.results import Results
 
 if TYPE_CHECKING:
-    from plantcept.runs import Run
+    from plantcept.models.runs import Run
 
 
 def measure(

@@ -11,12 +11,12 @@ import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.console import progress
-from plantcept.data.inputs import Inputs, list_inputs, read_input
-from plantcept.data.source import digest
-from plantcept.data.subject import as_surface
+from plantcept.data.valid_points import as_surface
+from plantcept.experiment.inputs import Inputs, list_inputs, read_input
+from plantcept.experiment.source import digest
 from plantcept.failures import Failures
 from plantcept.inference.segmenter import Segmenter
-from plantcept.runs import Run
+from plantcept.models.runs import Run
 from plantcept.traits.kinds import STALKS, kind_of
 
 _STEM_SHARE_STEP = 0.125  # makes two plants as unlike as twice the organs do

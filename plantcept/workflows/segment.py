@@ -5,15 +5,15 @@ from __future__ import annotations
 from pathlib import Path
 
 from plantcept.console import log
-from plantcept.data.inputs import Inputs, list_inputs
+from plantcept.experiment.inputs import Inputs, list_inputs
 from plantcept.failures import Failures
-from plantcept.io.atomic import remove_partials
+from plantcept.inference.lazy_model import Model
+from plantcept.inference.task import KIND, Labeller
+from plantcept.io.outputs.atomic import remove_partials
+from plantcept.io.outputs.checks import name_outputs
+from plantcept.models.runs import Run
 from plantcept.parallel.scans import ScanRunner
 from plantcept.parallel.workers import check_spread
-from plantcept.runs import Run
-from plantcept.workflows.lazy_model import Model
-from plantcept.workflows.outputs import name_outputs
-from plantcept.workflows.segment_scan import KIND, Labeller
 
 
 def segment(

@@ -9,25 +9,25 @@ import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.console import counted, log
-from plantcept.data.inputs import Inputs, list_inputs
 from plantcept.errors import PlantceptError
+from plantcept.experiment.inputs import Inputs, list_inputs
 from plantcept.failures import Failures
-from plantcept.growth.curves import day_number
 from plantcept.interfaces import Scan
 from plantcept.io import write, writing_outputs
-from plantcept.io.atomic import Moves, discard, remove_partials
+from plantcept.io.outputs.atomic import Moves, discard, remove_partials
+from plantcept.io.outputs.checks import earlier_picture
 from plantcept.labels.plots import PLANT
+from plantcept.measuring.curves import day_number
+from plantcept.measuring.tables import PLANTS
+from plantcept.plots.census import Census
 from plantcept.plots.disk import open_field
 from plantcept.plots.field import Field
+from plantcept.plots.files import FORMATS, KIND, check_folders, format_for, plant_files
 from plantcept.plots.splitter import Splitter
-from plantcept.results.records import Position, Results
-from plantcept.results.tables import PLANTS
-from plantcept.workflows.outputs import earlier_picture
-from plantcept.workflows.split_files import FORMATS, KIND, check_folders, format_for, plant_files
-from plantcept.workflows.split_names import Census
+from plantcept.traits.results import Position, Results
 
 if TYPE_CHECKING:
-    from plantcept.runs import Run
+    from plantcept.models.runs import Run
 
 _PICTURE_POINTS = 300_000
 

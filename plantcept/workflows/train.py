@@ -7,21 +7,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from plantcept import runs
 from plantcept.console import log
-from plantcept.data.inputs import Inputs, as_list
-from plantcept.data.source import open_source
 from plantcept.errors import PlantceptError
-from plantcept.ops.threads import share_threads
-from plantcept.planning.given import given_settings
-from plantcept.planning.plan import NO_WEIGHTS
-from plantcept.runs import Run
+from plantcept.experiment.inputs import Inputs, as_list
+from plantcept.experiment.source import open_source
+from plantcept.models import runs
+from plantcept.models.plan import NO_WEIGHTS
+from plantcept.models.runs import Run
+from plantcept.ops.runtime.threads import share_threads
 from plantcept.training import folder as folders
 from plantcept.training.begin import begin
 from plantcept.training.clock import Clock
 from plantcept.training.fit import fit
 from plantcept.training.following import teach
 from plantcept.training.launching import follow_torchrun, is_follower, leading
+from plantcept.training.planning.given import given_settings
 from plantcept.training.resume import resumed_settings
 from plantcept.training.setup import set_up
 from plantcept.training.transfer import default_start, named_start

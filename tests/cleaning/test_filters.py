@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 from plantcept.cleaning.colour import colour_filter, excess_green
 from plantcept.cleaning.filters import density_filter, radius_filter, statistical_filter, voxel_filter
 from plantcept.ops.planes import fit_planes
-from plantcept.ops.reach import neighbour_distances
+from plantcept.ops.search.reach import neighbour_distances
 from plantcept.simulate import berry, heading
 from plantcept.simulate.scenes import stage
 

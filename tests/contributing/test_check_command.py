@@ -1,7 +1,7 @@
 import pytest
 
 from plantcept.cli import main
-from plantcept.scaffold import new_package
+from plantcept.cli.scaffold import new_package
 
 LOSSES = """
 from plantcept.interfaces import Family, Loss

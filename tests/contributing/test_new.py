@@ -7,8 +7,8 @@ import pytest
 
 from plantcept import PlantceptError, registry
 from plantcept.cli import main
+from plantcept.cli.scaffold import SINGULAR, new_package
 from plantcept.interfaces import KINDS, VERSION
-from plantcept.scaffold import SINGULAR, new_package
 
 
 def test_every_kind_of_package_builds_and_passes_its_own_tests(tmp_path, pip_install, capsys):

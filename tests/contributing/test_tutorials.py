@@ -9,9 +9,9 @@ import pytest
 
 from plantcept import registry
 from plantcept.cli import main
-from plantcept.comparison import worker
-from plantcept.runs import Run
+from plantcept.models.runs import Run
 from plantcept.simulate import SimulatedDataset
+from plantcept.training.benchmark import worker
 from plantcept.workflows import benchmark
 
 DOCS = Path(__file__).parents[2] / "docs"

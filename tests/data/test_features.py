@@ -7,8 +7,8 @@ from scipy.spatial.transform import Rotation
 
 import plantcept
 from plantcept import Cloud
-from plantcept.data.describing import point_features
 from plantcept.data.features import CHANNELS
+from plantcept.data.point_features import point_features
 from plantcept.data.tensor_view import TensorView
 from plantcept.data.view import View
 from plantcept.training.augment import organ_bases, posed, with_organs_swung

@@ -9,8 +9,8 @@ import trimesh
 import plantcept
 from plantcept import Cloud, OrganClass
 from plantcept.cloud import Mesh
-from plantcept.data.description import describe
-from plantcept.data.subject import as_surface, subject_of
+from plantcept.data.valid_points import as_surface, valid_points
+from plantcept.experiment.description import describe
 from plantcept.labels.plots import PLANT_FIELD
 from plantcept.traits import measure_plant
 from plantcept.traits.shapes.edges import Sampling
@@ -69,7 +69,7 @@ def test_backs_flat_faces_nan_and_loose_vertices_add_nothing():
     coord = np.vstack([CORNERS, CORNERS[:3], [np.nan, 0, 0], [0, 0, 1]])
     odd = mesh(coord, [[0, 1, 2], [0, 2, 3], [6, 5, 4], [2, 1, 0], [0, 1, 3], [1, 1, 2], [0, 1, 7]])
     np.testing.assert_array_equal(as_surface(odd).coord, plain.coord)
-    assert subject_of(odd)[0].tolist() == [0, 1, 2, 3, 4, 5, 6]
+    assert valid_points(odd)[0].tolist() == [0, 1, 2, 3, 4, 5, 6]
 
 
 def test_points_stay_if_most_have_no_face_or_faces_were_lost(caplog):

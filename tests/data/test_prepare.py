@@ -3,11 +3,11 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from plantcept import Cloud, PlantceptError
-from plantcept.data.describing import point_features
 from plantcept.data.frames import principal_frame, upright_frame
+from plantcept.data.point_features import point_features
 from plantcept.data.prepare import neighbourhoods
-from plantcept.data.subject import subject_of
-from plantcept.sampling.farthest import spread_evenly
+from plantcept.data.sampling.farthest import spread_evenly
+from plantcept.data.valid_points import valid_points
 
 
 def test_a_cloud_subsets_every_field_together_and_checks_their_lengths():
@@ -22,13 +22,13 @@ def test_a_cloud_subsets_every_field_together_and_checks_their_lengths():
 def test_only_far_strays_and_rows_that_are_not_finite_are_left_out(seedling):
     coord = seedling(0).coord
     extra = [[0, 200_000, 0], [np.nan, 0, 0], [0, np.inf, 0], [1e300, 0, 0]]
-    assert subject_of(Cloud(np.r_[coord, extra]))[0].tolist() == list(range(len(coord)))
+    assert valid_points(Cloud(np.r_[coord, extra]))[0].tolist() == list(range(len(coord)))
 
 
 def test_a_tall_sparse_plant_on_a_dense_pot_is_kept_whole():
     pot = np.random.default_rng(0).normal(size=(10_000, 3))
     coord = np.r_[pot, np.linspace([0, 0, 2], [0, 0, 100], 100)]
-    assert len(subject_of(Cloud(coord))[0]) == len(coord)
+    assert len(valid_points(Cloud(coord))[0]) == len(coord)
 
 
 @pytest.mark.parametrize("seed", range(5))

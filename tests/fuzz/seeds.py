@@ -14,8 +14,8 @@ from scanner_seeds import scanner_seeds
 
 import plantcept
 from plantcept.cloud import Mesh
-from plantcept.io.face_fields import face_fields
 from plantcept.io.formats import TEXT_SUFFIXES
+from plantcept.io.meshes.face_fields import face_fields
 
 COUNT = 24
 RNG = np.random.default_rng(0)

@@ -11,10 +11,10 @@ from plyfile import PlyData, PlyElement
 
 from plantcept import Cloud, PlantceptError, read, write
 from plantcept.data.cache import read_cached
-from plantcept.data.subject import as_surface
+from plantcept.data.valid_points import as_surface
 from plantcept.io import Chunks
-from plantcept.io.face_fields import face_fields
 from plantcept.io.formats import has_chunks
+from plantcept.io.meshes.face_fields import face_fields
 
 BALL = trimesh.creation.icosphere(1)
 SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], float)

@@ -5,7 +5,7 @@ import pytest
 
 import plantcept
 from plantcept import Cloud, PlantceptError
-from plantcept.data.inputs import list_inputs
+from plantcept.experiment.inputs import list_inputs
 
 
 def save_organs(cloud, folder, names):

@@ -6,7 +6,7 @@ from plyfile import PlyData, PlyElement
 
 from plantcept import PlantceptError
 from plantcept.io import read
-from plantcept.io.ply import read_ply
+from plantcept.io.ply.reader import read_ply
 
 ENCODINGS = {"ascii": {"text": True}, "little": {"byte_order": "<"}, "big": {"byte_order": ">"}}
 XYZ = "property float x\nproperty float y\nproperty float z\n"

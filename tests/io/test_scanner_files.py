@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from plantcept import PlantceptError
-from plantcept.io import Chunks, archive, read, text_blocks
+from plantcept.io import Chunks, archive, read
 from plantcept.io.archive import holds_scans
+from plantcept.io.text import blocks as text_blocks
 from plantcept.splats import is_splats
 
 SPEC = spec_from_file_location("scanner_seeds", Path(__file__).parents[1] / "fuzz/scanner_seeds.py")

@@ -7,7 +7,7 @@ from plyfile import PlyData, PlyElement
 
 from plantcept import PlantceptError
 from plantcept.io import read, write
-from plantcept.io.spz import zstd
+from plantcept.io.splats.spz import zstd
 from plantcept.splats import is_splats
 
 RNG = np.random.default_rng(0)

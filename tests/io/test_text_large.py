@@ -7,8 +7,11 @@ import numpy as np
 import pytest
 
 from plantcept import PlantceptError, read
-from plantcept.io import limits, text_blocks, text_fast, text_rows
-from plantcept.io.text import parse_rows, read_text
+from plantcept.io import limits
+from plantcept.io.text import blocks as text_blocks
+from plantcept.io.text import fast as text_fast
+from plantcept.io.text import rows as text_rows
+from plantcept.io.text.reader import parse_rows, read_text
 
 RNG = np.random.default_rng(0)
 VALUES = RNG.normal(size=(600, 3)) * 10.0 ** RNG.integers(-9, 9, (600, 3))

@@ -6,8 +6,8 @@ import pytest
 from plantcept import Cloud, read, write
 from plantcept.io import was_written_here
 from plantcept.io.table import Table
-from plantcept.io.text import read_text
-from plantcept.io.text_writer import write_text
+from plantcept.io.text.reader import read_text
+from plantcept.io.text.writer import write_text
 
 CRS = 'PROJCS["WGS 84 / UTM 32N",=1+1; \u00e9\n]'
 WORDS = ["=1+1", "'=a", "@b", "+c", "-d", "a,=1", "a; -1", 'say "so"', "", "12", "NA", "# a", "'a", "\u00e9", "a  b"]

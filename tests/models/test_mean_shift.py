@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import MeanShift
 from sklearn.metrics import adjusted_rand_score
 
-from plantcept.ops.modes import mean_shift
+from plantcept.ops.clustering.mean_shift import mean_shift
 
 
 def blobs(seed, points):

@@ -4,10 +4,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from plantcept.ops.cells import commonest
-from plantcept.ops.columns import bounds, median_point, rows_within, squared_distances
-from plantcept.ops.pieces import connected_pieces
-from plantcept.ops.ranks import quantile, rising_rows
-from plantcept.ops.twins import _mark_twins, without_twins
+from plantcept.ops.clustering.components import connected_pieces
+from plantcept.ops.geometry.columns import bounds, median_point, rows_within, squared_distances
+from plantcept.ops.geometry.ranks import quantile, rising_rows
+from plantcept.ops.search.duplicates import _mark_twins, without_duplicates
 
 
 @pytest.mark.parametrize("count", [1, 2, 7, 1000])
@@ -36,7 +36,7 @@ def test_the_first_of_each_set_of_twins_stays():
     rng = np.random.default_rng(0)
     coord, rows = rng.integers(-3, 4, (900, 3)) * rng.choice([-1.0, 1.0], (900, 3)), rng.permutation(900)[:500]
     first = np.sort(np.unique(coord[rows] + 0.0, axis=0, return_index=True)[1])
-    np.testing.assert_array_equal(without_twins(coord, rows), rows[first])
+    np.testing.assert_array_equal(without_duplicates(coord, rows), rows[first])
     _mark_twins(coord, rows, 511, np.arange(500), is_first := np.ones(500, bool))  # as if all hashes were equal
     np.testing.assert_array_equal(np.flatnonzero(is_first), first)
 

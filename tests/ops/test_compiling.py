@@ -8,16 +8,19 @@ from types import SimpleNamespace
 from tqdm import tqdm
 
 import plantcept
-from plantcept.ops.compiling import Notice
+from plantcept.ops.runtime.compiling import Notice
 
-CODE = "import numpy; from plantcept.ops.columns import squared_distances as f; print(f(numpy.eye(3), numpy.ones(3)))"
+CODE = (
+    "import numpy; from plantcept.ops.geometry.columns import squared_distances as f;"
+    "print(f(numpy.eye(3), numpy.ones(3)))"
+)
 
 
 def test_a_read_only_package_compiles_once_and_says_so(tmp_path):
     package = shutil.copytree(
         Path(plantcept.__file__).parent, tmp_path / "plantcept", ignore=shutil.ignore_patterns("__pycache__")
     )
-    (package / "ops" / "__pycache__").touch()  # stops even root from writing there
+    (package / "ops" / "geometry" / "__pycache__").touch()  # stops even root from writing there
     environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     environment |= dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / "home"))
     first, second = (

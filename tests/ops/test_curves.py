@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from plantcept.ops.curves import CURVES, curve_codes, curve_patches
+from plantcept.ops.attention.curves import CURVES, curve_codes, curve_patches
 
 
 def codes_of(grid, curve):

@@ -9,7 +9,7 @@ from unittest.mock import Mock
 import pytest
 
 from plantcept import own_process
-from plantcept.ops import memory
+from plantcept.ops.runtime import memory
 
 FORKING = """
 import multiprocessing, sys, plantcept

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from plantcept.ops.farthest import farthest_rows
 from plantcept.ops.kdtree import KDTree
+from plantcept.ops.search.farthest import farthest_rows
 
 
 def cloud(seed):

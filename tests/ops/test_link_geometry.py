@@ -1,6 +1,6 @@
 import torch
 
-from plantcept.ops.link_geometry import link_geometry
+from plantcept.ops.geometry.link_geometry import link_geometry
 
 
 def test_the_kernel_agrees_with_plain_torch_in_doubles():

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from plantcept.ops.pair_scores import pair_scores, plain_pair_scores
+from plantcept.ops.dense.pair_scores import pair_scores, plain_pair_scores
 
 
 @pytest.mark.parametrize(("points", "pairs", "width"), [(1, 1, 1), (5, 0, 8), (50, 700, 19), (300, 256, 32)])

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from plantcept.nn import Linear, product
-from plantcept.ops import products
+from plantcept.ops.dense import products
 
 
 @pytest.fixture(autouse=True)

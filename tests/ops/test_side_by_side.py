@@ -6,7 +6,7 @@ import numba
 import pytest
 import torch
 
-from plantcept.ops.side_by_side import for_each
+from plantcept.ops.runtime.thread_pool import for_each
 
 
 @pytest.mark.parametrize("limit", ["torch", "OMP_NUM_THREADS", "numba"])

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from plantcept import PlantceptError
 from plantcept.nn import ConvNorm, SparseConv, Voxels
-from plantcept.ops.sparse_conv import gathered_conv, sparse_conv
+from plantcept.ops.conv.sparse import gathered_conv, sparse_conv
 
 SIDE = 10
 KINDS = {"submanifold 1": 1, "submanifold 3": 3, "submanifold 5": 5, "strided": 2, "inverse": 2}
@@ -166,7 +166,7 @@ def run_python(code, tmp_path, **environment):
 def test_the_tiles_of_other_processors_give_the_same_results(tmp_path):
     code = f"""
 import runpy, torch
-from plantcept.ops import conv_kernels
+from plantcept.ops.conv import kernels as conv_kernels
 heights = conv_kernels._HEIGHTS = (6,) if conv_kernels._TILE_PANELS > 1 else (12, 8, 8, 6)
 conv_kernels._TILE_PANELS, conv_kernels._TILE_ROWS = len(heights), max(heights)
 tests = runpy.run_path({__file__!r})
@@ -180,7 +180,7 @@ print(conv_kernels.convolve.stats.cache_misses.total())
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="compiles for x86")
 def test_the_kernel_compiles_to_bfloat16_instructions_for_a_processor_that_has_them(tmp_path):
     code = """
-from plantcept.ops.conv_kernels import convolve
+from plantcept.ops.conv.kernels import convolve
 convolve.compile(
     "void(i4[:, ::1], i4[:, :, :, ::1], i4[:, ::1], f4[:, ::1], i8, i8, f4[:, ::1], f4[:, ::1], f8)"
 )

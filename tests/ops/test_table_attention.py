@@ -3,7 +3,7 @@ import torch
 
 from plantcept import Point
 from plantcept.nn import TableAttention, window_pairs, window_partition
-from plantcept.ops.table_attention import plain_table_attention, table_attention
+from plantcept.ops.attention.table_attention import plain_table_attention, table_attention
 
 TABLES = range(8), range(8, 16), range(20, 24)
 

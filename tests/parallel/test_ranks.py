@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from plantcept import PlantceptError
-from plantcept.runs import Run
+from plantcept.models.runs import Run
 from plantcept.training.clock import Clock
 from plantcept.training.folder import claimed
 

@@ -7,9 +7,10 @@ import pytest
 
 import plantcept
 from plantcept import PlantceptError
-from plantcept.data.inputs import list_inputs, read_input
-from plantcept.runs import Run
-from plantcept.workflows import measure_plots, segment_scan
+from plantcept.experiment.inputs import list_inputs, read_input
+from plantcept.inference import task as segment_scan
+from plantcept.measuring import task as measure_plots
+from plantcept.models.runs import Run
 
 OPTIONS = {"labels": "stem=2,leaf=3+", "unit": "mm", "up": "+y"}
 

@@ -9,10 +9,10 @@ import pytest
 import plantcept
 from plantcept import PlantceptError
 from plantcept.parallel import capacity, scans
-from plantcept.parallel.packing import packed, unpacked
 from plantcept.parallel.process import HungError, LostError
 from plantcept.parallel.workers import open_workers
 from plantcept.report.previews import Label
+from plantcept.result_cache.packing import packed, unpacked
 from plantcept.traits.records import Mark
 
 OPTIONS = {"labels": "stem=2,leaf=3+", "unit": "mm"}

@@ -9,7 +9,7 @@ import plantcept
 from plantcept import Cloud, PlantceptError, ScansFailedError
 from plantcept.cli import main
 from plantcept.inference.segmenter import Segmenter
-from plantcept.io.authorship import CHECKSUMS
+from plantcept.io.outputs.authorship import CHECKSUMS
 from plantcept.labels.plots import GROUND, PLANT
 from plantcept.plots import disk, learnt
 

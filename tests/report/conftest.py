@@ -9,7 +9,8 @@ from PIL import Image
 
 from plantcept import Cloud, OrganClass
 from plantcept.report import preview, write_traits_report
-from plantcept.results.records import (
+from plantcept.traits.records import Mark, PlantTraits
+from plantcept.traits.results import (
     Agreement,
     Curve,
     CurvePoint,
@@ -20,7 +21,6 @@ from plantcept.results.records import (
     Row,
     Unmatched,
 )
-from plantcept.traits.records import Mark, PlantTraits
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 MARKS = [

@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from plantcept.comparison.page import write_benchmark_report
-from plantcept.comparison.records import Outcome
-from plantcept.comparison.rows import Row
-from plantcept.comparison.summary import Comparison
+from plantcept.training.benchmark.page import write_benchmark_report
+from plantcept.training.benchmark.records import Outcome
+from plantcept.training.benchmark.rows import Row
+from plantcept.training.benchmark.summary import Comparison
 
 
 def test_the_page_ranks_by_validation_and_draws_each_row(visit, tmp_path):

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from plantcept.report import preview, write_traits_report
-from plantcept.results.records import (
+from plantcept.traits import measure_plant
+from plantcept.traits.results import (
     GroupComparison,
     GroupSummary,
     Results,
     Row,
 )
-from plantcept.traits import measure_plant
 
 LEAF = "#2fb38c"
 

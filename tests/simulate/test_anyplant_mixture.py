@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import plantcept
-from plantcept.data.source import digest
+from plantcept.experiment.source import digest
 
 FILES = {
     "plantnet/train": ["benthi_control_A_D00", "m82D_control2_A_D00", "m82D_heat_B_D00"],

@@ -13,7 +13,7 @@ from tensorboardX.proto.event_pb2 import Event
 
 import plantcept
 from plantcept import PlantceptError
-from plantcept.runs import Run
+from plantcept.models.runs import Run
 from plantcept.training import clock, folder, trainer
 from plantcept.training.batches import Batches
 

@@ -6,7 +6,7 @@ import torch
 
 import plantcept
 from plantcept import OrganClass, PlantceptError
-from plantcept.runs import Run
+from plantcept.models.runs import Run
 
 LABELS = "stem=2,leaf=3+"
 FROZEN = {"learning_rate": 0.0, "steps": 1}

@@ -167,7 +167,7 @@ class Top(Trait):
 
 def test_measuring_imports_nothing_that_one_scan_does_not_need():
     script = (
-        "import sys, plantcept.traits.plant, plantcept.growth.tracking, plantcept.growth.groups, plantcept.report\n"
+        "import sys, plantcept.traits.plant, plantcept.traits.tracking.tracks, plantcept.measuring.groups, plantcept.report\n"
         "assert not {'torch', 'pyarrow', 'laspy', 'scipy.optimize', 'scipy.sparse.csgraph'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

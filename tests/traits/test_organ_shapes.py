@@ -6,7 +6,7 @@ from pytest import approx
 from scipy.spatial import Delaunay
 
 from plantcept import Cloud, OrganClass
-from plantcept.ops.farthest import farthest_rows
+from plantcept.ops.search.farthest import farthest_rows
 from plantcept.simulate import Mesh, Plant, berry, blade, flower, heading, stem, tube, whorl
 from plantcept.simulate.surface import Surface
 from plantcept.traits.shapes.edges import Sampling

@@ -6,10 +6,10 @@ from plyfile import PlyData, PlyElement
 
 import plantcept
 from plantcept import Cloud
-from plantcept.data.examples import load_examples
-from plantcept.data.source import open_source
+from plantcept.data.sampling.farthest import FarthestPoints
+from plantcept.experiment.source import open_source
 from plantcept.failures import Failures
-from plantcept.sampling.farthest import FarthestPoints
+from plantcept.training.examples import load_examples
 from plantcept.training.standing import with_estimated_axes
 from plantcept.workflows.rank import Candidate, _ordered
 

@@ -74,7 +74,7 @@ def test_if_every_scan_fails_earlier_results_stay(series, tmp_path):
 
 
 def test_mistakes_are_refused_before_any_scan_is_read(series, tmp_path, monkeypatch):
-    monkeypatch.setattr("plantcept.workflows.measure_plots.read_input", pytest.fail)
+    monkeypatch.setattr("plantcept.measuring.task.read_input", pytest.fail)
     (own := tmp_path / "traits.csv").write_text("plant,day,height\na,2,1\n")
     for message, options in {
         "is an input": {"reference": own, "out": tmp_path},

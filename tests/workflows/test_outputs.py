@@ -15,9 +15,9 @@ from plyfile import PlyData
 
 import plantcept
 from plantcept import PlantceptError, io
+from plantcept.measuring import outputs as measure_outputs
+from plantcept.measuring import tables
 from plantcept.picture import save_picture
-from plantcept.results import tables
-from plantcept.workflows import measure_outputs
 from plantcept.workflows.export_pointcept import export_pointcept
 
 LABELS = "stem=2,leaf=3+"

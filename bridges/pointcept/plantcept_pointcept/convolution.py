@@ -64,7 +64,7 @@ def _check(layer: Any) -> None:
 
 
 def _sites(indices: Tensor, shape: list[int], known: dict) -> _Sites:
-    """Kept with spconv's own tables, by the identity of the indices, which every layer of a level shares."""
+    """CachedTask with spconv's own tables, by the identity of the indices, which every layer of a level shares."""
     if id(indices) not in known:
         voxels, voxel_of_row = Voxels.of(indices[:, 1:], indices[:, 0])
         row_of_voxel = voxel_of_row.new_empty(len(voxels)).index_copy_(0, voxel_of_row, torch.arange(len(indices)))

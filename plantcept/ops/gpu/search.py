@@ -1,4 +1,4 @@
-"""The searches of `plantcept.ops.search`, by Triton. Each is one launch for the whole batch."""
+"""The searches of `plantcept.ops.search.batched`, by Triton. Each is one launch for the whole batch."""
 
 from __future__ import annotations
 

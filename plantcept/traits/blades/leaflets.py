@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plantcept.ops.farthest import farthest_rows
+from plantcept.ops.search.farthest import farthest_rows
 from plantcept.traits.blades.charts import planar_chart
 from plantcept.traits.shapes.curve import norms, principal_axes, unit
 from plantcept.traits.shapes.sheet import Sheet

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from plantcept.ops.farthest import farthest_rows
 from plantcept.ops.kdtree import KDTree
+from plantcept.ops.search.farthest import farthest_rows
 from plantcept.traits.shapes.curve import norms
 
 

@@ -16,7 +16,7 @@ from scipy.spatial.transform import Rotation
 import plantcept
 from plantcept import OrganClass, PlantceptError, ScansFailedError
 from plantcept.cli import main
-from plantcept.data.listing import scan_paths
+from plantcept.experiment.listing import scan_paths
 from plantcept.simulate import Plant, blade, heading, tube
 
 CLASSES = [OrganClass("stem", 0), OrganClass("leaf", 1, counted=True)]

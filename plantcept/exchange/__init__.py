@@ -1,1 +1,0 @@
-"""Checkpoints and configs to and from Pointcept, which need not be installed."""

@@ -1,0 +1,1 @@
+"""Finds the scans that a user names, and says which plant and date each shows."""

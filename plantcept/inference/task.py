@@ -1,0 +1,138 @@
+"""Labels one scan, and writes its copy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from plantcept.cleaning.cleaner import describe_removed
+from plantcept.cloud import Cloud
+from plantcept.console import counted, log
+from plantcept.conventions import CONFIDENCE, NO_INSTANCE, REMOVED
+from plantcept.data.frames import describe_direction, nearest_axis
+from plantcept.data.mesh_surface import is_mesh
+from plantcept.data.valid_points import as_surface
+from plantcept.experiment.inputs import read_input
+from plantcept.inference.lazy_model import Model
+from plantcept.inference.plot_organs import segment_plot
+from plantcept.inference.segmenter import Segmenter, carried_fields
+from plantcept.interfaces import Scan
+from plantcept.io import OUTPUT_SUFFIXES, class_field, write, writing_outputs
+from plantcept.io.outputs import unsealed
+from plantcept.io.outputs.checks import earlier_picture
+from plantcept.io.outputs.replacing import would_be_lost
+from plantcept.labels.plots import PLANT_FIELD
+from plantcept.ops.kdtree import KDTree
+from plantcept.plots.field import FieldInMemory
+from plantcept.plots.plan import notice_plot
+from plantcept.result_cache.cache import Task
+from plantcept.result_cache.digests import content_digest
+
+KIND = "segment"
+
+
+@dataclass(frozen=True)
+class Written:
+    """The digests of a scan's files, as they were written."""
+
+    copy: str
+    picture: str | None
+
+
+@dataclass(frozen=True)
+class Labeller(Task[Written]):
+    model: Model
+    out: Path
+    labels: str | None
+    unit: str | None
+    up: str | None
+    clean: bool
+    plot: bool | None
+    picture: bool
+    overwrite: bool
+
+    types = (Written,)
+
+    def __call__(self, scan: Scan, format: str) -> Written:
+        cloud = read_input(scan, labels=self.labels, unit=self.unit, up=self.up)
+        if scan.is_corrected:
+            up, summary = cloud.up, f"the labels of {scan.path} are kept"
+        else:
+            cloud, upward, summary = _segmented(cloud, self.model.load(), self.clean, self.plot)
+            up = nearest_axis(upward)
+        copy, picture = self.paths(scan, format)
+        with writing_outputs(KIND, self.overwrite, earlier_picture(picture, KIND)):
+            write(cloud, copy, format)
+            if self.picture:
+                from plantcept.picture import save_picture  # which is slow to import
+
+                save_picture(replace(_surface_if_mesh(cloud), up=up), picture)
+        log.info(f"{copy}: {summary}")
+        return Written(content_digest(copy), content_digest(picture) if self.picture else None)
+
+    def paths(self, scan: Scan, format: str) -> tuple[Path, Path]:
+        """Of the copy and the picture."""
+        return self.out / f"{scan.name}{OUTPUT_SUFFIXES[format]}", self.out / f"{scan.name}.png"
+
+    def options(self) -> object:
+        return self.model.digest, self.labels, self.unit, self.up, self.clean, self.plot
+
+    def still_holds(self, scan: Scan, format: str, earlier: Written) -> bool:
+        copy, picture = self.paths(scan, format)
+        return content_digest(copy) == earlier.copy and (not self.picture or content_digest(picture) == earlier.picture)
+
+    def check_replaceable(self, scan: Scan, format: str, earlier: Written) -> None:
+        """A copy of version 0.1 has no seal, so its digest may be all that shows a correction."""
+        copy, _ = self.paths(scan, format)
+        if not self.overwrite and unsealed.is_scan(copy) and content_digest(copy) != earlier.copy:
+            raise would_be_lost([copy])
+
+
+def _segmented(cloud: Cloud, segmenter: Segmenter, clean: bool, plot: bool | None) -> tuple[Cloud, np.ndarray, str]:
+    """The labelled scan, its up direction, and a line about it."""
+    if plot is not False:
+        field = FieldInMemory(_surface_if_mesh(cloud))
+        if (plan := None if plot else notice_plot(field)) or plot:
+            labelled = segment_plot(field, plan, segmenter, clean)
+            cloud = _on_vertices(cloud, labelled) if is_mesh(cloud) else labelled
+            plants = np.count_nonzero(np.unique(cloud.fields[PLANT_FIELD]) >= 0)
+            return cloud, field.up, _summary(cloud, field.up, f"split into {counted(int(plants), 'plant')}")
+        del field  # it may hold a copy of the points
+    found = segmenter(cloud, clean=clean)
+    remarks = f"confidence {found.confidence:.2f}", describe_removed(found.cleaning.part)
+    return found.cloud, found.up, _summary(found.cloud, found.up, *remarks)
+
+
+def _surface_if_mesh(cloud: Cloud) -> Cloud:
+    return as_surface(cloud) if is_mesh(cloud) else cloud
+
+
+def _on_vertices(mesh: Cloud, surface: Cloud) -> Cloud:
+    """The mesh, with the labels of the nearest points of its labelled surface."""
+    is_finite, nearest = np.isfinite(mesh.coord).all(axis=1), np.zeros(len(mesh), int)
+    surface = surface[np.isfinite(surface.coord).all(axis=1)]
+    nearest[is_finite] = KDTree(surface.coord).nearest(mesh.coord[is_finite], 1)[1][:, 0]
+    near = surface[nearest]
+    found = {name: near.fields[name] for name in (*map(class_field, near.classes), CONFIDENCE, PLANT_FIELD)}
+    return replace(
+        mesh,
+        segment=np.where(is_finite, np.asarray(near.segment), REMOVED),
+        instance=None if near.instance is None else np.where(is_finite, near.instance, NO_INSTANCE),
+        classes=near.classes,
+        fields=carried_fields(mesh) | found,
+    )
+
+
+def _summary(cloud: Cloud, up: np.ndarray, *remarks: str) -> str:
+    parts = [counted(len(cloud), "point")]
+    if cloud.instance is not None:
+        for each in cloud.classes:
+            if each.counted:
+                organs = np.bincount(cloud.instance[cloud.segment == each.id] + 1)[1:]
+                parts.append(f"{each.name} count {np.count_nonzero(organs)}")
+    parts += filter(None, remarks)
+    if cloud.up is None:
+        parts.append(f"up estimated as {describe_direction(up)}")
+    return "; ".join(parts)

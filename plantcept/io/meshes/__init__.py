@@ -1,0 +1,1 @@
+"""Reads meshes and their textures."""

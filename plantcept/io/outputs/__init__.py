@@ -1,0 +1,1 @@
+"""Writes outputs whole, and never over a user's work."""

@@ -1,0 +1,150 @@
+"""Measures a scan as one plant, or plant by plant if it shows several."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import plantcept
+from plantcept import registry
+from plantcept.cloud import Cloud
+from plantcept.data.valid_points import as_surface
+from plantcept.errors import PlantceptError
+from plantcept.experiment.copies import is_corrected_prediction
+from plantcept.experiment.inputs import read_input
+from plantcept.inference.lazy_model import Model
+from plantcept.interfaces import Scan
+from plantcept.measuring.plant import Measured, Measurer
+from plantcept.plots.disk import is_large, open_field
+from plantcept.plots.field import Field, FieldInMemory, Window
+from plantcept.plots.plan import PlotPlan, notice_plot
+from plantcept.plots.splitter import Place, Splitter
+from plantcept.report.previews import Label, Preview
+from plantcept.result_cache.cache import Task
+from plantcept.result_cache.digests import code_digest
+from plantcept.traits import Footing, Measurement
+from plantcept.traits.records import Mark
+from plantcept.traits.tracking.shoot import Organs, Shoot
+
+_SOIL_POINTS = 10  # the fewest that traits take for soil
+
+
+class Context(NamedTuple):
+    """What a plant's other scans mean for this one."""
+
+    is_tracked: bool
+    likely_up: str | None = None  # for a second try at a single plant
+
+
+@dataclass
+class Plot(Field):
+    """A field without its points, which is enough to name its plants."""
+
+    up: np.ndarray
+    given_up: str | None
+    unit: str | None
+    places: Sequence[Place]
+
+    def __post_init__(self) -> None:
+        self.like = Cloud(np.empty((0, 3)), unit=self.unit, up=self.given_up)
+
+    def parts(self, low: np.ndarray, high: np.ndarray) -> Iterator[Window]:
+        return iter(())
+
+
+@dataclass(frozen=True)
+class Found:
+    plants: Sequence[Measured | str]  # or why one of a plot's could not be measured
+    plot: Plot | None
+    model: str | None  # its digest, if the scan needed it
+
+
+@dataclass(frozen=True)
+class PlotMeasurer(Task[Found]):
+    """`plot` says whether scans show several plants; if it is None, each is judged by its looks."""
+
+    measurer: Measurer
+    plot_model: Model | None
+    plot: bool | None
+    out: Path
+
+    types = Found, Plot, Place, Measured, Measurement, Shoot, Organs, Preview, Label, Mark
+
+    def __call__(self, scan: Scan, context: Context) -> Found:
+        assert scan.path is not None
+        if (
+            (model := self.measurer.model)
+            and model.weights
+            and (scan.is_corrected or is_corrected_prediction(scan.path))
+        ):
+            return replace(self, measurer=replace(self.measurer, model=None))(scan, context)
+        cloud = None if is_large(scan, may_be_one_plant=not self.plot) else self._read(scan)
+        if self.plot is not False and context.likely_up is None:
+            with self._opened(scan, cloud) as whole:
+                plan = None if self.plot else notice_plot(whole)
+                if self.plot or plan:
+                    return self._plants(whole, plan, context.is_tracked)
+            del whole  # it may hold a copy of the points
+        cloud = self._read(scan) if cloud is None else cloud
+        return Found([self.measurer(cloud, *context)], None, self._model_for(cloud))
+
+    def options(self) -> object:
+        plot_model = self.plot_model and self.plot_model.digest
+        has_weights = self.measurer.model and self.measurer.model.weights is not None
+        traits = code_digest(registry.installed("traits"))
+        return replace(self.measurer, model=None), has_weights, self.plot, plot_model, traits
+
+    def still_holds(self, scan: Scan, context: Context, earlier: Found) -> bool:
+        """The model is asked only if it was used, so that labelled scans never wait for torch."""
+        model = self.measurer.model
+        return earlier.model is None or (model is not None and earlier.model == model.digest)
+
+    def lightened(self, result: Found, scans: int) -> Found:
+        """All scans share the points of one report."""
+        sharing = scans * len(result.plants)
+        plants = [
+            own if isinstance(own, str) else replace(own, preview=own.preview.among(sharing)) for own in result.plants
+        ]
+        return replace(result, plants=plants)
+
+    def _model_for(self, cloud: Cloud) -> str | None:
+        model = self.measurer.model
+        return model.digest if model and model.labels(cloud) else None
+
+    def _opened(self, scan: Scan, cloud: Cloud | None) -> AbstractContextManager[Field]:
+        if cloud is None:
+            return open_field(scan, self.out, self.measurer.labels, self.measurer.unit, self.measurer.up)
+        return nullcontext(FieldInMemory(as_surface(cloud)))
+
+    def _read(self, scan: Scan) -> Cloud:
+        return read_input(scan, labels=self.measurer.labels, unit=self.measurer.unit, up=self.measurer.up)
+
+    def _plants(self, whole: Field, plan: PlotPlan | None, is_tracked: bool) -> Found:
+        remarks = [] if self.plot else ["split from a scan of several plants, which --no-plot would measure as one"]
+        places, model = [], None
+        results: list[Measured | str] = []
+        for plant in splitter_of(self.plot_model.load() if self.plot_model else None).plants(whole, plan):
+            places.append(plant.place)
+            model = model or self._model_for(plant.cloud)
+            footing = Footing(whole.up, np.tile(plant.place.foot, (_SOIL_POINTS, 1)))
+            try:
+                own = self.measurer(plant.cloud, is_tracked, whole.axis, footing)
+            except PlantceptError as error:
+                results.append(str(error))
+            else:
+                thinned = own.preview.among(len(places))
+                results.append(replace(own, preview=thinned, estimated_up=None, remarks=[*remarks, *own.remarks]))
+        return Found(results, Plot(whole.up, whole.like.up, whole.like.unit, places), model)
+
+
+def splitter_of(segmenter: plantcept.Segmenter | None) -> Splitter:
+    if segmenter is None:
+        return Splitter()
+    from plantcept.plots.learnt import LearntSplitter  # it imports torch
+
+    return LearntSplitter(segmenter)

@@ -1,0 +1,1 @@
+"""What transformers need: windows, serialisation and attention over pairs."""

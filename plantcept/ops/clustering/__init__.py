@@ -1,0 +1,1 @@
+"""Kernels that join points into groups."""

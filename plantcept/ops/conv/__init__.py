@@ -1,0 +1,1 @@
+"""Convolutions on voxels, kernel points and neighbours."""

@@ -1,0 +1,1 @@
+"""Matrix products and normalisation for layers that treat each row alone."""

@@ -1,0 +1,1 @@
+"""Describes the shape of neighbourhoods and links."""

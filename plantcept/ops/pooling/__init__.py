@@ -1,0 +1,1 @@
+"""Gathers, reduces and spreads the rows of a batch."""

@@ -1,0 +1,1 @@
+"""Finds points: neighbours, farthest points, voxel centres and duplicates."""

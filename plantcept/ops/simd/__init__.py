@@ -1,0 +1,1 @@
+"""Vector instructions for numba's kernels, beside the public `plantcept.ops.lanes`."""

@@ -1,1 +1,0 @@
-"""Measures the data (the fingerprint), then decides every setting by rule (the plan)."""

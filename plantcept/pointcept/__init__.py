@@ -1,0 +1,1 @@
+"""Exchanges models and datasets with Pointcept."""

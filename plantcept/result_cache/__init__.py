@@ -1,0 +1,1 @@
+"""Keeps each scan's result, so that a rerun skips what has not changed."""

@@ -1,1 +1,0 @@
-"""What `measure` finds: the trait table, and its comparison with reference measurements."""

@@ -1,0 +1,1 @@
+"""Measures the training data, and derives each setting of the plan by a rule."""

@@ -1,0 +1,1 @@
+"""Follows a plant's organs from scan to scan."""
