@@ -19,6 +19,7 @@ from timing import race
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from plantcept import own_process, registry
+from plantcept.experiment.options import ScanOptions
 from plantcept.experiment.source import open_source
 from plantcept.models.network import Network, build_losses
 from plantcept.ops.runtime.memory import reused_memory
@@ -87,7 +88,7 @@ def main():
     parser.add_argument("--labels")
     args = parser.parse_args()
     torch.set_num_threads(1)
-    setup = set_up(Path(), open_source(args.data, labels=args.labels), {"points": (2048, "")}, None, CPU)
+    setup = set_up(Path(), open_source(args.data, options=ScanOptions(args.labels)), {"points": (2048, "")}, None, CPU)
     print("| Model | Step (ms) | Largest shares |\n|---|---|---|")
     own_process.claim()
     with reused_memory():  # as in training

@@ -16,13 +16,13 @@ from scipy.spatial import KDTree
 
 import plantcept
 from plantcept import Cloud
+from plantcept.data.frames import frame
 from plantcept.labels.plots import GROUND, PLANT
 from plantcept.metrics import Scorer
 from plantcept.plots.splitter import Splitter
 from plantcept.simulate import heading
 from plantcept.simulate.plot_ground import Relief
 from plantcept.simulate.plots import SimulatedPlots
-from plantcept.traits.upright import frame
 
 ROW_GAP, PLANT_GAP = 750.0, 250.0  # mm: 5.3 plants a square metre
 ROWS, COLUMNS = 2, 7

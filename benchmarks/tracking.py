@@ -14,6 +14,7 @@ from scipy.spatial.transform import Rotation
 import plantcept
 from plantcept.conventions import AXES
 from plantcept.experiment.inputs import list_inputs
+from plantcept.experiment.options import ScanOptions
 from plantcept.traits import Specimen
 from plantcept.traits.tracking.shoot import describe_shoot
 from plantcept.traits.tracking.tracks import track_organs
@@ -25,7 +26,7 @@ HALVES = {"development": "plant1", "held out": "plant2", "all": ""}
 def read_series(root):
     """Each plant's scans, in order of date."""
     series = defaultdict(list)
-    for scan in sorted(list_inputs(root, labels=LABELS), key=lambda scan: int(scan.date[1:])):
+    for scan in sorted(list_inputs(root, ScanOptions(LABELS)), key=lambda scan: int(scan.date[1:])):
         up = "+z" if scan.plant.startswith(("maize", "tomato2")) else "+y"
         series[scan.plant].append(plantcept.read(scan.path, labels=LABELS, unit="mm", up=up))
     return dict(sorted(series.items()))

@@ -18,9 +18,9 @@ import numpy as np
 
 import plantcept
 from plantcept import Cloud
+from plantcept.labels.kinds import kind_of
 from plantcept.simulate import Plant, SimulatedDataset
 from plantcept.traits import Measurement, PlantTraits, measure_plant
-from plantcept.traits.kinds import kind_of
 
 CROPS = ("maize", "tomato", "rapeseed", "sesame", "soybean", "strawberry")
 # The simulator's name for each trait, by kind of organ.

@@ -14,9 +14,9 @@ from matplotlib.figure import Figure
 from trait_accuracy import simulated
 
 from plantcept import Cloud
+from plantcept.labels.kinds import kind_of
 from plantcept.simulate import heading
 from plantcept.traits import PlantTraits, measure_plant
-from plantcept.traits.kinds import kind_of
 
 COLOURS = {"leaf": "#8fc08a", "stem": "#b9a77c", "petiole": "#d2c160", "fruit": "#e79a92", "flower": "#c9c3dc"}
 Picture = tuple[str, Cloud, np.ndarray, list[np.ndarray], dict[str, np.ndarray]]  # name, points, view, lines, labels

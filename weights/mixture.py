@@ -16,6 +16,7 @@ import plantcept
 from plantcept import Cloud, registry
 from plantcept.data.prepare import neighbourhoods
 from plantcept.data.sampling.farthest import spread_evenly
+from plantcept.experiment.options import ScanOptions
 from plantcept.experiment.source import digest, open_source
 from plantcept.interfaces import Scan
 from plantcept.io.outputs.atomic import atomic_write
@@ -83,7 +84,7 @@ def series_name(name: str) -> str:
 
 
 def allowed_scans(data: Path, part: RealSet) -> list[Cloud]:
-    source = open_source(data / part.folder, labels=part.labels, up=part.up)
+    source = open_source(data / part.folder, options=ScanOptions(part.labels, up=part.up))
     named = [replace(scan, plant=part.prefix + plant_name(scan.plant)) for scan in source.scans]
     return [source.read(scan) for scan in named if scan.split != "test" and scan.plant not in TEST_PLANTS]
 

@@ -14,8 +14,8 @@ import numpy as np
 from plantcept.checks.case import Subject, expect
 from plantcept.checks.plant import grown
 from plantcept.errors import PlantceptError
+from plantcept.labels.kinds import kind_of
 from plantcept.traits import Organ, Reading, Specimen
-from plantcept.traits.kinds import kind_of
 
 _POWERS = {"mm": 1, "mm2": 2, "mm3": 3, "deg": 0, "count": 0, "ratio": 0, "mm2/mm3": -1}
 

@@ -13,8 +13,8 @@ from plantcept.cleaning.pot_search import find_pot
 from plantcept.cleaning.sample import Sample
 from plantcept.cleaning.sheet import Sheet
 from plantcept.conventions import AXES
-from plantcept.data.frames import nearest_axis
 from plantcept.ops.geometry.columns import lengths
+from plantcept.up import nearest_axis
 
 FRINGE = 2.0  # tolerances; what lies between one and this may be either plant or support
 UNDER, BESIDE, ABOVE = range(3)

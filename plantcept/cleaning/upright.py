@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from plantcept.cleaning.sample import Sample
-from plantcept.data.frames import snapped
 from plantcept.ops.geometry.columns import lengths
+from plantcept.up import snapped
 
 _POINTS, _TIPS, _TARGETS = 1_000, 24, 100
 _STEPS = 16  # along the plant's size

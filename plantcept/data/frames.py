@@ -1,27 +1,16 @@
-"""Frames that follow from a plant's own shape, so that its labels do not depend on how it was turned."""
+"""Rotations that stand a plant up. Those that follow from its own shape do not depend on how it was turned."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from plantcept.conventions import AXES
 
-_SNAP = np.cos(np.radians(35))
-
-
-def nearest_axis(direction: np.ndarray) -> str:
-    return max(AXES, key=lambda axis: float(direction @ AXES[axis]))
-
-
-def describe_direction(direction: np.ndarray) -> str:
-    axis = nearest_axis(direction)
-    return axis if np.allclose(direction, AXES[axis]) else "({:.2f}, {:.2f}, {:.2f})".format(*direction)
-
-
-def snapped(direction: np.ndarray) -> np.ndarray:
-    """The nearest axis if it is close, since most scans stand on one; else the direction, of length 1."""
-    axis, length = np.array(AXES[nearest_axis(direction)]), np.linalg.norm(direction)
-    return axis if direction @ axis >= _SNAP * length else direction / length
+def frame(up: np.ndarray) -> np.ndarray:
+    """Rows x, y and up. Azimuths count from x, which is the scan's axis that follows up's in x, y, z, x."""
+    following = np.eye(3)[(np.abs(up).argmax() + 1) % 3]
+    x = following - up * (following @ up)
+    x /= np.linalg.norm(x)
+    return np.array([x, np.cross(up, x), up])
 
 
 def principal_frame(coord: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from plantcept.cloud import Cloud
 from plantcept.console import log
 from plantcept.data.cache import read_cached
 from plantcept.experiment.inputs import find_experiment
+from plantcept.experiment.options import ScanOptions
 from plantcept.interfaces import Dataset, Scan
 from plantcept.labels import parse_labels
 
@@ -25,7 +26,7 @@ class Folder(Dataset):
 
     def scans(self) -> list[Scan]:
         """A plant that is in doubt is split by the best guess, which keeps together what may be one plant."""
-        experiment = find_experiment(self.root, labels=self.labels, keep_outputs=self.labels is None)
+        experiment = find_experiment(self.root, ScanOptions(self.labels), keep_outputs=self.labels is None)
         for doubt in experiment.doubts():
             log.warning(f"{doubt}. A scans.csv would settle it")
         dates = {scan.name: scan.date for scan in experiment.scans}

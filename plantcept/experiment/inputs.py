@@ -16,6 +16,7 @@ from plantcept.experiment.dates import days_between, parse_date
 from plantcept.experiment.experiment import Experiment
 from plantcept.experiment.listing import scan_paths, training_folder
 from plantcept.experiment.names import SPLITS, read_names
+from plantcept.experiment.options import NO_OPTIONS, ScanOptions
 from plantcept.experiment.scan_table import table_rows
 from plantcept.experiment.table_files import find_tables
 from plantcept.experiment.walking import walk
@@ -31,19 +32,16 @@ def as_list(inputs: Inputs | None) -> list[str | Path]:
     return [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs or ())
 
 
-def list_inputs(
-    inputs: Inputs, *, labels: str | None = None, out: str | Path | None = None, sown: str | None = None
-) -> list[Scan]:
+def list_inputs(inputs: Inputs, options: ScanOptions = NO_OPTIONS, out: str | Path | None = None) -> list[Scan]:
     """Every scan in these files and folders, with its plant and date."""
-    return find_experiment(inputs, labels=labels, out=out, sown=sown).scans
+    return find_experiment(inputs, options, out).scans
 
 
 def find_experiment(
     inputs: Inputs,
-    *,
-    labels: str | None = None,
+    options: ScanOptions = NO_OPTIONS,
     out: str | Path | None = None,
-    sown: str | None = None,
+    *,
     keep_outputs: bool = False,
     corrections: Sequence[Path] = (),
     reference: str | Path | None = None,
@@ -54,7 +52,7 @@ def find_experiment(
     their folders or their suffix. Of a scan's copies, a corrected one is read, also from the folders `corrections`.
     With `keep_outputs`, one that a command wrote is read in place of the original.
     """
-    meaning = None if labels is None else parse_labels(labels)
+    meaning = None if options.labels is None else parse_labels(options.labels)
     relative: dict[Path, Path] = {}
     folders: set[Path] = set()
     seen: set[Path] = set()
@@ -75,7 +73,7 @@ def find_experiment(
     ]
     tables = find_tables(sorted(folders), out, reference)
     experiment = Experiment.of(scans, read_names(*_plant_paths(list(files))), table_rows(tables, names))
-    experiment.guesses = with_sowing(experiment.guesses, sown)
+    experiment.guesses = with_sowing(experiment.guesses, options.sown)
     return experiment
 
 
@@ -99,9 +97,9 @@ def age(scan: Scan) -> int | None:
     return days
 
 
-def read_input(scan: Scan, *, labels: str | None = None, unit: str | None = None, up: str | None = None) -> Cloud:
+def read_input(scan: Scan, options: ScanOptions) -> Cloud:
     assert scan.path is not None
-    return identified(read(scan.path, labels=labels, unit=unit, up=up), scan)
+    return identified(read(scan.path, labels=options.labels, unit=options.unit, up=options.up), scan)
 
 
 def identified(cloud: Cloud, scan: Scan) -> Cloud:

@@ -17,6 +17,7 @@ from plantcept.errors import DatasetNotFoundError, PlantceptError
 from plantcept.experiment.combined import Combined, as_declared
 from plantcept.experiment.folder import Folder
 from plantcept.experiment.inputs import Inputs, as_list, identified, with_sowing
+from plantcept.experiment.options import NO_OPTIONS, ScanOptions
 from plantcept.interfaces import Crop, Dataset, Scan
 from plantcept.labels import suggest_labels
 
@@ -61,30 +62,14 @@ def dataset_root(name: str, data: str | Path | None = None) -> Path:
     return home / name if data is None else Path(data)
 
 
-def open_source(
-    source: Inputs | None,
-    data: Inputs | None = None,
-    labels: str | None = None,
-    unit: str | None = None,
-    up: str | None = None,
-    sown: str | None = None,
-    leaflets: bool = False,
-) -> Source:
+def open_source(source: Inputs | None, data: Inputs | None = None, options: ScanOptions = NO_OPTIONS) -> Source:
     """`data` holds a folder for each named dataset that has files, in their order."""
-    return open_sources([as_list(source)], data, labels, unit, up, sown, leaflets)[0]
+    return open_sources([as_list(source)], data, options)[0]
 
 
-def open_sources(
-    groups: Sequence[Sequence[str | Path]],
-    data: Inputs | None = None,
-    labels: str | None = None,
-    unit: str | None = None,
-    up: str | None = None,
-    sown: str | None = None,
-    leaflets: bool = False,
-) -> list[Source]:
+def open_sources(groups: Sequence[Sequence[str | Path]], data: Inputs | None, options: ScanOptions) -> list[Source]:
     """One source for each group of names."""
-    roots = as_list(data)
+    roots, labels, leaflets = as_list(data), options.labels, options.leaflets
     grouped = [[_open(name, roots, labels) for name in dict.fromkeys(group or [_only_crop()])] for group in groups]
     parts = [part for group in grouped for part in group]
     names = [name for name, _, _ in parts]
@@ -100,10 +85,10 @@ def open_sources(
         dataset.leaf_instance = "leaflet"
     for caveat in dict.fromkeys(dataset.caveat for _, dataset, _ in parts if dataset.caveat):
         log.warning(caveat)
-    return [_joined(group, unit, up, sown) for group in grouped]
+    return [_joined(group, options) for group in grouped]
 
 
-def _joined(parts: Sequence[_Part], unit: str | None, up: str | None, sown: str | None) -> Source:
+def _joined(parts: Sequence[_Part], options: ScanOptions) -> Source:
     names = [name for name, _, _ in parts]
     _, dataset, scans = parts[0]
     if len(parts) > 1:
@@ -111,7 +96,7 @@ def _joined(parts: Sequence[_Part], unit: str | None, up: str | None, sown: str 
         named = dict(zip(short if len(set(short)) == len(names) else names, parts, strict=True))
         dataset = Combined({key: part[1] for key, part in named.items()}, {key: part[2] for key, part in named.items()})
         scans = dataset.scans()
-    return Source(names, dataset, with_sowing(scans, sown), unit, up)
+    return Source(names, dataset, with_sowing(scans, options.sown), options.unit, options.up)
 
 
 def _open(name: str | Path, roots: list[str | Path], labels: str | None) -> _Part:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import plantcept
 from plantcept import registry
 from plantcept.cloud import Cloud
+from plantcept.labels.kinds import kind_of
 from plantcept.result_cache.digests import code_digest, digest_of
-from plantcept.traits.kinds import kind_of
 
 if TYPE_CHECKING:
     from plantcept.models.runs import Run

@@ -16,7 +16,7 @@ from plantcept.cloud import Cloud, OrganClass
 from plantcept.console import log
 from plantcept.conventions import AXES, CONFIDENCE, NO_INSTANCE, REMOVED
 from plantcept.data.classes import relabelled, united
-from plantcept.data.frames import snapped, upright_frame
+from plantcept.data.frames import upright_frame
 from plantcept.data.prepare import thin
 from plantcept.data.sampling.farthest import FarthestPoints
 from plantcept.data.view import View
@@ -28,13 +28,14 @@ from plantcept.inference.up_estimator import UpEstimator
 from plantcept.inference.voting import predict
 from plantcept.io.class_fields import class_field, classes_in
 from plantcept.io.table import free_name
+from plantcept.labels.kinds import STALKS, kind_of
 from plantcept.metrics import Scorer
 from plantcept.models.network import Network, build_postprocessor
 from plantcept.models.plan import Plan
 from plantcept.models.runs import WEIGHTS, Run
 from plantcept.ops.conv.sparse import best_precision
 from plantcept.ops.runtime.devices import choose_device
-from plantcept.traits.kinds import STALKS, kind_of
+from plantcept.up import snapped
 
 if TYPE_CHECKING:
     from plantcept.report import WorstScans

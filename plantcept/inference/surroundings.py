@@ -10,8 +10,8 @@ from plantcept.cleaning.cleaner import Cleaning
 from plantcept.cleaning.parts import SUPPORT, Part
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.conventions import REMOVED
+from plantcept.labels.kinds import kind_of
 from plantcept.ops.geometry.columns import lengths
-from plantcept.traits.kinds import kind_of
 
 _CONTEXT = 0.25  # times the plant's points
 _SURROUNDINGS = ("table", "floor", "background", "ground")

@@ -11,10 +11,10 @@ from plantcept.cleaning.cleaner import describe_removed
 from plantcept.cloud import Cloud
 from plantcept.console import counted, log
 from plantcept.conventions import CONFIDENCE, NO_INSTANCE, REMOVED
-from plantcept.data.frames import describe_direction, nearest_axis
 from plantcept.data.mesh_surface import is_mesh
 from plantcept.data.valid_points import as_surface
 from plantcept.experiment.inputs import read_input
+from plantcept.experiment.options import ScanOptions
 from plantcept.inference.lazy_model import Model
 from plantcept.inference.plot_organs import segment_plot
 from plantcept.inference.segmenter import Segmenter, carried_fields
@@ -29,6 +29,7 @@ from plantcept.plots.field import FieldInMemory
 from plantcept.plots.plan import notice_plot
 from plantcept.result_cache.cache import Task
 from plantcept.result_cache.digests import content_digest
+from plantcept.up import describe_direction, nearest_axis
 
 KIND = "segment"
 
@@ -56,7 +57,7 @@ class Labeller(Task[Written]):
     types = (Written,)
 
     def __call__(self, scan: Scan, format: str) -> Written:
-        cloud = read_input(scan, labels=self.labels, unit=self.unit, up=self.up)
+        cloud = read_input(scan, ScanOptions(self.labels, self.unit, self.up))
         if scan.is_corrected:
             up, summary = cloud.up, f"the labels of {scan.path} are kept"
         else:

@@ -12,10 +12,10 @@ from plantcept.conventions import AXES
 from plantcept.data.frames import principal_frame, upright_frame
 from plantcept.data.view import LOW_RESOLUTION_POINTS, View
 from plantcept.inference.voting import run_posed, turns
+from plantcept.labels.kinds import STALKS, kind_of
 from plantcept.models.network import Network
 from plantcept.models.plan import Plan
-from plantcept.training.planning.upright import up_from_labels
-from plantcept.traits.kinds import STALKS, kind_of
+from plantcept.up import up_from_labels
 
 # Each end of each of the plant's principal axes takes a turn at being on top.
 _TUMBLES = [np.roll(np.diag([sign, 1, sign]), shift, axis=0) for shift in range(3) for sign in (1, -1)]

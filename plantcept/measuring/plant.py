@@ -14,7 +14,6 @@ from plantcept.cleaning.known_size import KnownSize
 from plantcept.cleaning.parts import Part, tally
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES
-from plantcept.data.frames import describe_direction
 from plantcept.data.valid_points import as_surface
 from plantcept.inference.lazy_model import Model, has_organs
 from plantcept.labels import suggest_labels
@@ -22,6 +21,7 @@ from plantcept.report import Preview, preview
 from plantcept.traits import Footing, Measurement, Specimen, measure_specimen
 from plantcept.traits.records import flags
 from plantcept.traits.tracking.shoot import Shoot, describe_shoot
+from plantcept.up import describe_direction
 
 _FEWEST_UNLABELLED = 50  # rows that may be a pot or the ground
 

@@ -14,8 +14,8 @@ from plantcept.errors import PlantceptError
 from plantcept.experiment.headings import date_reader
 from plantcept.experiment.lookup import known_columns
 from plantcept.io.sheets import parse_number, read_sheet
+from plantcept.labels.kinds import kind_of
 from plantcept.measuring.trait_names import Heading, TraitNames, conversion
-from plantcept.traits.kinds import kind_of
 
 _WITH_UNIT = re.compile(r"(.*\d)\s*([a-z]{2,}\^?[23²³]?|m[23²³]?|°)", re.IGNORECASE)
 _NUMBERED = re.compile(r"(?:[^\W\d]+[ #]*)?(\d+)(?:\.0+)?")  # 3, 3.0, L3 or leaf 3

@@ -9,20 +9,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from plantcept.conventions import AXES
-from plantcept.data.frames import describe_direction, nearest_axis
 from plantcept.experiment.dates import day_number, is_one_calendar
 from plantcept.experiment.experiment import Experiment
 from plantcept.failures import Failures
 from plantcept.interfaces import Scan
+from plantcept.labels.kinds import kind_of
 from plantcept.measuring.plant import Measured
 from plantcept.measuring.shrinking import has_shrunk
 from plantcept.measuring.task import Context, Found
 from plantcept.parallel.scans import ScanRunner
 from plantcept.plots.census import Census
 from plantcept.report import Preview
-from plantcept.traits.kinds import kind_of
 from plantcept.traits.results import Row
 from plantcept.traits.tracking.tracks import track_organs
+from plantcept.up import describe_direction, nearest_axis
 
 
 @dataclass

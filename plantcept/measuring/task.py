@@ -17,6 +17,7 @@ from plantcept.data.valid_points import as_surface
 from plantcept.errors import PlantceptError
 from plantcept.experiment.copies import is_corrected_prediction
 from plantcept.experiment.inputs import read_input
+from plantcept.experiment.options import ScanOptions
 from plantcept.inference.lazy_model import Model
 from plantcept.interfaces import Scan
 from plantcept.measuring.plant import Measured, Measurer
@@ -118,11 +119,11 @@ class PlotMeasurer(Task[Found]):
 
     def _opened(self, scan: Scan, cloud: Cloud | None) -> AbstractContextManager[Field]:
         if cloud is None:
-            return open_field(scan, self.out, self.measurer.labels, self.measurer.unit, self.measurer.up)
+            return open_field(scan, self.out, ScanOptions(self.measurer.labels, self.measurer.unit, self.measurer.up))
         return nullcontext(FieldInMemory(as_surface(cloud)))
 
     def _read(self, scan: Scan) -> Cloud:
-        return read_input(scan, labels=self.measurer.labels, unit=self.measurer.unit, up=self.measurer.up)
+        return read_input(scan, ScanOptions(self.measurer.labels, self.measurer.unit, self.measurer.up))
 
     def _plants(self, whole: Field, plan: PlotPlan | None, is_tracked: bool) -> Found:
         remarks = [] if self.plot else ["split from a scan of several plants, which --no-plot would measure as one"]

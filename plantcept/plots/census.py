@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from plantcept.console import counted, log
-from plantcept.data.frames import describe_direction
+from plantcept.data.frames import frame
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
 from plantcept.measuring.groups import Factors
@@ -18,7 +18,7 @@ from plantcept.plots.field import Field
 from plantcept.plots.rows import Roll, in_rows
 from plantcept.plots.splitter import Place
 from plantcept.traits.results import Position
-from plantcept.traits.upright import frame
+from plantcept.up import describe_direction
 
 
 class Census:

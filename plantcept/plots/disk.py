@@ -14,6 +14,7 @@ from plantcept.cloud import Cloud
 from plantcept.data.valid_points import as_surface
 from plantcept.errors import PlantceptError
 from plantcept.experiment.inputs import identified, read_input
+from plantcept.experiment.options import ScanOptions
 from plantcept.interfaces import Scan
 from plantcept.io import Chunks
 from plantcept.io.formats import has_chunks
@@ -74,12 +75,12 @@ def is_large(scan: Scan, may_be_one_plant: bool = False) -> bool:
 
 
 @contextmanager
-def open_field(scan: Scan, out: Path, labels: str | None, unit: str | None, up: str | None) -> Iterator[Field]:
+def open_field(scan: Scan, out: Path, options: ScanOptions) -> Iterator[Field]:
     """A large scan's cells lie in `out` while they are needed, since the temporary folder is often in memory."""
     assert scan.path is not None
-    chunks = Chunks(scan.path, labels=labels, unit=unit, up=up) if is_large(scan) else None
+    chunks = Chunks(scan.path, labels=options.labels, unit=options.unit, up=options.up) if is_large(scan) else None
     if chunks is None or is_splats(chunks.sample):
-        yield FieldInMemory(as_surface(read_input(scan, labels=labels, unit=unit, up=up)))
+        yield FieldInMemory(as_surface(read_input(scan, options)))
         return
     try:
         out.mkdir(parents=True, exist_ok=True)

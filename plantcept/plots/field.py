@@ -11,7 +11,7 @@ import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES
-from plantcept.data.frames import describe_direction
+from plantcept.data.frames import frame
 from plantcept.errors import UnreadableError
 from plantcept.io.chunks import are_drawn, sampled_rows
 from plantcept.io.table import row_slices
@@ -19,7 +19,7 @@ from plantcept.labels.plots import own_plant_ids
 from plantcept.ops.cells import cells_of
 from plantcept.ops.geometry.columns import extents, rows_within
 from plantcept.plots.up import find_up
-from plantcept.traits.upright import frame
+from plantcept.up import describe_direction
 
 _LARGEST = np.finfo(float).max
 _STANDARD = ("coord", "color", "normal", "segment", "instance")

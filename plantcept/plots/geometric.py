@@ -13,7 +13,7 @@ from plantcept.plots.growth import grow_plants
 from plantcept.plots.lengths import Lengths
 from plantcept.plots.stand import Stand
 from plantcept.plots.terrain import Terrain
-from plantcept.traits.upright import foot_of
+from plantcept.traits.base import foot_of
 
 _COARSE_VOXELS, _FINE_VOXELS = 30, 80  # to the height of a plant
 _LONELY = 5.0  # voxels within which a floater has no two others

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from plantcept.conventions import AXES
-from plantcept.data.frames import nearest_axis
+from plantcept.data.frames import frame
 from plantcept.data.prepare import radius
 from plantcept.ops.cells import cells_of
 from plantcept.ops.geometry.columns import median_point, squared_distances
@@ -13,7 +13,7 @@ from plantcept.ops.geometry.ranks import median
 from plantcept.ops.kdtree import KDTree
 from plantcept.ops.search.farthest import farthest_rows
 from plantcept.plots.terrain import Terrain, slope_under
-from plantcept.traits.upright import frame
+from plantcept.up import nearest_axis
 
 _POINTS = 6_000
 _TRIALS, _VOTERS = 150, 800

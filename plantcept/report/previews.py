@@ -11,9 +11,9 @@ import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT, REMOVED, UNLABELLED
+from plantcept.data.frames import frame
 from plantcept.metrics.numbering import numbered
 from plantcept.traits.records import Mark, PlantTraits
-from plantcept.traits.upright import frame
 
 _MOST_POINTS = 40_000
 _PAGE_POINTS = 2_500_000  # 20 MB, shared between the scans of a page

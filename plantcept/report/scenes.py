@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from plantcept.labels.kinds import kind_of
 from plantcept.report.previews import Preview
 from plantcept.report.worst import RIGHT, UNSCORED, WRONG_CLASS, WRONG_ORGAN
-from plantcept.traits.kinds import kind_of
 
 # Okabe and Ito's palette for colour-blind readers, and greys for what is not the plant.
 _COLOURS = {

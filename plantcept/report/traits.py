@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
+from plantcept.labels.kinds import kind_of
 from plantcept.report.blocks import Column, Lines, Section
 from plantcept.report.findings import groups_section, growth_section, reference_section
 from plantcept.report.page import write_page
 from plantcept.report.previews import Preview
 from plantcept.report.wording import trait_title, unit_symbol
-from plantcept.traits.kinds import kind_of
 from plantcept.traits.results import Results, Row
 
 _OF_THE_MODEL = re.compile(r"no \w+ class|the model has seen no real [^;]*")

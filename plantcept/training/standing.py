@@ -9,13 +9,13 @@ import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES
-from plantcept.data.frames import nearest_axis, upright_frame
+from plantcept.data.frames import upright_frame
 from plantcept.data.prepare import transformed
 from plantcept.inference.segmenter import Segmenter
 from plantcept.models.plan import Plan
 from plantcept.training.examples import Example
 from plantcept.training.planning.fingerprint import plant_ups
-from plantcept.training.planning.upright import standing_axis
+from plantcept.up import nearest_axis, standing_axis
 
 _FEW_LABELS = 0.6  # of the points
 

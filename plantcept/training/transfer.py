@@ -12,11 +12,11 @@ from plantcept import registry
 from plantcept.cloud import OrganClass
 from plantcept.data.features import CHANNELS
 from plantcept.errors import PlantceptError
+from plantcept.labels.kinds import kind_of
 from plantcept.models.network import Network
 from plantcept.models.plan import NO_WEIGHTS
 from plantcept.models.runs import DEFAULT_WEIGHTS, Run
 from plantcept.training.planning.planner import Choice
-from plantcept.traits.kinds import kind_of
 
 _SHAPING = "model", "size", "model_options"
 _INHERITED = *_SHAPING, "voxel", "neighbours"

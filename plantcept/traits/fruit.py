@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from plantcept.data.frames import frame
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Trait
 from plantcept.traits.records import Reading
@@ -11,7 +12,6 @@ from plantcept.traits.shapes.curve import circle, principal_axes
 from plantcept.traits.shapes.edges import Sampling
 from plantcept.traits.shapes.egg import Egg, fit_egg
 from plantcept.traits.specimen import Organ
-from plantcept.traits.upright import frame
 
 
 def body_of(fruit: Organ) -> tuple[Egg, str]:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from plantcept.cloud import Cloud
+from plantcept.labels.kinds import COUNTED, STALKS, kind_of
 from plantcept.traits.cleaning import attached, distinct, drawn, pieces, touching
-from plantcept.traits.kinds import COUNTED, STALKS, kind_of
 from plantcept.traits.shapes.curve import norms
 
 # Beyond these, more points add time and no accuracy.

@@ -15,8 +15,8 @@ from plantcept.data.mesh_surface import is_mesh
 from plantcept.data.valid_points import as_surface
 from plantcept.errors import PlantceptError, PluginError
 from plantcept.interfaces import Trait
+from plantcept.labels.kinds import kind_of
 from plantcept.ops.runtime.blas import on_one_blas_thread
-from plantcept.traits.kinds import kind_of
 from plantcept.traits.records import Footing, Mark, Measurement, PlantTraits, Reading, flags
 from plantcept.traits.specimen import Organ, Specimen
 

@@ -11,13 +11,14 @@ import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT
+from plantcept.data.frames import frame
 from plantcept.errors import PlantceptError
+from plantcept.labels.kinds import LIVING, STALKS, kind_of
 from plantcept.ops.kdtree import KDTree
+from plantcept.traits.base import estimate_up, foot_of
 from plantcept.traits.gathering import gather, whole_plant
-from plantcept.traits.kinds import LIVING, STALKS, kind_of
 from plantcept.traits.records import Footing
 from plantcept.traits.shapes.curve import norms
-from plantcept.traits.upright import estimate_up, foot_of, frame
 
 Fit = TypeVar("Fit")
 

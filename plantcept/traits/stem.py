@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from plantcept.data.frames import frame
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Trait
 from plantcept.traits.records import Reading, flags
@@ -11,7 +12,6 @@ from plantcept.traits.shapes.curve import Curve, circle, degrees_between, norms
 from plantcept.traits.shapes.tube import fit_tube
 from plantcept.traits.shoot import petiole_of, shoot_of
 from plantcept.traits.specimen import Organ
-from plantcept.traits.upright import frame
 
 _RING_POINTS = 60
 _SWOLLEN = 1.5  # times the radius lower down; a stem narrows upwards, so such a circle takes in petioles

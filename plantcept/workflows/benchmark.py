@@ -9,6 +9,7 @@ from typing import Any
 from plantcept.console import counted, log
 from plantcept.errors import PlantceptError
 from plantcept.experiment.inputs import Inputs, as_list
+from plantcept.experiment.options import ScanOptions
 from plantcept.experiment.source import open_sources
 from plantcept.io import atomic_write, writing_outputs
 from plantcept.io.outputs.checks import check_out
@@ -67,7 +68,7 @@ def benchmark(
     groups = [_parts(name) for name in as_list(source) or protocol.datasets] or [[]]
     arguments: dict[str, Any] = {"groups": groups, "data": [str(root) for root in as_list(data)], "labels": labels}
     arguments |= {"unit": unit, "up": up, "sown": sown, "leaflets": leaflets}
-    sources = open_sources(**arguments)
+    sources = open_sources(groups, data, ScanOptions(labels, unit, up, sown, leaflets))
     out, jobs = Path(out), jobs or 1
     check_out(out, [out / name for name in (_TABLE, _TEXT, PAGE)], [], _KIND, overwrite)
 

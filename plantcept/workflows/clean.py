@@ -16,17 +16,19 @@ from plantcept.cleaning.upright import stem_axis
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.console import counted, log, progress
 from plantcept.conventions import ARBITRARY_SCALE, AXES, NO_INSTANCE, REMOVED
-from plantcept.data.frames import describe_direction, nearest_axis
+from plantcept.data.frames import frame
 from plantcept.data.prepare import mapped
 from plantcept.errors import PlantceptError
 from plantcept.experiment.inputs import Inputs, list_inputs, read_input
+from plantcept.experiment.options import ScanOptions
 from plantcept.failures import Failures
 from plantcept.io import write, writing_outputs
 from plantcept.io.outputs import unsealed
 from plantcept.io.outputs.checks import earlier_picture, name_outputs
 from plantcept.io.outputs.replacing import would_be_lost
 from plantcept.splats import is_splats
-from plantcept.traits.upright import base_of, frame
+from plantcept.traits.base import base_of
+from plantcept.up import describe_direction, nearest_axis
 
 _KIND = "clean"
 _PARTS = tuple(OrganClass(part.name.lower(), int(part)) for part in Part)
@@ -53,12 +55,12 @@ def clean(
     A bad scan does not stop the others: one `ScansFailedError` at the end names all that failed.
     """
     chosen, size = Steps.parse(steps), None if scale is None else KnownSize.parse(scale)
-    scans = list_inputs(inputs, labels=labels, out=out)
+    scans = list_inputs(inputs, ScanOptions(labels), out)
     outputs = name_outputs(scans, Path(out), _KIND, format, picture, overwrite)
     failures, written = Failures(len(scans)), []
     for scan, output in progress(list(zip(scans, outputs, strict=True)), "cleaning"):
         with failures.caught(scan.name):
-            cloud = read_input(scan, labels=labels, unit=unit, up=up)
+            cloud = read_input(scan, ScanOptions(labels, unit, up))
             if is_splats(cloud) and (upright or size):
                 raise PlantceptError(f"{scan.name}: splats cannot be scaled or turned; `measure` takes --scale too")
             if not (overwrite or cloud.classes) and unsealed.scan_kind(output) == "write":

@@ -11,15 +11,16 @@ from plantcept.console import counted, listed, log, progress
 from plantcept.data.classes import united
 from plantcept.errors import PlantceptError
 from plantcept.experiment.inputs import Inputs
+from plantcept.experiment.options import ScanOptions
 from plantcept.experiment.source import digest, open_source
 from plantcept.failures import Failures
 from plantcept.inference.segmenter import Segmenter
 from plantcept.io import writing_outputs
 from plantcept.io.outputs.checks import check_out
+from plantcept.labels.kinds import kind_of
 from plantcept.metrics import Scorer, Scores
 from plantcept.models.runs import Run, write_json
 from plantcept.report import WorstScans, write_scores_report
-from plantcept.traits.kinds import kind_of
 
 _KIND, _SCORES, _PAGE = "evaluate", "evaluation.json", "evaluation.html"
 _BARRED = "the shipped or starting weights were trained on plants of these names or coordinates"
@@ -82,7 +83,7 @@ def evaluate(
     if out is not None:
         check_out(Path(out), [Path(out, _SCORES), Path(out, _PAGE)], [], _KIND, overwrite)
     run = Run.open(weights, crop)
-    opened = open_source(source, data, labels, unit, up, sown)
+    opened = open_source(source, data, ScanOptions(labels, unit, up, sown))
     segmenter = Segmenter.load(run, device)
     classes = united([*run.classes, *opened.dataset.classes])
     if opened.dataset.classes:

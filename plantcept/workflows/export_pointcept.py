@@ -22,6 +22,7 @@ from plantcept.data.valid_points import valid_points
 from plantcept.errors import PlantceptError, UnreadableError
 from plantcept.experiment.inputs import Inputs
 from plantcept.experiment.names import SPLITS
+from plantcept.experiment.options import ScanOptions
 from plantcept.experiment.source import Source, digest, open_source
 from plantcept.failures import Failures
 from plantcept.interfaces import Scan
@@ -61,7 +62,7 @@ def export_pointcept(
     """
     if model not in BACKBONES:
         raise PlantceptError(f"--model must be one of {', '.join(BACKBONES)}, not {model!r}")
-    out, opened = Path(out), open_source(source, data, labels, unit, up)
+    out, opened = Path(out), open_source(source, data, ScanOptions(labels, unit, up))
     _check_free(out, opened, overwrite)
     usable = usable_scans(opened)
     planner = Planner({}, usable, torch.device("cpu"))

@@ -11,6 +11,7 @@ from typing import Any
 from plantcept.console import counted, listed, log, progress
 from plantcept.experiment.description import Description, describe
 from plantcept.experiment.inputs import Inputs, find_experiment, read_input
+from plantcept.experiment.options import ScanOptions
 from plantcept.experiment.source import digest
 from plantcept.failures import Failures
 
@@ -35,7 +36,7 @@ def inspect(inputs: Inputs, *, labels: str | None = None, unit: str | None = Non
 
     A scan that cannot be read does not stop the others, which are then the `result` of a `ScansFailedError`.
     """
-    experiment = find_experiment(inputs, labels=labels)
+    experiment = find_experiment(inputs, ScanOptions(labels))
     for doubt in experiment.doubts():
         log.warning(f"{doubt}. A scans.csv would settle it")
     scans = experiment.scans
@@ -43,7 +44,7 @@ def inspect(inputs: Inputs, *, labels: str | None = None, unit: str | None = Non
     first_with: dict[str, str] = {}
     for scan in progress(scans, "reading"):
         with failures.caught(scan.name):
-            cloud = read_input(scan, labels=labels, unit=unit, up=up)
+            cloud = read_input(scan, ScanOptions(labels, unit, up))
             description = describe(cloud)
             if (first := first_with.setdefault(digest(cloud), scan.name)) != scan.name:
                 description = replace(description, suspect=[*description.suspect, f"the same points as {first}"])

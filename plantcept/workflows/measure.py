@@ -13,6 +13,7 @@ from plantcept.console import counted, listed, log
 from plantcept.errors import PlantceptError
 from plantcept.experiment.grouping import show_grouping
 from plantcept.experiment.inputs import Inputs, find_experiment
+from plantcept.experiment.options import ScanOptions
 from plantcept.experiment.table_files import TABLE_NAME
 from plantcept.failures import Failures
 from plantcept.inference.lazy_model import FOUND_BY, Model
@@ -77,9 +78,8 @@ def measure(
     is_tuned = model is not None and weights is not None
     experiment = find_experiment(
         inputs,
-        labels=labels,
-        out=out,
-        sown=sown,
+        ScanOptions(labels, sown=sown),
+        out,
         keep_outputs=model is not None and not is_tuned,
         corrections=model.training_folders if model and is_tuned else (),
         reference=reference,

@@ -13,11 +13,12 @@ from plantcept.cloud import Cloud
 from plantcept.console import progress
 from plantcept.data.valid_points import as_surface
 from plantcept.experiment.inputs import Inputs, list_inputs, read_input
+from plantcept.experiment.options import ScanOptions
 from plantcept.experiment.source import digest
 from plantcept.failures import Failures
 from plantcept.inference.segmenter import Segmenter
+from plantcept.labels.kinds import STALKS, kind_of
 from plantcept.models.runs import Run
-from plantcept.traits.kinds import STALKS, kind_of
 
 _STEM_SHARE_STEP = 0.125  # makes two plants as unlike as twice the organs do
 _TINY = 1e-6
@@ -65,11 +66,11 @@ def rank(
 
     A scan that cannot be read does not stop the others: the ranking is then the `result` of a `ScansFailedError`.
     """
-    scans, run = list_inputs(inputs, labels=labels, sown=sown), Run.open(weights, crop)
+    scans, run = list_inputs(inputs, ScanOptions(labels, sown=sown)), Run.open(weights, crop)
     segmenter, failures, candidates = Segmenter.load(run, device), Failures(len(scans)), []
     for scan in progress(scans, "ranking"):
         with failures.caught(scan.name):
-            cloud = read_input(scan, labels=labels, unit=unit, up=up)
+            cloud = read_input(scan, ScanOptions(labels, unit, up))
             found = segmenter.label(cloud, segmenter.predict(cloud, clean=clean))  # the table says what is doubtful
             is_labelled = scan.name in run.scans or digest(cloud) in run.trained_scans
             note = "labelled already" if is_labelled else found.doubt * found.is_meaningless

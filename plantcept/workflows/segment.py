@@ -6,6 +6,7 @@ from pathlib import Path
 
 from plantcept.console import log
 from plantcept.experiment.inputs import Inputs, list_inputs
+from plantcept.experiment.options import ScanOptions
 from plantcept.failures import Failures
 from plantcept.inference.lazy_model import Model
 from plantcept.inference.task import KIND, Labeller
@@ -45,7 +46,7 @@ def segment(
     Many scans are spread over `jobs` processes, or a Dask `cluster`.
     """
     check_spread(jobs, cluster)
-    scans = list_inputs(inputs, labels=labels, out=out, sown=sown)
+    scans = list_inputs(inputs, ScanOptions(labels, sown=sown), out)
     outputs = name_outputs(scans, out := Path(out), KIND, format, picture, overwrite)
     (model := Model(weights, crop, device)).checked(cluster)
     if model.run.caveat:

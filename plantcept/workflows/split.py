@@ -11,6 +11,7 @@ from plantcept.cloud import Cloud
 from plantcept.console import counted, log
 from plantcept.errors import PlantceptError
 from plantcept.experiment.inputs import Inputs, list_inputs
+from plantcept.experiment.options import ScanOptions
 from plantcept.failures import Failures
 from plantcept.interfaces import Scan
 from plantcept.io import write, writing_outputs
@@ -52,14 +53,14 @@ def split(
     """
     if format not in (None, *FORMATS):
         raise PlantceptError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}")
-    out, scans = Path(out), list_inputs(inputs, labels=labels, out=out)
+    out, scans = Path(out), list_inputs(inputs, ScanOptions(labels), out)
     check_folders(scans, out, picture, overwrite)
     splitter, census, failures = Splitter.load(weights, device), Census(), Failures(len(scans))
     earlier: list[Path] = []
     with writing_outputs(KIND, overwrite, earlier) as moves:
         for scan in sorted(scans, key=lambda scan: (scan.plant, day_number(scan.date or "D0"))):
             drawn, image = None, out / f"{scan.name}.png"
-            with failures.caught(scan.name), open_field(scan, out, labels, unit, up) as field:
+            with failures.caught(scan.name), open_field(scan, out, ScanOptions(labels, unit, up)) as field:
                 drawn = _write_plants(scan, field, splitter, census, out, format or format_for(scan), moves)
                 earlier += [*plant_files(out / scan.name), *earlier_picture(image, KIND)]
             if picture and drawn:

@@ -10,6 +10,7 @@ from typing import Any
 from plantcept.console import log
 from plantcept.errors import PlantceptError
 from plantcept.experiment.inputs import Inputs, as_list
+from plantcept.experiment.options import ScanOptions
 from plantcept.experiment.source import open_source
 from plantcept.models import runs
 from plantcept.models.plan import NO_WEIGHTS
@@ -100,7 +101,9 @@ def train(
             start.require_plugins()
             log.info(f"starting from the weights {given['weights'][0]}")
 
-        opened = open_source(source, **arguments)
+        opened = open_source(
+            source, arguments["data"], ScanOptions(**{k: v for k, v in arguments.items() if k != "data"})
+        )
         setup = set_up(folder, opened, given, start, team.device, earlier, team.size)
         run = setup.run
         run.plan = replace(run.plan, pace=pace)

@@ -4,6 +4,7 @@ import pytest
 
 from plantcept import PlantceptError
 from plantcept.experiment.inputs import age, find_experiment, list_inputs
+from plantcept.experiment.options import ScanOptions
 
 
 @pytest.fixture
@@ -77,10 +78,10 @@ def test_other_tables_are_no_scans_but_a_scan_may_have_a_plant_column(touch):
 def test_age_counts_from_sowing(touch):
     touch("a_D05.ply b_12DAS.ply c.ply")
     assert [age(scan) for scan in list_inputs(".")] == [None, 12, None]
-    assert [age(scan) for scan in list_inputs(".", sown="D-2")] == [7, 14, None]
+    assert [age(scan) for scan in list_inputs(".", ScanOptions(sown="D-2"))] == [7, 14, None]
     for sown, cause in (("D09", "before it was sown"), ("2024-01-01", "both as dates")):
         with pytest.raises(PlantceptError, match=cause):
-            list_inputs(".", sown=sown)
+            list_inputs(".", ScanOptions(sown=sown))
 
 
 def test_linked_folders_are_followed_once(touch):

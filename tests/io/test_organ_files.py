@@ -6,6 +6,7 @@ import pytest
 import plantcept
 from plantcept import Cloud, PlantceptError
 from plantcept.experiment.inputs import list_inputs
+from plantcept.experiment.options import ScanOptions
 
 
 def save_organs(cloud, folder, names):
@@ -29,7 +30,7 @@ def save_organs(cloud, folder, names):
 def test_a_folder_of_organs_is_one_labelled_scan(names, labels, seedling, tmp_path):
     truth = seedling(0)
     save_organs(truth, tmp_path / "p1_D04", names)
-    (scan,) = list_inputs(tmp_path, labels=labels)
+    (scan,) = list_inputs(tmp_path, ScanOptions(labels))
     cloud = plantcept.read(scan.path, labels=labels)
     stem, leaf = cloud.classes
     assert (scan.plant, scan.date, stem.name, stem.counted, leaf.name, leaf.counted) == (
@@ -66,13 +67,13 @@ def test_numbered_plants_with_labels_of_their_own_stay_apart(seedling, save, tmp
     for number in range(1, 4):
         cloud = seedling(number)
         save(replace(cloud, coord=cloud.coord + 500 * number), tmp_path / f"{number}.txt")
-    assert len(list_inputs(tmp_path, labels="stem=2,leaf=3+")) == 3
+    assert len(list_inputs(tmp_path, ScanOptions("stem=2,leaf=3+"))) == 3
 
 
 def test_a_damaged_organ_fails_its_plant(seedling, tmp_path):
     folder = save_organs(seedling(0), tmp_path / "a", "1.txt 2.txt 3.txt 4.txt")
     (folder / "3.txt").write_text("")
-    (scan,) = list_inputs(tmp_path, labels="stem=1,leaf=2+")
+    (scan,) = list_inputs(tmp_path, ScanOptions("stem=1,leaf=2+"))
     with pytest.raises(PlantceptError, match=r"3\.txt: the file is empty"):
         plantcept.read(scan.path, labels="stem=1,leaf=2+")
 

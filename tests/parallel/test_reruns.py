@@ -25,9 +25,9 @@ def read_by(monkeypatch):
     """Runs a command, and returns the scans that it read."""
     names = []
 
-    def noted(scan, **options):
+    def noted(scan, options):
         names.append(scan.name)
-        return read_input(scan, **options)
+        return read_input(scan, options)
 
     def read_by(command, *arguments, **options):
         names.clear()

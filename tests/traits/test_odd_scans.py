@@ -9,8 +9,8 @@ import pytest
 from pytest import approx
 
 from plantcept import Cloud, OrganClass, PlantceptError
+from plantcept.labels.kinds import kind_of
 from plantcept.traits import measure_plant
-from plantcept.traits.kinds import kind_of
 
 SIZES = [("plant_height", None), ("stem_diameter", None), ("total_leaf_area", None), ("leaf_count", None)]
 SIZES += [(trait, leaf) for trait in ("leaf_length", "leaf_area") for leaf in range(1, 6)]
@@ -167,7 +167,8 @@ class Top(Trait):
 
 def test_measuring_imports_nothing_that_one_scan_does_not_need():
     script = (
-        "import sys, plantcept.traits.plant, plantcept.traits.tracking.tracks, plantcept.measuring.groups, plantcept.report\n"
+        "import sys, plantcept.traits.plant, plantcept.traits.tracking.tracks, plantcept.measuring.groups\n"
+        "import plantcept.report\n"
         "assert not {'torch', 'pyarrow', 'laspy', 'scipy.optimize', 'scipy.sparse.csgraph'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -12,6 +12,7 @@ import torch
 from plantcept.cloud import Cloud
 from plantcept.conventions import GROUND_NAMES
 from plantcept.errors import PlantceptError
+from plantcept.experiment.options import ScanOptions
 from plantcept.experiment.source import Source, open_sources
 from plantcept.interfaces import Scan
 from plantcept.io.outputs.atomic import atomic_write
@@ -80,7 +81,9 @@ def _train_and_score(row: Row) -> None:
 
 
 def _divided_source(row: Row) -> Source:
-    source, conditions = open_sources(**row.sources)[row.source], row.conditions
+    given = dict(row.sources)
+    source = open_sources(given.pop("groups"), given.pop("data"), ScanOptions(**given))[row.source]
+    conditions = row.conditions
     parts: dict = dict.fromkeys(row.settings["validation_plants"], "val")
     parts |= dict.fromkeys(conditions.test_plants, "test")
     usable = [scan for scan in source.scans if scan.name not in conditions.left_out]

@@ -12,10 +12,9 @@ from plantcept.cloud import OrganClass
 from plantcept.conventions import AXES
 from plantcept.data.classes import organ_numbers
 from plantcept.data.features import OPTIONAL
-from plantcept.data.frames import nearest_axis
 from plantcept.data.prepare import neighbourhoods, radius
 from plantcept.training.examples import Example
-from plantcept.training.planning.upright import up_from_labels
+from plantcept.up import nearest_axis, up_from_labels
 
 _MEASURED_SCANS = 48  # for the medians that need a neighbour search
 

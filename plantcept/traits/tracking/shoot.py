@@ -9,10 +9,10 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import expit
 
+from plantcept.data.frames import frame
+from plantcept.labels.kinds import STALKS
 from plantcept.traits import Specimen
-from plantcept.traits.kinds import STALKS
 from plantcept.traits.shapes.curve import unit
-from plantcept.traits.upright import frame
 
 _FEWEST_POINTS = 4
 _SAMPLE = 1000

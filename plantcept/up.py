@@ -1,4 +1,4 @@
-"""Finds which way is up from a scan's labels."""
+"""Decides which way is up."""
 
 from __future__ import annotations
 
@@ -6,10 +6,25 @@ import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES
-from plantcept.data.frames import nearest_axis
 from plantcept.ops.kdtree import KDTree
 
+_SNAP = np.cos(np.radians(35))
 _LEANING = np.cos(np.radians([105, 22]))  # any nearer is within the labels' error, and any farther is likely one
+
+
+def nearest_axis(direction: np.ndarray) -> str:
+    return max(AXES, key=lambda axis: float(direction @ AXES[axis]))
+
+
+def describe_direction(direction: np.ndarray) -> str:
+    axis = nearest_axis(direction)
+    return axis if np.allclose(direction, AXES[axis]) else "({:.2f}, {:.2f}, {:.2f})".format(*direction)
+
+
+def snapped(direction: np.ndarray) -> np.ndarray:
+    """The nearest axis if it is close, since most scans stand on one; else the direction, of length 1."""
+    axis, length = np.array(AXES[nearest_axis(direction)]), np.linalg.norm(direction)
+    return axis if direction @ axis >= _SNAP * length else direction / length
 
 
 def standing_axis(own: np.ndarray | None, planned: str) -> np.ndarray:

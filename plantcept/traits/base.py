@@ -51,13 +51,6 @@ def base_of(plant: np.ndarray, soil: np.ndarray) -> np.ndarray:
     return base
 
 
-def frame(up: np.ndarray) -> np.ndarray:
-    """Rows x, y and up. Azimuths count from x, which is the scan's axis that follows up's in x, y, z, x."""
-    following = np.eye(3)[(np.abs(up).argmax() + 1) % 3]
-    x = unit(following - up * (following @ up))
-    return np.array([x, np.cross(up, x), up])
-
-
 def _snapped(up: np.ndarray, error: float) -> np.ndarray:
     axes = np.array(list(AXES.values()))
     nearest = axes[(axes @ up).argmax()]
