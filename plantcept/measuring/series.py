@@ -17,9 +17,9 @@ from plantcept.labels.kinds import kind_of
 from plantcept.measuring.plant import Measured
 from plantcept.measuring.shrinking import has_shrunk
 from plantcept.measuring.task import Context, Found
-from plantcept.parallel.scans import ScanRunner
 from plantcept.plots.census import Census
 from plantcept.report import Preview
+from plantcept.result_cache.runner import ScanRunner
 from plantcept.traits.results import Row
 from plantcept.traits.tracking.tracks import track_organs
 from plantcept.up import describe_direction, nearest_axis

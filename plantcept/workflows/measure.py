@@ -26,8 +26,8 @@ from plantcept.measuring.reference import Reference
 from plantcept.measuring.series import Batch
 from plantcept.measuring.tables import csv_text
 from plantcept.measuring.task import PlotMeasurer, splitter_of
-from plantcept.parallel.scans import ScanRunner
 from plantcept.parallel.workers import check_spread
+from plantcept.result_cache.runner import ScanRunner
 from plantcept.traits.results import Results
 
 if TYPE_CHECKING:

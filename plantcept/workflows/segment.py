@@ -13,8 +13,8 @@ from plantcept.inference.task import KIND, Labeller
 from plantcept.io.outputs.atomic import remove_partials
 from plantcept.io.outputs.checks import name_outputs
 from plantcept.models.runs import Run
-from plantcept.parallel.scans import ScanRunner
 from plantcept.parallel.workers import check_spread
+from plantcept.result_cache.runner import ScanRunner
 
 
 def segment(

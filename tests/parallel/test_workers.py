@@ -8,10 +8,11 @@ import pytest
 
 import plantcept
 from plantcept import PlantceptError
-from plantcept.parallel import capacity, scans
+from plantcept.parallel import capacity
 from plantcept.parallel.process import HungError, LostError
 from plantcept.parallel.workers import open_workers
 from plantcept.report.previews import Label
+from plantcept.result_cache import runner
 from plantcept.result_cache.packing import packed, unpacked
 from plantcept.traits.records import Mark
 
@@ -79,7 +80,7 @@ def test_processes_start_once_they_pay_and_give_the_serial_table(series, tmp_pat
     monkeypatch.setattr(capacity, "cores", lambda: 2)
     serial = plantcept.measure(series, out=tmp_path / "serial", **OPTIONS)
     assert "working in" not in capsys.readouterr().out
-    monkeypatch.setattr(scans, "_SECONDS_PER_JOB", 1e-6)
+    monkeypatch.setattr(runner, "_SECONDS_PER_JOB", 1e-6)
     assert plantcept.measure(series, out=tmp_path / "spread", **OPTIONS) == serial
     assert "working in 2 processes" in capsys.readouterr().out
     for name in ("traits.csv", "report.html"):
