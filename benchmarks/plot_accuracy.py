@@ -17,6 +17,7 @@ from scipy.spatial import KDTree
 import plantcept
 from plantcept import Cloud
 from plantcept.data.frames import frame
+from plantcept.inference.learnt_splitter import LearntSplitter
 from plantcept.labels.plots import GROUND, PLANT
 from plantcept.metrics import Scorer
 from plantcept.plots.splitter import Splitter
@@ -93,7 +94,8 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--plots", type=int, default=60)
     options = parser.parse_args()
-    methods = {"geometric": Splitter()} | {Path(run).name: Splitter.load(run) for run in options.weights}
+    methods = {"geometric": Splitter()}
+    methods |= {Path(run).name: LearntSplitter(plantcept.Segmenter.load(run)) for run in options.weights}
     sources = {"all simulated": simulated_plots(options.seed, options.plots)}
     if options.maize:
         sources["all real maize"] = maize_plots(options.maize, options.seed, options.plots // 3)

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
     from plantcept.cloud import Cloud, OrganClass
     from plantcept.point import Point
-    from plantcept.traits import Organ, Reading
 
 VERSION = 1  # rises whenever a plugin that was right would no longer work
 
@@ -192,6 +191,19 @@ class Postprocessor(ABC):
         """
 
 
+MarkKind = Literal["length", "width", "angle", "diameter", "height"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A trait's value with a caution, or with the line that it was measured along."""
+
+    value: float
+    flag: str = ""
+    kind: MarkKind = "length"
+    line: np.ndarray | None = None  # M x 3, in the frame of `Organ.points`
+
+
 class Trait(ABC):
     """`plantcept.traits`: one measurement, taken of every organ of one kind."""
 
@@ -202,10 +214,11 @@ class Trait(ABC):
     crop: str | None = None  # measured only for this crop
 
     @abstractmethod
-    def __call__(self, organ: Organ) -> float | Reading:
+    def __call__(self, organ: Any) -> float | Reading:
         """Measure `organ.points`, or raise `PlantceptError` with the reason that it cannot be done.
 
-        Points are in mm, with +z up. `organ.fit(function)` is computed once, for all the traits that ask.
+        `organ` is a `plantcept.traits.Organ`. Its points are in mm, with +z up. `organ.fit(function)` is computed
+        once, for all the traits that ask.
         """
 
 

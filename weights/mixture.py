@@ -15,11 +15,11 @@ import numpy as np
 import plantcept
 from plantcept import Cloud, registry
 from plantcept.data.prepare import neighbourhoods
-from plantcept.data.sampling.farthest import spread_evenly
 from plantcept.experiment.options import ScanOptions
 from plantcept.experiment.source import digest, open_source
 from plantcept.interfaces import Scan
 from plantcept.io.outputs.atomic import atomic_write
+from plantcept.ops.search.farthest import farthest_rows
 from plantcept.simulate import Scanner
 from plantcept.simulate.anyplant import AnyPlant
 from plantcept.simulate.anyplant.sensors import by_phone, crumpled
@@ -113,7 +113,7 @@ def swollen(cloud: Cloud, rng: np.random.Generator) -> Cloud:
 
 
 def _grain(cloud: Cloud) -> float:
-    return neighbourhoods(cloud.coord[spread_evenly(cloud.coord, POINTS // 2)], 4)[1]
+    return neighbourhoods(cloud.coord[farthest_rows(cloud.coord, POINTS // 2)], 4)[1]
 
 
 def crop_scans(name: str, count: int) -> Iterator[Cloud]:
@@ -126,7 +126,7 @@ def crop_scans(name: str, count: int) -> Iterator[Cloud]:
         grain = _grain(cloud) / 2
         is_swollen = rng.random() < _SWOLLEN_CROP_SHARE
         cloud = by_phone(cloud, grain, len(cloud), rng) if is_swollen else crumpled(cloud, grain, rng)
-        yield replace(cloud[spread_evenly(cloud.coord, POINTS)], plant=plant)
+        yield replace(cloud[farthest_rows(cloud.coord, POINTS)], plant=plant)
 
 
 def simulated_scans(name: str, count: int) -> Iterator[Cloud]:
@@ -151,7 +151,7 @@ def thinned(cloud: Cloud, rng: np.random.Generator) -> Cloud:
     fewest = min(max(_FEWEST_POINTS, _LEAF_POINTS * len(np.unique(np.asarray(cloud.instance)))), POINTS)
     count = min(round(math.exp(rng.uniform(math.log(fewest), math.log(1.6 * POINTS)))), POINTS)
     cloud = cloud[rng.permutation(len(cloud))]
-    return cloud[:count] if rng.random() < _UNEVEN_SHARE else cloud[spread_evenly(cloud.coord, count)]
+    return cloud[:count] if rng.random() < _UNEVEN_SHARE else cloud[farthest_rows(cloud.coord, count)]
 
 
 def write_part(name: str, data: Path, out: Path, total: int) -> None:

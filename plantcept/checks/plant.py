@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 
 from plantcept.cloud import Cloud, OrganClass
-from plantcept.data.sampling.farthest import spread_evenly
 from plantcept.data.view import View
+from plantcept.ops.search.farthest import farthest_rows
 from plantcept.simulate import Plant, Scanner, arc, berry, blade, flower, heading, stem, tube
 
 STEM, LEAF = OrganClass("stem", 2), OrganClass("leaf", 3, counted=True)  # ids that are not their places
@@ -47,7 +47,7 @@ def _view(points: int) -> View:
 @cache
 def _even_seedling() -> Cloud:
     cloud = _scanned(_shoot("stem"), (STEM, LEAF), 20_000)
-    return cloud[spread_evenly(cloud.coord, len(cloud))]
+    return cloud[farthest_rows(cloud.coord, len(cloud))]
 
 
 def _shoot(petiole_class: str) -> Plant:

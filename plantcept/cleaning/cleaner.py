@@ -25,11 +25,11 @@ _SAME_CUBE = 1.1
 
 @dataclass(frozen=True)
 class Cleaning:
-    """`part` says what each row is. `subject` is the scan's distinct points, without labels, and has its own."""
+    """`part` says what each row of the scan is, and `valid_part` what each of its `valid` points is."""
 
     part: np.ndarray
-    subject: Cloud
-    subject_part: np.ndarray
+    valid: Cloud
+    valid_part: np.ndarray
     scene: Scene | None
 
     @property
@@ -46,12 +46,12 @@ class Cleaning:
         """From something of known size in the scan, which it is an error not to find."""
         if size.span:
             return size.millimetres / size.span
-        scene, name = self.scene or _scene(self.subject), self.subject.name
+        scene, name = self.scene or _scene(self.valid), self.valid.name
         if size.thing == "pot":
             if scene is None or (width := scene.pot_width()) is None:
                 raise PlantceptError(f"{name}: --scale names a pot, but none with a plant in it was found")
             return size.millimetres / width
-        if scene is None or not (edges := scene.cube_edges(self.subject.coord)):
+        if scene is None or not (edges := scene.cube_edges(self.valid.coord)):
             raise PlantceptError(f"{name}: --scale names a cube, but none was found that stands apart from the plant")
         if max(edges) > _SAME_CUBE * min(edges):
             raise PlantceptError(f"{name}: --scale names a cube, but there are {len(edges)} of different sizes")
@@ -61,15 +61,15 @@ class Cleaning:
 @on_one_blas_thread
 def find_plant(cloud: Cloud, clean: bool = True) -> Cleaning:
     """Without `clean`, only strays are left out. What an earlier `plantcept clean` removed always stays removed."""
-    rows, subject = valid_points(cloud)
-    scene = _scene(subject) if clean else None
+    rows, valid = valid_points(cloud)
+    scene = _scene(valid) if clean else None
     part = np.full(len(cloud), Part.STRAY, np.int8)
     part[rows] = own = _parts(scene, cloud, rows)
-    is_same = len(subject) == len(rows) and not has_surface(cloud)
-    subject_part = own if is_same else _parts(scene, subject, np.arange(len(subject)))
-    if not (subject_part == Part.PLANT).any():
+    is_same = len(valid) == len(rows) and not has_surface(cloud)
+    valid_part = own if is_same else _parts(scene, valid, np.arange(len(valid)))
+    if not (valid_part == Part.PLANT).any():
         raise PlantceptError(f"{cloud.name}: all of its points were removed, so there is no plant to work on")
-    return Cleaning(part, replace(subject, segment=None, instance=None, classes=()), subject_part, scene)
+    return Cleaning(part, replace(valid, segment=None, instance=None, classes=()), valid_part, scene)
 
 
 def describe_removed(part: np.ndarray) -> str:
@@ -78,8 +78,8 @@ def describe_removed(part: np.ndarray) -> str:
     return counts and f"removed {counts}"
 
 
-def _scene(subject: Cloud) -> Scene | None:
-    return Scene(subject) if len(subject) >= FEWEST_POINTS else None
+def _scene(valid: Cloud) -> Scene | None:
+    return Scene(valid) if len(valid) >= FEWEST_POINTS else None
 
 
 def _parts(scene: Scene | None, cloud: Cloud, rows: np.ndarray) -> np.ndarray:

@@ -7,18 +7,19 @@ from dataclasses import replace
 import numpy as np
 
 from plantcept.cloud import Cloud
-from plantcept.data.sampling.farthest import FarthestPoints, spread_evenly
+from plantcept.data.sampling.farthest import FarthestPoints
 from plantcept.interfaces import Sampler
 from plantcept.ops.kdtree import KDTree
+from plantcept.ops.search.farthest import farthest_rows
 
 _PAINTED_SHARE = 0.75
 
 
 def thin(cloud: Cloud, count: int, sampler: Sampler, rng: np.random.Generator) -> Cloud:
-    """Up to `count` distinct points, in the order of `spread_evenly`, and without colour if it is paint."""
+    """Up to `count` distinct points, in the order of `farthest_rows`, and without colour if it is paint."""
     if len(cloud) > count and type(sampler) is not FarthestPoints:  # whose work is done below
         cloud = cloud[sampler(cloud, count, rng)]
-    cloud = cloud[spread_evenly(cloud.coord, count)]
+    cloud = cloud[farthest_rows(cloud.coord, count)]
     if cloud.color is not None and is_painted(cloud.color, cloud.color[neighbourhoods(cloud.coord, 1)[0][:, 0]]):
         return replace(cloud, color=None)
     return cloud

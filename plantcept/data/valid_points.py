@@ -31,8 +31,8 @@ def valid_points(cloud: Cloud) -> tuple[np.ndarray, Cloud]:
         solid, surface = mesh_surface(replace(cloud, fields={}))
     else:
         return valid_rows_as_points(cloud)
-    subject = valid_rows_as_points(surface)[1]
-    return solid[_valid_rows(Cloud(cloud.coord[solid]))[0]], subject
+    valid = valid_rows_as_points(surface)[1]
+    return solid[_valid_rows(Cloud(cloud.coord[solid]))[0]], valid
 
 
 def as_surface(cloud: Cloud) -> Cloud:
@@ -58,8 +58,8 @@ def _warn_once(message: str) -> None:
 def valid_rows_as_points(cloud: Cloud) -> tuple[np.ndarray, Cloud]:
     """`valid_points`, for a cloud whose rows are taken as the points that they are."""
     rows, distinct = _valid_rows(cloud)
-    subject = replace(cloud, fields={}, mesh=None)
-    return rows, subject if len(distinct) == len(cloud) else subject[distinct]
+    valid = replace(cloud, fields={}, mesh=None)
+    return rows, valid if len(distinct) == len(cloud) else valid[distinct]
 
 
 def _refuse_degrees(cloud: Cloud) -> None:

@@ -9,22 +9,21 @@ import numpy as np
 from plantcept.cleaning.parts import Part
 from plantcept.cloud import Cloud
 from plantcept.conventions import CONFIDENCE, NO_INSTANCE, REMOVED
+from plantcept.inference.learnt_splitter import splitter_of
 from plantcept.inference.segmenter import Segmenter, carried_fields
 from plantcept.inference.surroundings import class_of_parts
 from plantcept.io import class_field
 from plantcept.labels.plots import PLANT_FIELD, plant_class
 from plantcept.plots.census import numbers_of
 from plantcept.plots.field import FieldInMemory
-from plantcept.plots.learnt import LearntSplitter
 from plantcept.plots.plan import PlotPlan
-from plantcept.plots.splitter import Splitter
 
 
 def segment_plot(field: FieldInMemory, plan: PlotPlan | None, segmenter: Segmenter, clean: bool) -> Cloud:
     """Organ ids are unique in the scan, and PLANT_FIELD has each point's plant. A model of plots gives no organs."""
     cloud, classes = field.cloud, segmenter.classes
     whole = plant_class(classes)
-    plants = list((LearntSplitter(segmenter) if whole else Splitter()).plants(field, plan))
+    plants = list(splitter_of(segmenter if whole else None).plants(field, plan))
     numbers = numbers_of(field, [plant.place for plant in plants])
 
     segment = np.where(np.isfinite(cloud.coord).all(axis=1), class_of_parts(classes)[Part.GROUND], REMOVED)

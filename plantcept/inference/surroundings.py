@@ -35,9 +35,9 @@ def class_of_parts(classes: Sequence[OrganClass]) -> np.ndarray:
 
 def shown_to_model(cleaning: Cleaning, classes: Sequence[OrganClass]) -> Cloud:
     """The plant. A model that was trained with soil also sees some around its foot, but not so much as to dwarf it."""
-    subject, is_shown = cleaning.subject, cleaning.subject_part == Part.PLANT
+    valid, is_shown = cleaning.valid, cleaning.valid_part == Part.PLANT
     if len(cleaning.soil) and class_of_parts(classes)[Part.SOIL] != REMOVED:
-        rows = np.flatnonzero(np.isin(cleaning.subject_part, SUPPORT))
-        distance = lengths(subject.coord[rows] - np.median(cleaning.soil, axis=0))
+        rows = np.flatnonzero(np.isin(cleaning.valid_part, SUPPORT))
+        distance = lengths(valid.coord[rows] - np.median(cleaning.soil, axis=0))
         is_shown[rows[distance.argsort()[: int(_CONTEXT * np.count_nonzero(is_shown))]]] = True
-    return subject if is_shown.all() else subject[is_shown]
+    return valid if is_shown.all() else valid[is_shown]

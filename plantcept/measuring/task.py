@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-import plantcept
 from plantcept import registry
 from plantcept.cloud import Cloud
 from plantcept.data.valid_points import as_surface
@@ -19,12 +18,13 @@ from plantcept.experiment.copies import is_corrected_prediction
 from plantcept.experiment.inputs import read_input
 from plantcept.experiment.options import ScanOptions
 from plantcept.inference.lazy_model import Model
+from plantcept.inference.learnt_splitter import splitter_of
 from plantcept.interfaces import Scan
 from plantcept.measuring.plant import Measured, Measurer
 from plantcept.plots.disk import is_large, open_field
 from plantcept.plots.field import Field, FieldInMemory, Window
 from plantcept.plots.plan import PlotPlan, notice_plot
-from plantcept.plots.splitter import Place, Splitter
+from plantcept.plots.splitter import Place
 from plantcept.report.previews import Label, Preview
 from plantcept.result_cache.cache import Task
 from plantcept.result_cache.digests import code_digest
@@ -141,11 +141,3 @@ class PlotMeasurer(Task[Found]):
                 thinned = own.preview.among(len(places))
                 results.append(replace(own, preview=thinned, estimated_up=None, remarks=[*remarks, *own.remarks]))
         return Found(results, Plot(whole.up, whole.like.up, whole.like.unit, places), model)
-
-
-def splitter_of(segmenter: plantcept.Segmenter | None) -> Splitter:
-    if segmenter is None:
-        return Splitter()
-    from plantcept.plots.learnt import LearntSplitter  # it imports torch
-
-    return LearntSplitter(segmenter)

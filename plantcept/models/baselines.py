@@ -13,8 +13,8 @@ from scipy.optimize import linear_sum_assignment
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.conventions import REMOVED
 from plantcept.data.prepare import radius
-from plantcept.data.sampling.farthest import spread_evenly
 from plantcept.data.valid_points import valid_points
+from plantcept.ops.search.farthest import farthest_rows
 
 _LINES = 256  # enough to draw two points of a stem that has a seventh of the plant's
 
@@ -53,7 +53,7 @@ class Baseline(ABC):
         return replace(cloud, segment=segment, instance=None, classes=self.classes)
 
     def _groups(self, coord: np.ndarray, scale: float) -> np.ndarray:
-        sample = coord[spread_evenly(coord, self.points)]
+        sample = coord[farthest_rows(coord, self.points)]
         centre, size = sample.mean(axis=0), radius(sample)
         return self.groups((coord - centre) / size, (sample - centre) / size, scale, np.random.default_rng(self.seed))
 

@@ -15,7 +15,7 @@ from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
 from plantcept.measuring.groups import Factors
 from plantcept.plots.field import Field
-from plantcept.plots.rows import Roll, in_rows
+from plantcept.plots.rows import PlantNumbering, in_rows
 from plantcept.plots.splitter import Place
 from plantcept.traits.results import Position
 from plantcept.up import describe_direction
@@ -26,7 +26,7 @@ class Census:
 
     def __init__(self) -> None:
         self.positions: list[Position] = []
-        self._rolls: dict[str, Roll] = defaultdict(Roll)
+        self._rolls: dict[str, PlantNumbering] = defaultdict(PlantNumbering)
         self._plants: dict[str, set[str]] = defaultdict(set)  # of each plot
 
     def add(self, scan: Scan, field: Field, places: Sequence[Place]) -> list[Scan]:

@@ -1,4 +1,4 @@
-"""Grows each plant from its foot, along its surface."""
+"""Grows each plant from its stem base, along its surface."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from plantcept.ops.cells import commonest, greatest
 from plantcept.ops.clustering.components import connected_pieces
 from plantcept.ops.kdtree import KDTree
 from plantcept.ops.planes import fit_planes
-from plantcept.plots.feet import WIDEST_GAP
 from plantcept.plots.paths import grow, link_costs
-from plantcept.plots.web import Web
+from plantcept.plots.stem_bases import WIDEST_GAP
+from plantcept.plots.voxel_graph import VoxelGraph
 
 # In plant heights.
 _STEM_REACH = 0.06
@@ -23,29 +23,29 @@ _MAJORITY = 0.7  # of a blade. With less, it is likely to be two that touch
 
 
 def grow_plants(
-    coord: np.ndarray, heights: np.ndarray, feet: np.ndarray, plant_height: float
+    coord: np.ndarray, heights: np.ndarray, bases: np.ndarray, plant_height: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The plant of each node, or -1 for weeds and whatever is out of reach, and how sure each plant is, in 0-1.
 
     All lengths are in voxels.
     """
-    web = Web.of(coord, _NEIGHBOURS, WIDEST_GAP * plant_height)
-    # A stem may be hidden in places, so growth can also start anywhere above a foot, at a price.
-    aside, nearest = (each[:, 0] for each in KDTree(feet * [1, 1, 0]).nearest(coord * [1, 1, 0], 1))
+    graph = VoxelGraph.of(coord, _NEIGHBOURS, WIDEST_GAP * plant_height)
+    # A stem may be hidden in places, so growth can also start anywhere above a stem base, at a price.
+    aside, nearest = (each[:, 0] for each in KDTree(bases * [1, 1, 0]).nearest(coord * [1, 1, 0], 1))
     is_start = aside < max(_STEM_REACH * plant_height, 2)
     rivals, cost = np.full((len(coord), 2), -1), np.full((len(coord), 2), np.inf)
     rivals[is_start, 0] = nearest[is_start]
-    cost[is_start, 0] = (6 * aside**2 + np.abs(coord[:, 2] - feet[nearest, 2]))[is_start]
-    near = np.ascontiguousarray(web.near[:, :_PLANE_NODES])
+    cost[is_start, 0] = (6 * aside**2 + np.abs(coord[:, 2] - bases[nearest, 2]))[is_start]
+    near = np.ascontiguousarray(graph.near[:, :_PLANE_NODES])
     _, normals, spread = fit_planes(coord, near)
     flatness = 1 - (spread[:, 0] / spread[:, 1].clip(1e-9)) ** 2  # a stalk has no normal to speak of
-    costs = link_costs(coord, normals * flatness[:, None], web.starts, web.ends)
-    grow(coord, web.starts, web.ends, costs, feet, rivals, cost)
+    costs = link_costs(coord, normals * flatness[:, None], graph.starts, graph.ends)
+    grow(coord, graph.starts, graph.ends, costs, bases, rivals, cost)
     plant = _by_vote(np.where(cost[:, 1] < cost[:, 0], *rivals.T[::-1]), _blades(coord, near, normals, flatness))
-    plant[_is_weed(web.piece, heights / plant_height, is_start)] = -1
+    plant[_is_weed(graph.piece, heights / plant_height, is_start)] = -1
     rows = np.flatnonzero((plant >= 0) & (rivals[:, 0] >= 0))
     leads = np.minimum(np.abs(cost[rows, 0] - cost[rows, 1]) / _CLEAR_LEAD, 1)
-    return plant, np.bincount(plant[rows], leads, len(feet)) / np.bincount(plant[rows], minlength=len(feet)).clip(1)
+    return plant, np.bincount(plant[rows], leads, len(bases)) / np.bincount(plant[rows], minlength=len(bases)).clip(1)
 
 
 def _blades(coord: np.ndarray, near: np.ndarray, normals: np.ndarray, flatness: np.ndarray) -> np.ndarray:

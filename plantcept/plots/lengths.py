@@ -32,7 +32,7 @@ class Lengths:
         return replace(self, spacing=self.spacing / share**0.5)
 
     def terrain(self, coord: np.ndarray) -> Terrain:
-        fit = Terrain.of_feet if self.roughness is None else Terrain.of_ground
+        fit = Terrain.without_ground if self.roughness is None else Terrain.of_ground
         return fit(coord, self.cell, self.slope)
 
 
@@ -50,7 +50,7 @@ def measure_lengths(coord: np.ndarray, share: float = 1.0) -> Lengths:
     heights = terrain.above(coord)
     roughness: float | None = _roughness(heights, cell)
     if not _is_ground(coord, heights, cell):
-        roughness, heights = None, Terrain.of_feet(coord, cell, slope).above(coord)
+        roughness, heights = None, Terrain.without_ground(coord, cell, slope).above(coord)
     height = _typical_height(heights, roughness or 0.0)
     plants = coord.compress(heights >= (roughness or 0.0), axis=0)
     return Lengths(height, _spacing(plants if len(plants) > 1 else coord) * share**0.5, cell, slope, roughness)

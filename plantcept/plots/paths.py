@@ -1,4 +1,4 @@
-"""Cheapest paths from the feet of plants through a `Web`."""
+"""Cheapest paths from the stem bases of plants through a `VoxelGraph`."""
 
 from __future__ import annotations
 
@@ -18,39 +18,39 @@ _HOPELESS = 40.0  # a path ends where it costs so much more than another plant's
 
 @njit(cache=True, nogil=True)
 def two_cheapest(
-    starts: np.ndarray, ends: np.ndarray, costs: np.ndarray, feet: np.ndarray, tolls: np.ndarray, most: float
+    starts: np.ndarray, ends: np.ndarray, costs: np.ndarray, bases: np.ndarray, tolls: np.ndarray, most: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each node, the two feet that reach it most cheaply and their costs; or -1 and `most`.
+    """For each node, the two stem bases that reach it most cheaply and their costs; or -1 and `most`.
 
-    A path costs its foot's toll and the `costs` of its links.
+    A path costs its stem base's toll and the `costs` of its links.
     """
-    foot_of, cost_of = np.full((len(starts) - 1, 2), -1), np.full((len(starts) - 1, 2), most)
-    queue = [(tolls[foot], feet[foot], foot) for foot in range(len(feet))]
-    for cost, node, foot in queue:
-        foot_of[node, 0], cost_of[node, 0] = foot, cost
+    base_of, cost_of = np.full((len(starts) - 1, 2), -1), np.full((len(starts) - 1, 2), most)
+    queue = [(tolls[base], bases[base], base) for base in range(len(bases))]
+    for cost, node, base in queue:
+        base_of[node, 0], cost_of[node, 0] = base, cost
     heapq.heapify(queue)
     while queue:
-        cost, node, foot = heapq.heappop(queue)
-        rank = int(foot_of[node, 0] != foot)
-        if foot_of[node, rank] != foot or cost_of[node, rank] != cost:
+        cost, node, base = heapq.heappop(queue)
+        rank = int(base_of[node, 0] != base)
+        if base_of[node, rank] != base or cost_of[node, rank] != cost:
             continue
         for link in range(starts[node], starts[node + 1]):
             end, total = np.int64(ends[link]), cost + costs[link]
             if total < cost_of[end, 0]:
-                if foot_of[end, 0] != foot:
-                    foot_of[end, 1], cost_of[end, 1] = foot_of[end, 0], cost_of[end, 0]
-                foot_of[end, 0], cost_of[end, 0] = foot, total
-            elif total < cost_of[end, 1] and foot_of[end, 0] != foot:
-                foot_of[end, 1], cost_of[end, 1] = foot, total
+                if base_of[end, 0] != base:
+                    base_of[end, 1], cost_of[end, 1] = base_of[end, 0], cost_of[end, 0]
+                base_of[end, 0], cost_of[end, 0] = base, total
+            elif total < cost_of[end, 1] and base_of[end, 0] != base:
+                base_of[end, 1], cost_of[end, 1] = base, total
             else:
                 continue
-            heapq.heappush(queue, (total, end, foot))
-    return foot_of, cost_of
+            heapq.heappush(queue, (total, end, base))
+    return base_of, cost_of
 
 
 @njit(cache=True, nogil=True)
 def grow(
-    coord: np.ndarray, starts: np.ndarray, ends: np.ndarray, costs: np.ndarray, feet: np.ndarray,
+    coord: np.ndarray, starts: np.ndarray, ends: np.ndarray, costs: np.ndarray, bases: np.ndarray,
     plant: np.ndarray, cost_of: np.ndarray,
 ) -> None:  # fmt: skip
     """Fill in the two `plant`s that reach each node most cheaply, in any order, from the nodes with a finite cost.
@@ -67,7 +67,7 @@ def grow(
         if cost > cost_of[node, slot] or cost > cost_of[node, 1 - slot] + _HOPELESS:
             continue
         own = plant[node, slot]
-        x, y = coord[node, 0] - feet[own, 0], coord[node, 1] - feet[own, 1]
+        x, y = coord[node, 0] - bases[own, 0], coord[node, 1] - bases[own, 1]
         along_x, along_y, along_z = heading[node, slot]
         reach, pace = math.hypot(x, y) + 1e-9, math.sqrt(along_x**2 + along_y**2 + along_z**2)
         for link in range(starts[node], starts[node + 1]):

@@ -9,10 +9,10 @@ import numpy as np
 from plantcept.ops.cells import cells_of, voxel_means
 from plantcept.ops.geometry.columns import extents
 from plantcept.ops.runtime.blas import on_one_blas_thread
+from plantcept.plots.evidence import Evidence
 from plantcept.plots.field import Field
 from plantcept.plots.geometric import Vegetation, coarse_edge
 from plantcept.plots.lengths import Lengths, measure_lengths
-from plantcept.plots.noticing import Evidence
 from plantcept.plots.stand import Stand
 
 _PATCH_CELLS = 48  # squares of one plant's height that have plants in them
@@ -26,7 +26,7 @@ class PlotPlan:
     is_whole: bool  # the patch is a sample of all the field
     stand: Stand  # the plants of the patch
     evidence: Evidence
-    reach: float  # from the foot of a large plant to the tips of its leaves, seen from above
+    reach: float  # from the stem base of a large plant to the tips of its leaves, seen from above
 
 
 def plan_plot(field: Field) -> PlotPlan | None:

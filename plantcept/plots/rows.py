@@ -27,7 +27,7 @@ def in_rows(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return row, np.argsort(np.lexsort((best.real, row))) + 1
 
 
-class Roll:
+class PlantNumbering:
     """Where each plant of one plot has stood."""
 
     def __init__(self) -> None:

@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-import plantcept
 from plantcept.cloud import Cloud
 from plantcept.console import progress
 from plantcept.conventions import NO_INSTANCE, REMOVED
@@ -18,11 +15,8 @@ from plantcept.labels.plots import GROUND, PLANT, own_plant_ids
 from plantcept.ops.cells import rows_by_label
 from plantcept.ops.kdtree import KDTree
 from plantcept.plots.field import Field, FieldInMemory, Window
-from plantcept.plots.geometric import Found, split_geometrically, with_feet
+from plantcept.plots.geometric import Found, split_geometrically, with_bases
 from plantcept.plots.plan import PlotPlan, plan_plot
-
-if TYPE_CHECKING:
-    from plantcept.models.runs import Run
 
 _TILE_POINTS = 2_000_000
 _WINDOW_POINTS = 3_500_000  # of a tile with its margin, beyond which it is split on a sample
@@ -50,15 +44,7 @@ class SinglePlant:
 
 
 class Splitter:
-    """The geometric splitter, which heeds any plant ids that a scan has. `load` gives one with a trained model."""
-
-    @staticmethod
-    def load(weights: str | Path | Run | None, device: str | None = None) -> Splitter:
-        if weights is None:
-            return Splitter()
-        from plantcept.plots.learnt import LearntSplitter  # it imports torch
-
-        return LearntSplitter(plantcept.Segmenter.load(weights, device))
+    """The geometric splitter. It uses the plant ids of a scan that has them."""
 
     def label(self, cloud: Cloud) -> tuple[Cloud, np.ndarray]:
         """The scan with the classes ground and plant and an instance for each plant, and the score of each."""
@@ -80,11 +66,11 @@ class Splitter:
             if len(window.rows) == 0:
                 continue
             found, slack = self._find(window, plan), _SLACK * plan.reach
-            is_own = ((found.feet[:, :2] >= low - slack) & (found.feet[:, :2] <= high + slack)).all(axis=1)
+            is_own = ((found.bases[:, :2] >= low - slack) & (found.bases[:, :2] <= high + slack)).all(axis=1)
             plant = np.where(np.append(is_own, False)[found.plant], found.plant, -1)
             if window.share < 1 and (plant >= 0).any():
-                window, plant = _in_full(field, window, plant)
-            yield from _claimed(field, window, replace(found, plant=plant), is_taken)
+                window, plant = _unthinned(field, window, plant)
+            yield from _new_plants(field, window, replace(found, plant=plant), is_taken)
 
     def _tiling(self, field: Field, plan: PlotPlan) -> tuple[float, float]:
         """The greatest side of a tile, and its margin."""
@@ -95,7 +81,7 @@ class Splitter:
         if (given := own_plant_ids(window.cloud)) is None:
             return split_geometrically(window.upright, plan.lengths.thinned(window.share), plan.evidence.is_one_plant)
         ids, plant = np.unique(np.append(given, NO_INSTANCE), return_inverse=True)
-        return replace(with_feet(window.upright, plant[:-1] - 1, np.ones(len(ids) - 1), plan.lengths), ids=ids[1:])
+        return replace(with_bases(window.upright, plant[:-1] - 1, np.ones(len(ids) - 1), plan.lengths), ids=ids[1:])
 
 
 def _tiles(sample: np.ndarray, side: float, reach: float) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -111,7 +97,7 @@ def _tiles(sample: np.ndarray, side: float, reach: float) -> list[tuple[np.ndarr
     ]
 
 
-def _in_full(field: Field, sample: Window, plant: np.ndarray) -> tuple[Window, np.ndarray]:
+def _unthinned(field: Field, sample: Window, plant: np.ndarray) -> tuple[Window, np.ndarray]:
     """All the points whose nearest in the sample is of a plant, and those plants."""
     own, parts, plants = sample.upright[plant >= 0, :2], [], []
     tree, slack = KDTree(sample.upright), 0.02 * np.ptp(own, axis=0)
@@ -122,13 +108,13 @@ def _in_full(field: Field, sample: Window, plant: np.ndarray) -> tuple[Window, n
     return Window.joined(parts), np.concatenate(plants)
 
 
-def _claimed(field: Field, window: Window, found: Found, is_taken: np.ndarray) -> Iterator[SinglePlant]:
+def _new_plants(field: Field, window: Window, found: Found, is_taken: np.ndarray) -> Iterator[SinglePlant]:
     """The plants that no earlier tile has had."""
     for at, own in enumerate(rows_by_label(found.plant)):
         free = own[~is_taken[window.rows[own]]]
         if 2 * len(free) > len(own):
             plant = window[free[np.argsort(window.rows[free])]]
             is_taken[plant.rows] = True
-            height, given = plant.upright[:, 2].max() - found.feet[at, 2], None if found.ids is None else found.ids[at]
-            place = Place(field.in_scan(found.feet[at]), float(height), len(free), float(found.scores[at]), given)
+            height, given = plant.upright[:, 2].max() - found.bases[at, 2], None if found.ids is None else found.ids[at]
+            place = Place(field.in_scan(found.bases[at]), float(height), len(free), float(found.scores[at]), given)
             yield SinglePlant(plant.rows, plant.cloud, place)

@@ -17,13 +17,13 @@ class Stand:
     nodes: np.ndarray
     heights: np.ndarray  # above the ground
     plant: np.ndarray
-    saving: np.ndarray  # the share by which the path from its own foot is cheaper than that from the next
-    feet: np.ndarray
-    foot_heights: np.ndarray
+    saving: np.ndarray  # the share by which the path from its own stem base is cheaper than that from the next
+    bases: np.ndarray
+    base_heights: np.ndarray
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return np.bincount(self.plant, minlength=len(self.feet))
+        return np.bincount(self.plant, minlength=len(self.bases))
 
     @property
     def clearness(self) -> np.ndarray:
@@ -32,7 +32,7 @@ class Stand:
 
     @property
     def radii(self) -> np.ndarray:
-        """The mean distance from the foot, seen from above."""
+        """The mean distance from the stem base, seen from above."""
         return self._mean(np.hypot(*self._offsets))
 
     @property
@@ -46,11 +46,11 @@ class Stand:
         return np.hypot(*map(self._mean, self._offsets))
 
     def greatest(self, values: np.ndarray) -> np.ndarray:
-        return greatest(self.plant, values, len(self.feet))
+        return greatest(self.plant, values, len(self.bases))
 
     def _mean(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.plant, values, len(self.feet)) / self.sizes.clip(1)
+        return np.bincount(self.plant, values, len(self.bases)) / self.sizes.clip(1)
 
     @cached_property
     def _offsets(self) -> np.ndarray:
-        return (self.nodes - self.feet[self.plant])[:, :2].T
+        return (self.nodes - self.bases[self.plant])[:, :2].T

@@ -10,7 +10,7 @@ from plantcept.ops.cells import cells_of, greatest
 from plantcept.plots.rasters import are_pits, envelope, filled, interpolate
 
 _STEEPEST = 0.5  # rise over run that still counts as ground, beyond the slope of the whole plot
-_STEEPEST_UNSEEN = 0.12  # between the feet of plants, in a scan without ground
+_STEEPEST_UNSEEN = 0.12  # between the stem bases of plants, in a scan without ground
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Terrain:
         return terrain
 
     @classmethod
-    def of_feet(cls, coord: np.ndarray, cell: float, slope: np.ndarray) -> Terrain:
+    def without_ground(cls, coord: np.ndarray, cell: float, slope: np.ndarray) -> Terrain:
         """For a scan without ground: the nearly level surface on which the lowest parts stand."""
         terrain, _ = cls._lowest(coord, cell, slope)
         return replace(terrain, levels=envelope(terrain.levels, _STEEPEST_UNSEEN * cell))
@@ -65,10 +65,10 @@ class Terrain:
 def slope_under(coord: np.ndarray, edge: float) -> np.ndarray:
     """Of a plane under the plot. Cells whose lowest point is a leaf's are left out in turn."""
     cells = cells_of(coord[:, :2], edge)
-    feet = coord[coord[:, 2] == -greatest(cells, -coord[:, 2], cells.max() + 1)[cells]]
-    weights, slope = np.ones(len(feet)), np.zeros(2)
+    bases = coord[coord[:, 2] == -greatest(cells, -coord[:, 2], cells.max() + 1)[cells]]
+    weights, slope = np.ones(len(bases)), np.zeros(2)
     for _ in range(8):
-        centred = feet - weights @ feet / weights.sum()
+        centred = bases - weights @ bases / weights.sum()
         level = centred[:, :2].T * weights / weights.sum()
         # The damping keeps the plane level across a single row, which cannot show its slope.
         slope = np.linalg.solve(level @ centred[:, :2] + (0.1 * edge) ** 2 * np.eye(2), level @ centred[:, 2])

@@ -101,7 +101,7 @@ def _spreading(upright: np.ndarray, lean: np.ndarray) -> float:
 
 def _share_at_foot(upright: np.ndarray) -> float:
     extent = float(np.ptp(upright, axis=0).max())
-    heights = Terrain.of_feet(upright, extent / 40, slope_under(upright, extent / 6)).above(upright)
+    heights = Terrain.without_ground(upright, extent / 40, slope_under(upright, extent / 6)).above(upright)
     return float(np.mean(heights < 0.12 * np.percentile(heights, 98))) + 1e-4
 
 

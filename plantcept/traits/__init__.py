@@ -1,10 +1,11 @@
 """Measures the organs of a labelled `Cloud`."""
 
 from plantcept.data.frames import frame
+from plantcept.interfaces import Reading
 from plantcept.traits.base import base_of
 from plantcept.traits.blades import Blade, blade_of
 from plantcept.traits.measuring import measure_plant, measure_specimen
-from plantcept.traits.records import Footing, Mark, Measurement, PlantTraits, Reading
+from plantcept.traits.records import Footing, Mark, Measurement, PlantTraits
 from plantcept.traits.specimen import Organ, Specimen
 
 __all__ = [

@@ -6,8 +6,7 @@ import numpy as np
 
 from plantcept.data.frames import frame
 from plantcept.errors import PlantceptError
-from plantcept.interfaces import Trait
-from plantcept.traits.records import Reading
+from plantcept.interfaces import Reading, Trait
 from plantcept.traits.shapes.curve import circle, principal_axes
 from plantcept.traits.shapes.edges import Sampling
 from plantcept.traits.shapes.egg import Egg, fit_egg

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from plantcept.errors import PlantceptError
-from plantcept.interfaces import Trait
+from plantcept.interfaces import Reading, Trait
 from plantcept.traits.blades import blade_of
-from plantcept.traits.records import Reading, flags
+from plantcept.traits.records import flags
 from plantcept.traits.shapes.curve import degrees_between
 from plantcept.traits.shoot import Shoot, shoot_of
 from plantcept.traits.specimen import Organ

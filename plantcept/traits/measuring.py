@@ -14,10 +14,10 @@ from plantcept.cloud import Cloud
 from plantcept.data.mesh_surface import is_mesh
 from plantcept.data.valid_points import as_surface
 from plantcept.errors import PlantceptError, PluginError
-from plantcept.interfaces import Trait
+from plantcept.interfaces import Reading, Trait
 from plantcept.labels.kinds import kind_of
 from plantcept.ops.runtime.blas import on_one_blas_thread
-from plantcept.traits.records import Footing, Mark, Measurement, PlantTraits, Reading, flags
+from plantcept.traits.records import Footing, Mark, Measurement, PlantTraits, flags
 from plantcept.traits.specimen import Organ, Specimen
 
 _ORDER = {"plant": 0, "stem": 1, "petiole": 2, "leaf": 3, "fruit": 4, "flower": 5}

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from plantcept.errors import PlantceptError
-from plantcept.interfaces import Trait
+from plantcept.interfaces import Reading, Trait
 from plantcept.traits.fruit import FruitVolume
 from plantcept.traits.leaf import LeafArea
-from plantcept.traits.records import Reading, flags
+from plantcept.traits.records import flags
 from plantcept.traits.shapes.curve import norms
 from plantcept.traits.specimen import Organ, Specimen
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
-MarkKind = Literal["length", "width", "angle", "diameter", "height"]
+from plantcept.interfaces import MarkKind
 
 
 @dataclass(frozen=True)
@@ -50,16 +49,6 @@ class PlantTraits:
     marks: Sequence[Mark]
     up: np.ndarray
     base: np.ndarray
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What a trait returns when a number is not all: a caution, and the line that it measured along."""
-
-    value: float
-    flag: str = ""
-    kind: MarkKind = "length"
-    line: np.ndarray | None = None  # M x 3, in the frame of `Organ.points`
 
 
 def flags(*cautions: str) -> str:

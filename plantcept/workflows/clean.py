@@ -106,7 +106,7 @@ def _marked(cloud: Cloud, is_removed: np.ndarray) -> Cloud:
 
 def _upright(cloud: Cloud, found: Cleaning) -> tuple[Cloud, np.ndarray]:
     """The cloud with +z up and the plant's base at the origin, and which way was up."""
-    plant = found.subject.coord[found.subject_part == Part.PLANT]
+    plant = found.valid.coord[found.valid_part == Part.PLANT]
     up = np.array(AXES[cloud.up]) if cloud.up else found.up
     up = stem_axis(plant) if up is None else up
     turn = frame(up)

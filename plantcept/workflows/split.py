@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+import plantcept
 from plantcept.cloud import Cloud
 from plantcept.console import counted, log
 from plantcept.errors import PlantceptError
 from plantcept.experiment.inputs import Inputs, list_inputs
 from plantcept.experiment.options import ScanOptions
 from plantcept.failures import Failures
+from plantcept.inference.learnt_splitter import splitter_of
 from plantcept.interfaces import Scan
 from plantcept.io import write, writing_outputs
 from plantcept.io.outputs.atomic import Moves, discard, remove_partials
@@ -55,7 +57,8 @@ def split(
         raise PlantceptError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}")
     out, scans = Path(out), list_inputs(inputs, ScanOptions(labels), out)
     check_folders(scans, out, picture, overwrite)
-    splitter, census, failures = Splitter.load(weights, device), Census(), Failures(len(scans))
+    splitter = splitter_of(None if weights is None else plantcept.Segmenter.load(weights, device))
+    census, failures = Census(), Failures(len(scans))
     earlier: list[Path] = []
     with writing_outputs(KIND, overwrite, earlier) as moves:
         for scan in sorted(scans, key=lambda scan: (scan.plant, day_number(scan.date or "D0"))):

@@ -6,8 +6,8 @@ from plantcept import Cloud, PlantceptError
 from plantcept.data.frames import principal_frame, upright_frame
 from plantcept.data.point_features import point_features
 from plantcept.data.prepare import neighbourhoods
-from plantcept.data.sampling.farthest import spread_evenly
 from plantcept.data.valid_points import valid_points
+from plantcept.ops.search.farthest import farthest_rows
 
 
 def test_a_cloud_subsets_every_field_together_and_checks_their_lengths():
@@ -36,7 +36,7 @@ def test_the_sample_does_not_depend_on_order_twins_or_frame(seed, seedling):
     coord, rng = seedling(seed).coord, np.random.default_rng(seed)
     rows = rng.permutation(np.r_[np.arange(len(coord)), np.arange(100)])
     moved = Rotation.from_quat(rng.normal(size=4)).apply(coord[rows]) / 1000 + [665187, 5648349, 240]
-    assert set(rows[spread_evenly(moved, 200)]) == set(spread_evenly(coord, 200))
+    assert set(rows[farthest_rows(moved, 200)]) == set(farthest_rows(coord, 200))
 
 
 @pytest.mark.parametrize("seed", range(5))

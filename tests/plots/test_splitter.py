@@ -6,12 +6,13 @@ from scipy.spatial.transform import Rotation
 
 import plantcept
 from plantcept import Cloud, PlantceptError
+from plantcept.inference.learnt_splitter import LearntSplitter
 from plantcept.labels.plots import GROUND, PLANT
 from plantcept.metrics import Scorer
 from plantcept.plots import splitter
 from plantcept.plots.field import FieldInMemory
 from plantcept.plots.plan import notice_plot
-from plantcept.plots.rows import Roll, in_rows
+from plantcept.plots.rows import PlantNumbering, in_rows
 from plantcept.plots.splitter import Splitter
 from plantcept.simulate.plots import SimulatedPlots
 
@@ -118,7 +119,7 @@ def test_real_rows_are_noticed_and_real_single_plants_are_not(real_data):
 
 def test_a_model_of_organs_cannot_split(trained):
     with pytest.raises(PlantceptError, match="needs the class plant, and this one has stem, leaf"):
-        Splitter.load(trained.folder)
+        LearntSplitter(plantcept.Segmenter.load(trained.folder))
 
 
 @pytest.mark.parametrize("degrees", [0, 25, 100])
@@ -130,7 +131,7 @@ def test_plants_are_numbered_row_by_row(degrees):
 
 
 def test_a_plant_keeps_its_number_only_where_it_stood():
-    places, roll = np.c_[np.arange(8.0), np.zeros(8)], Roll()
+    places, roll = np.c_[np.arange(8.0), np.zeros(8)], PlantNumbering()
     assert roll.numbers(places[1:]).tolist() == [1, 2, 3, 4, 5, 6, 7]
     assert roll.numbers(places[:-1] + 0.1).tolist() == [8, 1, 2, 3, 4, 5, 6]
     assert roll.numbers(places + 0.5) is None

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from plantcept.cloud import Cloud
-from plantcept.data.sampling.farthest import spread_evenly
 from plantcept.interfaces import Sampler
 from plantcept.ops.kdtree import KDTree
+from plantcept.ops.search.farthest import farthest_rows
 from plantcept.ops.search.voxel_picks import central_rows
 
 _EDGE_SHARE = 0.2
@@ -25,7 +25,7 @@ class EdgePreserving(Sampler):
         edge, interior = pool[on_edge], pool[~on_edge]
         edge_count = min(len(edge), max(int(_EDGE_SHARE * count), count - len(interior)))
         parts = (edge, edge_count), (interior, count - edge_count)
-        return np.concatenate([rows[spread_evenly(cloud.coord[rows], n)] for rows, n in parts if n and len(rows)])
+        return np.concatenate([rows[farthest_rows(cloud.coord[rows], n)] for rows, n in parts if n and len(rows)])
 
 
 def find_edges(coord: np.ndarray) -> np.ndarray:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from plantcept.cloud import Cloud
-from plantcept.data.sampling.farthest import spread_evenly
 from plantcept.interfaces import Sampler
+from plantcept.ops.search.farthest import farthest_rows
 from plantcept.ops.search.voxel_picks import central_rows
 
 _STEM_WORDS = ("stem", "petiole", "branch", "stalk")
@@ -20,7 +20,7 @@ class VoxelPoints(Sampler):
 
     def __call__(self, cloud: Cloud, count: int, rng: np.random.Generator) -> np.ndarray:
         rows = central_rows(cloud.coord, round(self.surplus * count), self._quota(cloud))
-        return rows[spread_evenly(cloud.coord[rows], count)]
+        return rows[farthest_rows(cloud.coord[rows], count)]
 
     def _quota(self, cloud: Cloud) -> np.ndarray | None:
         return None

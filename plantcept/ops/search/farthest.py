@@ -20,8 +20,9 @@ _UNKNOWN = -1
 
 
 def farthest_rows(coord: np.ndarray, count: int, start: int | None = None) -> np.ndarray:
-    """Up to `count` rows of N x 3 finite points, each the farthest from those before it. Twins are never taken.
+    """Up to `count` rows of N x 3 finite points, each the farthest from those before it.
 
+    So every prefix covers the points evenly, and no duplicate is taken.
     Without `start`, the first is an end of the cloud's longest chord, so row order, frame and unit do not matter.
     """
     coord, count = np.ascontiguousarray(coord, dtype=np.float64), min(count, len(coord))

@@ -40,7 +40,7 @@ def parse_reference(cube: str | None, scale: str | None) -> KnownSize | None:
 def millimetres_per_unit(size: KnownSize, found: Cleaning, cameras: Sequence[Camera]) -> float:
     """It is an error not to find the reference."""
     if size.thing == "orbit":
-        return size.millimetres / _orbit_radius(np.array([each.position for each in cameras]), found.subject.name)
+        return size.millimetres / _orbit_radius(np.array([each.position for each in cameras]), found.valid.name)
     try:
         return found.millimetres_per_unit(size)
     except PlantceptError as error:

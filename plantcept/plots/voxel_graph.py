@@ -17,7 +17,7 @@ _BRIDGE_CELL = 4.0  # voxels
 
 
 @dataclass(frozen=True)
-class Web:
+class VoxelGraph:
     """Node n is linked to `ends[starts[n]:starts[n + 1]]`, and they to it. Lengths are in voxels."""
 
     coord: np.ndarray
@@ -27,7 +27,7 @@ class Web:
     ends: np.ndarray
 
     @classmethod
-    def of(cls, coord: np.ndarray, neighbours: int, widest_gap: float, more: np.ndarray | None = None) -> Web:
+    def of(cls, coord: np.ndarray, neighbours: int, widest_gap: float, more: np.ndarray | None = None) -> VoxelGraph:
         """`more` holds 2 x L further links."""
         distance, near = KDTree(coord).neighbours(neighbours + 1)
         piece = connected_pieces(near, is_linked := distance < widest_gap)
@@ -54,7 +54,7 @@ def links_to(near: np.ndarray, is_wanted: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _both_ways(links: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """A web's `starts` and `ends`, with each link once in each direction."""
+    """A graph's `starts` and `ends`, with each link once in each direction."""
     stops, ends = np.zeros(count + 1, np.int64), np.empty(2 * links.shape[1], np.int32)
     for node in links.ravel():
         stops[node + 1] += 1

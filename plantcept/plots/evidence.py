@@ -19,21 +19,21 @@ class Evidence:
     plants: int
     share: float  # of the vegetation, that they hold
     clearness: float
-    span: float  # of their feet, in radii of a plant
+    span: float  # of their stem bases, in radii of a plant
     has_ground: bool
 
     @classmethod
     def of(cls, stand: Stand, lengths: Lengths) -> Evidence:
         plant_height = lengths.height
-        is_tall = stand.greatest(stand.heights) - stand.foot_heights > 0.45 * plant_height
+        is_tall = stand.greatest(stand.heights) - stand.base_heights > 0.45 * plant_height
         is_large = stand.sizes > max(0.2 * np.quantile(stand.sizes, 0.75), _FEWEST_VOXELS)
-        # The foot of a potted plant is on the wall of its pot, but then the plant stands well apart.
+        # The stem base of a potted plant is on the wall of its pot, but then the plant stands well apart.
         is_upright = stand.leans < np.where(stand.clearness > 0.7, 0.85, 0.7) * stand.radii
-        is_whole = is_tall & is_large & is_upright & (stand.foot_heights < 0.12 * plant_height)
-        feet, shares = stand.feet[is_whole, :2] @ [1, 1j], stand.sizes / stand.sizes.sum()
-        span = np.abs(feet[:, None] - feet).max(initial=0) / max(shares @ stand.radii, 0.05 * plant_height)
+        is_whole = is_tall & is_large & is_upright & (stand.base_heights < 0.12 * plant_height)
+        bases, shares = stand.bases[is_whole, :2] @ [1, 1j], stand.sizes / stand.sizes.sum()
+        span = np.abs(bases[:, None] - bases).max(initial=0) / max(shares @ stand.radii, 0.05 * plant_height)
         share, clearness = float(shares @ is_whole), float(shares @ stand.clearness)
-        return cls(len(feet), share, clearness, float(span), lengths.roughness is not None)
+        return cls(len(bases), share, clearness, float(span), lengths.roughness is not None)
 
     @property
     def is_plot(self) -> bool:
