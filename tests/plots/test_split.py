@@ -8,10 +8,11 @@ import pytest
 import plantcept
 from plantcept import Cloud, PlantceptError, ScansFailedError
 from plantcept.cli import main
+from plantcept.inference import learnt_splitter
 from plantcept.inference.segmenter import Segmenter
 from plantcept.io.outputs.authorship import CHECKSUMS
 from plantcept.labels.plots import GROUND, PLANT
-from plantcept.plots import disk, learnt
+from plantcept.plots import disk
 
 UTM = np.array([512_345.0, 5_412_345.0, 312.0])
 
@@ -86,10 +87,10 @@ def test_a_trained_model_splits_in_tiles_of_one_scale(rows, tmp_path, monkeypatc
     run = plantcept.train(tmp_path / "train", steps=1, batch=1, views=1, points=3000, out=tmp_path / "run")
 
     field, spacings, label = rows(4, 12)[0], [], Segmenter.label
-    tree = learnt.KDTree(disk.FieldInMemory(field).upright(field.coord))
+    tree = learnt_splitter.KDTree(disk.FieldInMemory(field).upright(field.coord))
 
     def oracle(segmenter, sample, predicted):
-        spacings.append(np.median(learnt.KDTree(sample.coord).neighbours(2)[0][:, 1]))
+        spacings.append(np.median(learnt_splitter.KDTree(sample.coord).neighbours(2)[0][:, 1]))
         truth = field.fields["truth"][tree.nearest(sample.coord, 1)[1][:, 0]]
         found = label(segmenter, sample, predicted)
         cloud = replace(found.cloud, segment=(truth >= 0).astype(int), instance=truth)
