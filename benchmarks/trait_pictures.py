@@ -1,4 +1,4 @@
-"""Draws the pictures of docs/traits.md from simulated plants and what was measured on them. Needs matplotlib.
+"""Draws the pictures of the traits page from simulated plants and what was measured on them. Needs matplotlib.
 
 python benchmarks/trait_pictures.py docs/traits
 """

@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [
     ROOT / "README.md",
     ROOT / "CONTRIBUTING.md",
-    *ROOT.glob("docs/*.md"),
+    *ROOT.glob("docs/**/*.md"),
     *ROOT.glob("datasets/*/*.md"),
     *ROOT.glob("plugins/*/*.md"),
     *ROOT.glob("bridges/*/*.md"),
@@ -32,5 +32,5 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_setting_is_documented():
-    page = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/training.md").read_text(encoding="utf-8")
     assert [name for name in SETTINGS if f"`--{name.replace('_', '-')}`" not in page] == []

@@ -1,4 +1,4 @@
-"""Plugins import only what the table in docs/plugins.md promises."""
+"""Plugins import only what the table in docs/reference/plugins.md promises."""
 
 import ast
 import re
@@ -25,7 +25,7 @@ def offered_by(module):
 
 @pytest.fixture(scope="module")
 def public():
-    page = (ROOT / "docs" / "plugins.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/plugins.md").read_text(encoding="utf-8")
     found = set()
     for row in page.split("| Module | Names |")[1].split("\n\n")[0].splitlines()[2:]:
         modules, listed = (re.findall(r"`([\w.]+)`", cell) for cell in row.split("|")[1:3])

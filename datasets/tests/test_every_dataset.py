@@ -99,5 +99,5 @@ def test_a_package_needs_no_other_crop_and_describes_its_datasets(package):
     if is_crop:
         crop = registry.load("crops", package.name)
         assert {crop.dataset, crop.simulated} - {None} <= set(datasets)
-    for page in (package / "README.md", package.parents[1] / "docs" / "datasets.md"):
+    for page in (package / "README.md", package.parents[1] / "docs/reference/datasets.md"):
         assert [name for name in datasets if f"`{name}`" not in page.read_text()] == []

@@ -14,7 +14,7 @@ from plantcept.simulate import SimulatedDataset
 from plantcept.training.benchmark import worker
 from plantcept.workflows import benchmark
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "reference"
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from plantcept.training.benchmark.recipe import Recipe
 
 ROOT = Path(__file__).parents[3]
 RECIPES = sorted((ROOT / "configs").glob("*.toml"))
-MANUAL = (ROOT / "docs" / "benchmark.md").read_text("utf-8")
+MANUAL = (ROOT / "docs/reference/benchmark.md").read_text("utf-8")
 
 
 @pytest.fixture(autouse=True)
