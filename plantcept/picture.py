@@ -18,7 +18,6 @@ from plantcept.conventions import AXES, REMOVED, UNLABELLED
 from plantcept.errors import PlantceptError
 from plantcept.io.outputs.atomic import atomic_write
 from plantcept.io.outputs.seal import blank_seal, seal
-from plantcept.metrics.numbering import numbered
 
 Color = tuple[int, int, int]
 
@@ -106,7 +105,7 @@ def _panels(cloud: Cloud) -> tuple[dict[str, np.ndarray], list[tuple[str, Color]
         panels["Colour"] = 255 * np.nan_to_num(cloud.color)
     if cloud.segment is not None:
         names = {UNLABELLED: "unlabelled"} | {each.id: each.name for each in cloud.classes}
-        ids, index = numbered(cloud.segment)
+        ids, index = np.unique(cloud.segment, return_inverse=True)
         for class_id in ids.tolist():
             name = names.get(class_id, f"class {class_id}")
             legend.append((name, _CLASS_COLORS.get(name) or _distinct_color(class_id)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from plantcept.cleaning.sample import Sample, gaps_to
-from plantcept.ops.geometry.columns import lengths
+from plantcept.ops.geometry.columns import norms
 
 GREEN = 0.12  # of `greenness`
 THRESHOLDS = {"exg": 30.0, "nexg": 0.1}  # the first is the sesame paper's
@@ -43,7 +43,7 @@ def colour_filter(
     if not is_green.any():
         return np.ones(len(coord), bool)  # colour says nothing about this plant
     hue = mean / (mean.sum(axis=1, keepdims=True) + _DARK)
-    patch = sample.pieces(is_green, lengths(hue[sample.near] - hue[:, None]) < _SAME_HUE)
+    patch = sample.pieces(is_green, norms(hue[sample.near] - hue[:, None]) < _SAME_HUE)
 
     def average(values: np.ndarray) -> np.ndarray:
         return (np.bincount(patch, values) / np.bincount(patch))[patch]
@@ -53,7 +53,7 @@ def colour_filter(
     distance = average(gaps)
     red, green, blue = map(average, mean.T)
     is_showy = (red > 2.2 * np.maximum(green, blue)) | (np.minimum.reduce([red, green, blue]) > 0.6)
-    width = 2 * np.sqrt(2 * average(lengths(sample.points - np.stack([*map(average, sample.points.T)], axis=1)) ** 2))
+    width = 2 * np.sqrt(2 * average(norms(sample.points - np.stack([*map(average, sample.points.T)], axis=1)) ** 2))
     is_fruit = is_showy & (width < _LARGEST_FRUIT * size) & (distance < width + _CARRIED * size)
     is_near = distance < _CARRIED * size
     # Crumbs of a pot may be as close to the lowest leaves as a patch is, but are ringed by more of the pot.
@@ -66,4 +66,4 @@ def colour_filter(
 
 
 def _size(points: np.ndarray) -> float:
-    return 2 * float(np.quantile(lengths(points - points.mean(axis=0)), 0.95))
+    return 2 * float(np.quantile(norms(points - points.mean(axis=0)), 0.95))

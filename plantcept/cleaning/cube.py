@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from plantcept.cleaning.sample import Sample
-from plantcept.ops.geometry.columns import lengths
+from plantcept.ops.geometry.columns import norms
 
 _FEWEST_POINTS, _POINTS = 40, 1_000
 _PARALLEL = np.cos(np.radians(20))
@@ -52,7 +52,7 @@ def _axes(normals: np.ndarray) -> np.ndarray:
     first = normals[is_parallel.sum(axis=1).argmax()]
     second = normals[(is_parallel.sum(axis=1) * (np.abs(normals[:100] @ first) < 0.3)).argmax()]
     third = np.cross(first, second)
-    axes = np.array([first, second, third / (lengths(third) or 1)])
+    axes = np.array([first, second, third / (norms(third) or 1)])
     for _ in range(3):
         cosines = axes @ normals.T
         left, _, right = np.linalg.svd(np.where(np.abs(cosines) > _PARALLEL, np.sign(cosines), 0) @ normals)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from plantcept.ops.cells import greatest, voxel_means
-from plantcept.ops.geometry.columns import bounds
 from plantcept.ops.search.reach import neighbour_distances
 
 _RADIUS = 2.0  # times the distance within which a typical point has the neighbours that are asked for
@@ -44,7 +43,7 @@ def voxel_filter(coord: np.ndarray, edge: float | None = None) -> np.ndarray:
     if edge is None:
         gaps = neighbour_distances(coord, 2)[1]
         edge = _VOXEL * float(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
-    place = coord - bounds(coord)[0]
+    place = coord - coord.min(axis=0)
     centroids, voxel = voxel_means(place, max(edge, _FINEST * place.max()))
     offsets = place - centroids.take(voxel, axis=0)
     nearness = -np.einsum("nd,nd->n", offsets, offsets)

@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from plantcept.ops.geometry.columns import median_point, squared_distances
-from plantcept.ops.geometry.ranks import median, quantile
+from plantcept.ops.geometry.columns import median, median_point, squared_distances
 from plantcept.ops.kdtree import KDTree
 from plantcept.ops.planes import fit_planes
 from plantcept.ops.search.reach import neighbour_distances
@@ -27,7 +26,7 @@ class Surfaces:
         self.points, self.tree = points, KDTree(points)
         self._mean, self.reach = neighbour_distances(points, _CROWD + 1, self.tree)
         self.spacing = median(self._mean)
-        size = 2 * quantile(np.sqrt(squared_distances(points, median_point(points))), 0.9)
+        size = 2 * np.quantile(np.sqrt(squared_distances(points, median_point(points))), 0.9)
         self.lonely = float(max(_LONELY * median(self.reach), _LEAST_GAP * size))
 
     def adrift(self, usual: np.ndarray | None = None) -> np.ndarray:

@@ -5,8 +5,6 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from plantcept.ops.geometry.columns import bounds
-
 _CELLS, _CELL_SPACINGS = 256, 5.0
 _SURE = 3  # points of one part, and none of another
 _MIXED = -1  # any other cell holds 4 times its part, plus its number of points up to _SURE
@@ -16,7 +14,7 @@ class PartGrid:
     """Cells around some points whose parts are known. The outer ones are empty."""
 
     def __init__(self, points: np.ndarray, part: np.ndarray, spacing: float) -> None:
-        low, high = bounds(points)
+        low, high = points.min(axis=0), points.max(axis=0)
         self._edge = max(_CELL_SPACINGS * spacing, float((high - low).max()) / (_CELLS - 3))
         self._corner = low - 1.5 * self._edge
         self._cells = np.zeros(((high - self._corner) / self._edge).astype(int) + 2, np.int8)

@@ -10,7 +10,6 @@ from plantcept.cleaning.sample import Frame, Sample, deviation
 from plantcept.cleaning.sheet import Sheet
 from plantcept.cleaning.wall import SECTORS, Wall, sector_of
 from plantcept.ops.cells import greatest
-from plantcept.ops.geometry.ranks import median, quantile
 
 LIP = 0.25  # of the radius
 _DEEPEST_SOIL = 1.3  # radii under the rim
@@ -73,11 +72,11 @@ def pot_of(sample: Sample, wall: Wall) -> Pot:
     inner, outer = np.empty((2, len(wall.levels)))
     for number, level in enumerate(wall.levels):
         own = np.flatnonzero(np.abs(z - level) <= wall.step * (1 if level == wall.levels[-1] else 0.5))
-        inner[number] = -median(_outermost(sector[own], -size[own]))
-        outer[number] = median(_outermost(sector[own], size[own]))
+        inner[number] = -np.median(_outermost(sector[own], -size[own]))
+        outer[number] = np.median(_outermost(sector[own], size[own]))
     at_top = (np.abs(off) < LIP / 2) & (np.abs(z - wall.levels[-1]) < 2 * wall.step)
     tops = _outermost(sector[at_top], z[at_top])
-    rim = median(tops)
+    rim = np.median(tops)
     tolerance = max(2 * wall.roughness(sample) * wall.radius, 1.5 * deviation(tops - rim), 0.02 * wall.radius)
     pot = Pot(wall, rim, -_widened(-inner), _widened(outer), tolerance, None)
     return replace(pot, soil=_soil(sample, pot))
@@ -123,5 +122,5 @@ def _lowest_layer(sample: Sample, pot: Pot, rows: np.ndarray, area: float) -> Sh
     frame = Frame(wall.frame.placed(np.array([0, 0, level])), wall.frame.axes)
     layer = Sheet.flat(frame, sample.points[wall.rows], 0.1 * wall.radius).fitted(points, sample.spacing / 3)
     own = z[np.abs(layer.height(points)) <= layer.tolerance]
-    is_soil = len(own) >= 0.35 * area and quantile(own, 0.3) < pot.rim + pot.tolerance + 0.1 * wall.radius
+    is_soil = len(own) >= 0.35 * area and np.quantile(own, 0.3) < pot.rim + pot.tolerance + 0.1 * wall.radius
     return layer if is_soil else None

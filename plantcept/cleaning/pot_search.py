@@ -9,7 +9,7 @@ from plantcept.cleaning.rings import Ring, find_rings
 from plantcept.cleaning.sample import Sample
 from plantcept.cleaning.sheet import DIRECTIONS
 from plantcept.cleaning.wall import Wall, follow_wall, squared_to_lid
-from plantcept.ops.geometry.columns import lengths
+from plantcept.ops.geometry.columns import norms
 
 _WALLS = 7  # that are followed
 _STEEPEST = np.cos(np.radians(35))  # from an up that is known
@@ -61,7 +61,7 @@ def _is_beyond_doubt(sample: Sample, close: Sample, pot: Pot) -> bool:
 
 
 def _is_like(ring: Ring, other: Ring) -> bool:
-    return bool(lengths(other.centre - ring.centre) < 0.3 * ring.radius and abs(other.axis @ ring.axis) > 0.9)
+    return bool(norms(other.centre - ring.centre) < 0.3 * ring.radius and abs(other.axis @ ring.axis) > 0.9)
 
 
 def _holds(wall: Wall, point: np.ndarray) -> bool:

@@ -8,8 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from plantcept.ops.clustering.components import connected_pieces
-from plantcept.ops.geometry.columns import lengths, squared_distances
-from plantcept.ops.geometry.ranks import median, rising_rows
+from plantcept.ops.geometry.columns import norms, squared_distances
 from plantcept.ops.kdtree import KDTree
 from plantcept.ops.planes import fit_planes
 from plantcept.ops.search.farthest import farthest_rows
@@ -27,7 +26,7 @@ def deviation(residuals: np.ndarray) -> float:
 
 def drawn(coord: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` rows that are as good as random: even steps in the order of distance from the centroid."""
-    order = rising_rows(squared_distances(coord, np.ones(len(coord)) @ coord / len(coord)))
+    order = squared_distances(coord, np.ones(len(coord)) @ coord / len(coord)).argsort()
     return order[np.linspace(0, len(coord) - 1, min(count, len(coord))).astype(np.intp)]
 
 
@@ -49,7 +48,7 @@ class Sample:
         self.tree = KDTree(self.points)
         self._distance, self.near = self.tree.neighbours(_NEIGHBOURS + 1)
         self._spacings = self._distance[:, 1:5].mean(axis=1) if len(self.rows) > 1 else np.zeros(1)
-        self.spacing = median(self._spacings)
+        self.spacing = np.median(self._spacings)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -63,7 +62,7 @@ class Sample:
         coord, greenness = self._source
         if self.spacing < 1.2 * spacing or len(coord) < 1.5 * len(self):
             return self
-        count = np.count_nonzero(lengths(self.points - centre) < radius) * (self.spacing / spacing) ** 2
+        count = np.count_nonzero(norms(self.points - centre) < radius) * (self.spacing / spacing) ** 2
         rows = np.flatnonzero(squared_distances(coord, centre) < radius**2)
         return Sample(coord.take(rows, axis=0), greenness[rows], min(int(count), len(self)))
 

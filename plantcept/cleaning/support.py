@@ -13,7 +13,7 @@ from plantcept.cleaning.pot_search import find_pot
 from plantcept.cleaning.sample import Sample
 from plantcept.cleaning.sheet import Sheet
 from plantcept.conventions import AXES
-from plantcept.ops.geometry.columns import lengths
+from plantcept.ops.geometry.columns import norms
 from plantcept.up import nearest_axis
 
 FRINGE = 2.0  # tolerances; what lies between one and this may be either plant or support
@@ -122,8 +122,8 @@ def _wide_floor(sample: Sample, points: np.ndarray, greenness: np.ndarray, up: n
         if len(clear) < _FEWEST_POINTS:
             break
         centre = np.median(clear, axis=0)
-        reach = _SURROUNDINGS * np.quantile(lengths(clear - centre), 0.9)
-        is_near = lengths(points - centre) < reach
+        reach = _SURROUNDINGS * np.quantile(norms(clear - centre), 0.9)
+        is_near = norms(points - centre) < reach
         if reach < floor.half_width and np.count_nonzero(is_near) >= _FEWEST_POINTS:
             near = _found_on(Sample(points.compress(is_near, axis=0), greenness[is_near]), up)
             if near:

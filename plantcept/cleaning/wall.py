@@ -11,8 +11,7 @@ from plantcept.cleaning.rings import FACING, FARTHEST, NEAREST, UPRIGHT, Ring
 from plantcept.cleaning.sample import Frame, Sample, deviation
 from plantcept.data.frames import upright_frame
 from plantcept.ops.cells import greatest
-from plantcept.ops.geometry.columns import lengths
-from plantcept.ops.geometry.ranks import median
+from plantcept.ops.geometry.columns import norms
 
 SECTORS = 16
 _OUTLINE_SECTORS = 32
@@ -37,7 +36,7 @@ class Wall:
 
     @cached_property
     def radius(self) -> float:
-        return median(self.radii)
+        return np.median(self.radii)
 
     @property
     def is_tube(self) -> bool:
@@ -113,7 +112,7 @@ def follow_wall(sample: Sample, ring: Ring, may_tilt: bool = True) -> Wall | Non
 
 def squared_to_lid(sample: Sample, wall: Wall) -> Wall | None:
     """The wall that hangs from the largest layer near this one, whose normal may be a truer axis than a dent gives."""
-    rows = np.flatnonzero(lengths(sample.points - wall.frame.origin) < 1.8 * wall.radius)
+    rows = np.flatnonzero(norms(sample.points - wall.frame.origin) < 1.8 * wall.radius)
     points, normals, band = sample.points[rows], sample.normals[rows], 0.15 * wall.radius
     is_on = np.abs(normals[:60] @ points.T - (normals * points)[:60].sum(axis=1, keepdims=True)) < band
     is_on &= np.abs(normals[:60] @ normals.T) > 0.75
@@ -132,7 +131,7 @@ def _slice(sample: Sample, centre: np.ndarray, axis: np.ndarray, radius: float) 
     offsets = sample.points - centre
     rows = np.flatnonzero(np.abs(offsets @ axis) < max(0.2 * radius, 1.2 * sample.spacing))
     level = offsets[rows] - np.outer(offsets[rows] @ axis, axis)
-    distance, normals = lengths(level), sample.normals[rows]
+    distance, normals = norms(level), sample.normals[rows]
     is_wall = (np.abs(normals @ axis) < UPRIGHT) & (np.abs((normals * level).sum(axis=1)) > FACING * distance)
     is_wall &= (distance > NEAREST * radius) & (distance < FARTHEST * radius)
     rows, level, distance = rows[is_wall], level[is_wall], distance[is_wall]
@@ -155,7 +154,7 @@ def _straightened(sample: Sample, wall: Wall, sizes: np.ndarray, may_tilt: bool)
     basis = np.c_[around, around * rise[:, None], np.eye(len(wall.levels))[level]]
     fit = np.linalg.solve(basis.T @ basis + 0.05 * np.eye(basis.shape[1]), basis.T @ (size - sizes))
     lean = fit[2:4]
-    axis = np.append(lean, 1) @ wall.frame.axes / np.hypot(lengths(lean), 1)
+    axis = np.append(lean, 1) @ wall.frame.axes / np.hypot(norms(lean), 1)
     origin = wall.frame.placed(np.append(fit[:2] * wall.radius - lean * z.mean(), 0))
     return Frame(origin, upright_frame(sample.points[wall.rows] - origin, axis))
 
@@ -168,7 +167,7 @@ def _followed(sample: Sample, frame: Frame, rows: np.ndarray, sizes: np.ndarray)
     order = np.lexsort((distance, sector))
     _, starts, counts = np.unique(sector[order], return_index=True, return_counts=True)
     middles = order[starts + counts // 2]
-    step, none = max(1.3 * sample.spacing, 0.07 * median(distance)), np.empty(0)
+    step, none = max(1.3 * sample.spacing, 0.07 * np.median(distance)), np.empty(0)
     wall = Wall(frame, angle[middles], distance[middles], step, none, none, none, rows)
 
     size, angle, z = wall.polar(sample.points)

@@ -11,7 +11,7 @@ from plantcept.cleaning.parts import SUPPORT, Part
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.conventions import REMOVED
 from plantcept.labels.kinds import kind_of
-from plantcept.ops.geometry.columns import lengths
+from plantcept.ops.geometry.columns import norms
 
 _CONTEXT = 0.25  # times the plant's points
 _SURROUNDINGS = ("table", "floor", "background", "ground")
@@ -38,6 +38,6 @@ def shown_to_model(cleaning: Cleaning, classes: Sequence[OrganClass]) -> Cloud:
     valid, is_shown = cleaning.valid, cleaning.valid_part == Part.PLANT
     if len(cleaning.soil) and class_of_parts(classes)[Part.SOIL] != REMOVED:
         rows = np.flatnonzero(np.isin(cleaning.valid_part, SUPPORT))
-        distance = lengths(valid.coord[rows] - np.median(cleaning.soil, axis=0))
+        distance = norms(valid.coord[rows] - np.median(cleaning.soil, axis=0))
         is_shown[rows[distance.argsort()[: int(_CONTEXT * np.count_nonzero(is_shown))]]] = True
     return valid if is_shown.all() else valid[is_shown]

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import scipy  # which loads a subpackage only once it is used
 
-from plantcept.metrics.numbering import numbered
-
 
 @dataclass(frozen=True)
 class Overlaps:
@@ -25,12 +23,12 @@ class Overlaps:
     def count(cls, true_ids: np.ndarray, predicted_ids: np.ndarray) -> Overlaps:
         """From each point's true and predicted organ id, negative for none."""
         in_true, in_predicted = true_ids >= 0, predicted_ids >= 0
-        true = numbered(true_ids[in_true])[1]
-        predicted_id, predicted = numbered(predicted_ids[in_predicted])
+        true = np.unique(true_ids[in_true], return_inverse=True)[1]
+        predicted_id, predicted = np.unique(predicted_ids[in_predicted], return_inverse=True)
         width = max(len(predicted_id), 1)
-        pairs, pair = numbered(true[in_predicted[in_true]] * width + predicted[in_true[in_predicted]])
-        true_size, predicted_size, shared = map(np.bincount, (true, predicted, pair))
-        return cls(true_size, predicted_size, predicted_id, pairs // width, pairs % width, shared)
+        keys = true[in_predicted[in_true]] * width + predicted[in_true[in_predicted]]
+        pairs, shared = np.unique(keys, return_counts=True)
+        return cls(np.bincount(true), np.bincount(predicted), predicted_id, pairs // width, pairs % width, shared)
 
     @property
     def iou(self) -> np.ndarray:

@@ -10,7 +10,7 @@ from plantcept.cloud import Cloud
 from plantcept.conventions import NO_INSTANCE
 from plantcept.interfaces import Instances, Postprocessor
 from plantcept.ops.clustering.group_graph import GroupGraph
-from plantcept.ops.geometry.columns import lengths
+from plantcept.ops.geometry.columns import norms
 
 _LONG_LINK = 5.0  # spacings; shorter links weigh less, since they cannot see across a vague border
 
@@ -71,7 +71,7 @@ def _weighted_links(
     link = predictions["link"] % len(cloud)  # a cloud that was filled up by repeating points links to the repeats
     among = np.flatnonzero(member[:, None] & member[link])
     starts, ends, affinity = among // link.shape[1], link.take(among), predictions["affinity"].take(among)
-    length = lengths(cloud.coord.take(starts, axis=0) - cloud.coord.take(ends, axis=0))
+    length = norms(cloud.coord.take(starts, axis=0) - cloud.coord.take(ends, axis=0))
     weight = (belief[starts] * belief[ends]) ** 2 * np.minimum(length / _LONG_LINK, 1)
     node = np.cumsum(member) - 1
     return node[starts], node[ends], affinity, weight + 1e-9

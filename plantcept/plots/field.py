@@ -17,7 +17,7 @@ from plantcept.io.chunks import are_drawn, sampled_rows
 from plantcept.io.table import row_slices
 from plantcept.labels.plots import own_plant_ids
 from plantcept.ops.cells import cells_of
-from plantcept.ops.geometry.columns import extents, rows_within
+from plantcept.ops.geometry.columns import rows_within
 from plantcept.plots.up import find_up
 from plantcept.up import describe_direction
 
@@ -92,7 +92,7 @@ class Field(ABC):
 
     def side_holding(self, points: int) -> float:
         """The side of a square with about so many points, where the field is dense."""
-        side = float(extents(self.sample[:, :2]).max()) / 16 or 1.0
+        side = float(np.ptp(self.sample[:, :2], axis=0).max()) / 16 or 1.0
         cells = cells_of(self.sample[:, :2], side)
         return side * np.sqrt(points / (np.quantile(np.bincount(cells)[cells], 0.75) * self.count / len(cells)))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
 from plantcept.ops.cells import commonest, greatest
 from plantcept.ops.clustering.components import connected_pieces
@@ -50,23 +49,10 @@ def grow_plants(
 
 def _blades(coord: np.ndarray, near: np.ndarray, normals: np.ndarray, flatness: np.ndarray) -> np.ndarray:
     """The smooth patch that each node is in. Those of stalks, and of creases between leaves, are alone in theirs."""
-    is_smooth = np.empty(near.shape, bool)
-    _mark_smooth(coord, near, normals, flatness > 0.8, is_smooth)
+    is_flat, cosine = flatness > 0.8, np.einsum("nkd,nd->nk", normals.take(near, axis=0), normals)
+    off_plane = np.einsum("nkd,nd->nk", coord.take(near, axis=0) - coord[:, None], normals)
+    is_smooth = is_flat[:, None] & is_flat[near] & (np.abs(cosine) > 0.95) & (np.abs(off_plane) < 0.3)
     return connected_pieces(near, is_smooth)
-
-
-@njit(cache=True, nogil=True)
-def _mark_smooth(
-    coord: np.ndarray, near: np.ndarray, normals: np.ndarray, is_flat: np.ndarray, is_smooth: np.ndarray
-) -> None:
-    """Which of a flat node's neighbours are flat too, parallel to it and in its plane."""
-    for node in range(len(near)):
-        for rank in range(near.shape[1]):
-            other, cosine, off = near[node, rank], 0.0, 0.0
-            for axis in range(3):
-                cosine += normals[other, axis] * normals[node, axis]
-                off += (coord[other, axis] - coord[node, axis]) * normals[node, axis]
-            is_smooth[node, rank] = is_flat[node] & is_flat[other] & (abs(cosine) > 0.95) & (abs(off) < 0.3)
 
 
 def _by_vote(plant: np.ndarray, blade: np.ndarray) -> np.ndarray:

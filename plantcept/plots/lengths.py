@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from plantcept.ops.cells import cells_of
-from plantcept.ops.geometry.columns import extents
-from plantcept.ops.geometry.ranks import median
 from plantcept.ops.kdtree import KDTree
 from plantcept.plots.terrain import Terrain, slope_under
 
@@ -40,7 +38,7 @@ def measure_lengths(coord: np.ndarray, share: float = 1.0) -> Lengths:
     """`coord` is that `share` of the points. The terrain gives the plants' height, and that a finer terrain."""
     drawn = coord.compress(np.random.default_rng(0).random(len(coord)) < _MOST_POINTS / len(coord), axis=0)
     coord, share = drawn, share * len(drawn) / len(coord)
-    extent = float(extents(coord).max())
+    extent = float(np.ptp(coord, axis=0).max())
     finest = _finest_cell(coord, extent)
     cell, slope = max(extent / 24, finest), slope_under(coord, extent / 6)
     for _ in range(2):
@@ -66,7 +64,7 @@ def _finest_cell(coord: np.ndarray, extent: float) -> float:
 def _roughness(heights: np.ndarray, cell: float) -> float:
     """Judged from the points below the terrain, among which are no plants."""
     below = -heights[heights <= 0]
-    return max(5 * median(below) if len(below) else 0.0, 0.15 * cell)
+    return max(5 * np.median(below) if len(below) else 0.0, 0.15 * cell)
 
 
 def _typical_height(heights: np.ndarray, roughness: float) -> float:

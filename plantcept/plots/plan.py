@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from plantcept.ops.cells import cells_of, voxel_means
-from plantcept.ops.geometry.columns import extents
 from plantcept.ops.runtime.blas import on_one_blas_thread
 from plantcept.plots.evidence import Evidence
 from plantcept.plots.field import Field
@@ -32,7 +31,7 @@ class PlotPlan:
 def plan_plot(field: Field) -> PlotPlan | None:
     """None if no plant stands in the field."""
     patch, share = field.sample, len(field.sample) / field.count
-    if len(patch) < _FEWEST_POINTS or not extents(patch).all():
+    if len(patch) < _FEWEST_POINTS or not np.ptp(patch, axis=0).all():
         return None
     lengths = measure_lengths(patch, share)
     if (corners := _patch(patch, lengths)) is not None:

@@ -9,7 +9,6 @@ from plantcept.data.frames import frame
 from plantcept.data.prepare import radius
 from plantcept.ops.cells import cells_of
 from plantcept.ops.geometry.columns import median_point, squared_distances
-from plantcept.ops.geometry.ranks import median
 from plantcept.ops.kdtree import KDTree
 from plantcept.ops.search.farthest import farthest_rows
 from plantcept.plots.terrain import Terrain, slope_under
@@ -44,7 +43,7 @@ def _patch(coord: np.ndarray) -> np.ndarray:
             break
         centre = coord[squared_distances(coord, median_point(coord[:_POINTS])).argmin()]
         squared = squared_distances(coord, centre)
-        if not (is_near := squared < median(squared)).any():
+        if not (is_near := squared < np.median(squared)).any():
             break
         coord = coord.compress(is_near, axis=0)
     return coord[:_POINTS]

@@ -12,7 +12,6 @@ import numpy as np
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT, REMOVED, UNLABELLED
 from plantcept.data.frames import frame
-from plantcept.metrics.numbering import numbered
 from plantcept.traits.records import Mark, PlantTraits
 
 _MOST_POINTS = 40_000
@@ -81,8 +80,9 @@ def labelled_parts(cloud: Cloud) -> tuple[list[Label], np.ndarray]:
     """The labels that occur in a cloud, and each point's place among them."""
     key = np.full(len(cloud), UNLABELLED) if cloud.segment is None else cloud.segment.astype(np.int64)
     counted = np.isin(key, [each.id for each in cloud.classes if each.counted])
-    organs, organ = numbered(np.where(counted, np.int64(-1 if cloud.instance is None else cloud.instance), -1))
-    keys, part = numbered(key * len(organs) + organ)
+    ids = np.where(counted, np.int64(-1 if cloud.instance is None else cloud.instance), -1)
+    organs, organ = np.unique(ids, return_inverse=True)
+    keys, part = np.unique(key * len(organs) + organ, return_inverse=True)
     names = {REMOVED: "removed", UNLABELLED: "unlabelled"} | {each.id: each.name for each in cloud.classes}
     pairs = zip((keys // len(organs)).tolist(), organs[keys % len(organs)].tolist(), strict=True)
     return [Label(names.get(each, f"class {each}"), organ if organ >= 0 else None) for each, organ in pairs], part

@@ -10,7 +10,6 @@ import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.conventions import REMOVED
-from plantcept.metrics.numbering import numbered
 from plantcept.report.previews import Label, Preview, labelled_parts, preview_parts
 
 RIGHT, WRONG_CLASS, WRONG_ORGAN, UNSCORED = "right", "wrong class", "wrong organ", "not scored"
@@ -39,7 +38,7 @@ class WorstScans:
 
 def _compared(truth: Cloud, predicted: Cloud, up: np.ndarray) -> Preview:
     (true_labels, true_part), (found_labels, found_part) = labelled_parts(truth), labelled_parts(predicted)
-    keys, part = numbered(true_part * len(found_labels) + found_part)
+    keys, part = np.unique(true_part * len(found_labels) + found_part, return_inverse=True)
     pairs = [(true_labels[key // len(found_labels)], found_labels[key % len(found_labels)]) for key in keys.tolist()]
     ids = _matched_ids(pairs, np.bincount(part))
     pairs = [(true, found._replace(id=ids.get(found))) for true, found in pairs]

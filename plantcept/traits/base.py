@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from plantcept.conventions import AXES
+from plantcept.ops.geometry.columns import norms
 from plantcept.ops.kdtree import KDTree
 from plantcept.traits.cleaning import drawn
-from plantcept.traits.shapes.curve import degrees_between, local_planes, norms, principal_axes, unit
+from plantcept.traits.shapes.curve import degrees_between, local_planes, principal_axes, unit
 
 _SAMPLE = 2_000
 # Most scans stand on an axis, so an estimate that is within its own error of one is taken to be that axis.

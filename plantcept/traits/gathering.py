@@ -11,8 +11,8 @@ import numpy as np
 
 from plantcept.cloud import Cloud
 from plantcept.labels.kinds import COUNTED, STALKS, kind_of
+from plantcept.ops.geometry.columns import norms
 from plantcept.traits.cleaning import attached, distinct, drawn, pieces, touching
-from plantcept.traits.shapes.curve import norms
 
 # Beyond these, more points add time and no accuracy.
 _CLASS_POINTS = 50_000  # shared among the organs of a counted class

@@ -9,10 +9,10 @@ from scipy.spatial import ConvexHull
 
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Reading, Trait
+from plantcept.ops.geometry.columns import norms
 from plantcept.traits.fruit import FruitVolume
 from plantcept.traits.leaf import LeafArea
 from plantcept.traits.records import flags
-from plantcept.traits.shapes.curve import norms
 from plantcept.traits.specimen import Organ, Specimen
 
 _FEWEST_POINTS = 10

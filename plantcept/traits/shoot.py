@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from plantcept.errors import PlantceptError
+from plantcept.ops.geometry.columns import norms
 from plantcept.traits.blades import blade_of
-from plantcept.traits.shapes.curve import Curve, degrees_between, norms
+from plantcept.traits.shapes.curve import Curve, degrees_between
 from plantcept.traits.shapes.routes import Net
 from plantcept.traits.shapes.tube import Tube, fit_tube
 from plantcept.traits.specimen import Organ, Specimen

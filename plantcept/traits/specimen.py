@@ -14,11 +14,11 @@ from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT
 from plantcept.data.frames import frame
 from plantcept.errors import PlantceptError
 from plantcept.labels.kinds import LIVING, STALKS, kind_of
+from plantcept.ops.geometry.columns import norms
 from plantcept.ops.kdtree import KDTree
 from plantcept.traits.base import estimate_up, foot_of
 from plantcept.traits.gathering import gather, whole_plant
 from plantcept.traits.records import Footing
-from plantcept.traits.shapes.curve import norms
 
 Fit = TypeVar("Fit")
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from plantcept.ops.clustering.components import connected_pieces
+from plantcept.ops.geometry.columns import norms
 from plantcept.ops.kdtree import KDTree
-from plantcept.traits.shapes.curve import norms
 from plantcept.traits.shapes.routes import Net
 
 _NODES = 1_500

@@ -5,31 +5,21 @@ from scipy.sparse.csgraph import connected_components
 
 from plantcept.ops.cells import commonest
 from plantcept.ops.clustering.components import connected_pieces
-from plantcept.ops.geometry.columns import bounds, median_point, rows_within, squared_distances
-from plantcept.ops.geometry.ranks import quantile, rising_rows
+from plantcept.ops.geometry.columns import median_point, norms, rows_within, squared_distances
 from plantcept.ops.search.duplicates import _mark_twins, without_duplicates
 
 
 @pytest.mark.parametrize("count", [1, 2, 7, 1000])
 def test_summaries_are_those_of_numpy(count):
     coord = np.random.default_rng(count).normal(size=(count, 3))
-    np.testing.assert_array_equal(bounds(coord), [coord.min(axis=0), coord.max(axis=0)])
+    np.testing.assert_allclose(norms(coord), np.linalg.norm(coord, axis=1))
     np.testing.assert_allclose(median_point(coord), np.median(coord, axis=0))
     np.testing.assert_allclose(squared_distances(coord, coord[0]), np.square(coord - coord[0]).sum(axis=1))
-    for share in (0, 0.3, 0.9, 1):
-        assert quantile(coord[:, 0], share) == pytest.approx(np.quantile(coord[:, 0], share))
 
 
 def test_a_box_holds_its_faces_and_no_nan():
     coord = np.array([[0, 0, 0], [1, 2, 3], [1, 2, 3.1], [np.nan, 0, 0], [0, -np.inf, 0]])
     assert rows_within(coord, 0, np.array([1, 2, 3])).tolist() == [0, 1]
-
-
-def test_rows_rise_even_where_only_the_last_bits_differ():
-    rng = np.random.default_rng(0)
-    values = rng.integers(5, size=3000) * (1 + rng.integers(9000, size=3000) * np.finfo(float).eps)
-    rows = rising_rows(values)
-    assert sorted(rows) == list(range(3000)) and np.array_equal(values[rows], np.sort(values))
 
 
 def test_the_first_of_each_set_of_twins_stays():

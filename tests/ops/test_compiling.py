@@ -11,8 +11,8 @@ import plantcept
 from plantcept.ops.runtime.compiling import Notice
 
 CODE = (
-    "import numpy; from plantcept.ops.geometry.columns import squared_distances as f;"
-    "print(f(numpy.eye(3), numpy.ones(3)))"
+    "import numpy; from plantcept.ops.search.duplicates import without_duplicates as f;"
+    "print(f(numpy.eye(3), numpy.array([2, 0, 2])))"
 )
 
 
@@ -20,14 +20,14 @@ def test_a_read_only_package_compiles_once_and_says_so(tmp_path):
     package = shutil.copytree(
         Path(plantcept.__file__).parent, tmp_path / "plantcept", ignore=shutil.ignore_patterns("__pycache__")
     )
-    (package / "ops" / "geometry" / "__pycache__").touch()  # stops even root from writing there
+    (package / "ops" / "search" / "__pycache__").touch()  # stops even root from writing there
     environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     environment |= dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / "home"))
     first, second = (
         subprocess.run([sys.executable, "-c", CODE], cwd=tmp_path, env=environment, capture_output=True, text=True)
         for _ in range(2)
     )
-    assert first.stdout == second.stdout == "[2. 2. 2.]\n"
+    assert first.stdout == second.stdout == "[2 0]\n"
     assert (first.stderr.count("compiling for this processor"), second.stderr) == (1, "")
 
 

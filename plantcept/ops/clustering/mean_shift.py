@@ -46,7 +46,7 @@ def _climb(points: np.ndarray, keys: np.ndarray, seeds: np.ndarray, reach: float
                 last = key
                 for run in range(9):
                     middle = key + (run // 3 - 1 << 2 * _BITS) + (run % 3 - 1 << _BITS)
-                    runs[run, 0], runs[run, 1] = _first_from(keys, middle - 1), _first_from(keys, middle + 2)
+                    runs[run, 0], runs[run, 1] = np.searchsorted(keys, middle - 1), np.searchsorted(keys, middle + 2)
             total = pull_x = pull_y = pull_z = 0.0
             for run in range(9):
                 for row in range(uint64(runs[run, 0]), uint64(runs[run, 1])):
@@ -73,15 +73,6 @@ def _bell(squared: float) -> float:
     for _ in range(6):
         value *= value
     return value
-
-
-@njit(cache=True)
-def _first_from(keys: np.ndarray, key: int) -> int:
-    low, high = 0, len(keys)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
-    return low
 
 
 @njit(cache=True, nogil=True)

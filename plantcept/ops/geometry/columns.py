@@ -1,25 +1,19 @@
-"""Sums up many points. NumPy is slow along either axis of an array that has only three columns."""
+"""Passes over all of a scan's points, for which NumPy's usual calls take two to six times as long."""
 
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
-
-from plantcept.ops.geometry.ranks import median
 
 
-def bounds(coord: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The lowest and the highest corner of the points' box."""
-    return np.array([values.min() for values in coord.T]), np.array([values.max() for values in coord.T])
-
-
-def extents(coord: np.ndarray) -> np.ndarray:
-    low, high = bounds(coord)
-    return high - low
-
-
-def lengths(vectors: np.ndarray) -> np.ndarray:
+def norms(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("...i,...i", vectors, vectors))
+
+
+def median(values: np.ndarray) -> float:
+    """Of many finite numbers. `np.median` selects several ranks at once, without vector instructions."""
+    middle = len(values) // 2
+    parted = np.partition(values, middle)
+    return float(parted[: len(values) - middle].max() + parted[middle]) / 2
 
 
 def median_point(coord: np.ndarray) -> np.ndarray:
@@ -28,31 +22,10 @@ def median_point(coord: np.ndarray) -> np.ndarray:
 
 def rows_within(coord: np.ndarray, low: np.ndarray | float, high: np.ndarray | float) -> np.ndarray:
     """Of the N x 3 points in or on a box. None of them is NaN."""
-    rows, box = np.empty(len(coord), np.int64), np.empty((2, 3))
-    box[0], box[1] = low, high
-    return rows[: _select(np.ascontiguousarray(coord), box, rows)]
+    sides = zip(coord.T, np.broadcast_to(low, 3), np.broadcast_to(high, 3), strict=True)
+    return np.flatnonzero(np.all([(values >= least) & (values <= most) for values, least, most in sides], axis=0))
 
 
 def squared_distances(coord: np.ndarray, centre: np.ndarray) -> np.ndarray:
     """Of N x 3 points from one."""
-    squared = np.empty(len(coord))
-    _measure(np.ascontiguousarray(coord), *centre.tolist(), squared)
-    return squared
-
-
-@njit(cache=True, nogil=True)
-def _select(coord: np.ndarray, box: np.ndarray, rows: np.ndarray) -> int:
-    found = 0
-    for row in range(len(coord)):
-        is_inside = True
-        for axis in range(3):
-            is_inside &= (coord[row, axis] >= box[0, axis]) & (coord[row, axis] <= box[1, axis])
-        rows[found] = row
-        found += is_inside
-    return found
-
-
-@njit(cache=True, nogil=True)
-def _measure(coord: np.ndarray, x: float, y: float, z: float, squared: np.ndarray) -> None:
-    for row in range(len(coord)):
-        squared[row] = (coord[row, 0] - x) ** 2 + (coord[row, 1] - y) ** 2 + (coord[row, 2] - z) ** 2
+    return (coord[:, 0] - centre[0]) ** 2 + (coord[:, 1] - centre[1]) ** 2 + (coord[:, 2] - centre[2]) ** 2

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from plantcept.traits.shapes.curve import Curve, norms, principal_axes, unit
+from plantcept.ops.geometry.columns import norms
+from plantcept.traits.shapes.curve import Curve, principal_axes, unit
 from plantcept.traits.shapes.routes import Net
 from plantcept.traits.specimen import Specimen
 

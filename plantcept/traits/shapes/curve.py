@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from plantcept.ops.geometry.columns import norms
 from plantcept.ops.kdtree import KDTree
 
 _SAMPLES = np.linspace(-1, 1, 49)
 _RING = np.column_stack([np.cos(np.linspace(0, 2 * np.pi, 25)), np.sin(np.linspace(0, 2 * np.pi, 25))])
-
-
-def norms(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("...k,...k", vectors, vectors))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from scipy.spatial import ConvexHull
 
-from plantcept.traits.shapes.curve import norms
+from plantcept.ops.geometry.columns import norms
 from plantcept.traits.shapes.edges import Sampling
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
+from plantcept.ops.geometry.columns import norms
 from plantcept.ops.kdtree import KDTree
 from plantcept.ops.search.farthest import farthest_rows
-from plantcept.traits.shapes.curve import norms
 
 
 class Net:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plantcept.traits.shapes.curve import Curve, least_squares, norms, powers, spanning, unit
+from plantcept.ops.geometry.columns import norms
+from plantcept.traits.shapes.curve import Curve, least_squares, powers, spanning, unit
 from plantcept.traits.shapes.edges import Sampling
 
 _ROUNDS = 6
