@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from plantcept.errors import PlantceptError, ScansFailedError
@@ -13,9 +13,9 @@ _MOST_LISTED = 30
 class Failures:
     """Collects one message for each scan that fails, to be raised together at the end."""
 
-    def __init__(self, scans: int) -> None:
+    def __init__(self, scans: int, messages: Iterable[str] = ()) -> None:
         self.scans = scans
-        self.messages: list[str] = []
+        self.messages = list(messages)
 
     @contextmanager
     def caught(self, name: object = "", kind: type[PlantceptError] = PlantceptError) -> Iterator[None]:

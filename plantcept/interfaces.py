@@ -43,7 +43,7 @@ class Scan:
     split: Literal["train", "val", "test"] | None = None  # None: the dataset has no split of its own
     path: Path | None = None
     sown: str | None = None  # spelt like `date`; the plant's age counts from it
-    is_corrected: bool = False  # its file is the user's correction of another, and no model replaces its labels
+    is_corrected: bool = False  # its file holds the user's corrections, and no model replaces them
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ import score
 
 import plantcept
 from plantcept import Cloud, registry
+from plantcept.conventions import AXES
+from plantcept.data.frames import frame
 from plantcept.inference import confidence
-from plantcept.inference.up_estimator import UpEstimator
 from plantcept.interfaces import Scan
 from plantcept.models.runs import Run
 
@@ -111,15 +112,7 @@ def test_a_crop_brings_its_own_weights_which_say_that_they_saw_no_real_plant(cro
     assert any(f"found by the model {crop}" in note for note in results.notes)
 
 
-@pytest.mark.parametrize("axes", [[0, 1, 2], [1, 2, 0], [2, 0, 1]])
-def test_a_plant_that_misleads_both_votes_and_labels_is_stood_on_the_right_axis(axes, anyplant, seedling, monkeypatch):
-    up = np.array([0.0, 1, 0])[axes]
-    monkeypatch.setattr(UpEstimator, "_mean_vote", lambda *_: (-up, 0.1))
-    monkeypatch.setattr(UpEstimator, "_from_labels", lambda *_: -up)
-    assert anyplant(Cloud(seedling(0, points=3000).coord[:, axes])).up.tolist() == up.tolist()
-
-
-def test_a_plant_that_the_compass_does_not_know_is_stood_up_by_its_labels(anyplant, seedling, monkeypatch):
-    sideways = np.array([1.0, 0, 0])
-    monkeypatch.setattr(UpEstimator, "_mean_vote", lambda *_: (sideways, 0.1))
-    assert anyplant(Cloud(seedling(0, points=3000).coord)).up.tolist() == [0, 1, 0]
+@pytest.mark.parametrize("axis", AXES)
+def test_a_seedling_is_stood_on_its_axis_whichever_that_is(axis, anyplant, seedling):
+    upright = seedling(0, points=3000).coord @ frame(np.array(AXES["+y"])).T
+    assert tuple(anyplant(Cloud(upright @ frame(np.array(AXES[axis])))).up) == AXES[axis]

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from plantcept.console import listed
+from plantcept.console import listed, log
 from plantcept.experiment.names import Reading
 from plantcept.experiment.scan_table import CHECK, TableRow
 from plantcept.interfaces import Scan
@@ -65,6 +65,10 @@ class Experiment:
         for name, reason in (self.plant_doubts | self.date_doubts).items():
             names[reason].append(name)
         return [f"{reason}: {listed(own)}" for reason, own in names.items()]
+
+    def warn_of_doubts(self) -> None:
+        for doubt in self.doubts():
+            log.warning(f"{doubt}. A scans.csv would settle it")
 
     def draft(self) -> tuple[list[str], list[tuple]]:
         """The headings and rows of a table of scans with the best guesses, for the user to check."""

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from plantcept.cloud import Cloud
-from plantcept.console import log
 from plantcept.data.cache import read_cached
 from plantcept.experiment.inputs import find_experiment
 from plantcept.experiment.options import ScanOptions
@@ -27,8 +26,7 @@ class Folder(Dataset):
     def scans(self) -> list[Scan]:
         """A plant that is in doubt is split by the best guess, which keeps together what may be one plant."""
         experiment = find_experiment(self.root, ScanOptions(self.labels), keep_outputs=self.labels is None)
-        for doubt in experiment.doubts():
-            log.warning(f"{doubt}. A scans.csv would settle it")
+        experiment.warn_of_doubts()
         dates = {scan.name: scan.date for scan in experiment.scans}
         return [replace(scan, date=dates[scan.name]) for scan in experiment.guesses]
 

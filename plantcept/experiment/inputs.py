@@ -11,7 +11,7 @@ from pathlib import Path
 from plantcept.cloud import Cloud
 from plantcept.console import listed, log
 from plantcept.errors import PlantceptError
-from plantcept.experiment.copies import Stage, find_copies, stage_of
+from plantcept.experiment.copies import Stage, find_copies, is_corrected_prediction, stage_of
 from plantcept.experiment.dates import days_between, parse_date
 from plantcept.experiment.experiment import Experiment
 from plantcept.experiment.listing import scan_paths, training_folder
@@ -114,17 +114,17 @@ def _corrections_in(folder: Path) -> Iterator[Path]:
 
 
 def _one_file_each(paths: list[Path], elsewhere: list[Path], keep_outputs: bool) -> dict[Path, tuple[Path, bool]]:
-    """For the file that names each scan: the file to read, and whether that is a correction of it."""
-    files = {path: (path, False) for path in paths}
+    """For the file that names each scan: the file to read, and whether the user corrected it."""
+    files = {path: (path, is_corrected_prediction(path)) for path in paths}
     passed_over, corrected = [], []
     for copies in find_copies([*paths, *elsewhere]):
         if given := [path for _, path in copies.files if path in files]:
             stage, chosen = copies.chosen(keep_outputs)
-            files[given[0]] = chosen, stage == Stage.CORRECTED
+            files[given[0]] = chosen, stage > Stage.PREDICTED
             for path in given[1:]:
                 del files[path]
             passed_over += [str(path) for path in given if path != chosen]
-            corrected += [str(chosen)] if stage == Stage.CORRECTED else []
+            corrected += [str(chosen)] if stage > Stage.PREDICTED else []
     if corrected:
         log.info(f"your corrections are used: {listed(corrected)}")
     if passed_over:

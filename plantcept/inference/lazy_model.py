@@ -43,10 +43,9 @@ class Model:
 
     @property
     def training_folders(self) -> list[Path]:
-        """Those that are still there. They may hold corrections of the scans that the model is given."""
-        return [
-            folder for folder in map(Path, self.run.data.get("source", ())) if folder.is_absolute() and folder.is_dir()
-        ]
+        """Those of named weights that are still there. They may hold corrections of the scans that it is given."""
+        folders = map(Path, () if self.weights is None else self.run.data.get("source", ()))
+        return [folder for folder in folders if folder.is_absolute() and folder.is_dir()]
 
     @cached_property
     def run(self) -> Run:

@@ -14,7 +14,7 @@ from plantcept.cleaning.cleaner import Cleaning, find_plant
 from plantcept.cleaning.parts import Part
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.console import log
-from plantcept.conventions import AXES, CONFIDENCE, NO_INSTANCE, REMOVED
+from plantcept.conventions import CONFIDENCE, NO_INSTANCE, REMOVED
 from plantcept.data.classes import relabelled, united
 from plantcept.data.frames import upright_frame
 from plantcept.data.prepare import thin
@@ -35,7 +35,8 @@ from plantcept.models.plan import Plan
 from plantcept.models.runs import WEIGHTS, Run
 from plantcept.ops.conv.sparse import best_precision
 from plantcept.ops.runtime.devices import choose_device
-from plantcept.up import snapped
+from plantcept.pointcept.prediction import ImportedModel
+from plantcept.up import decide_up, snapped
 
 if TYPE_CHECKING:
     from plantcept.report import WorstScans
@@ -73,6 +74,7 @@ class Segmenter:
         self.network, self.plan, self.classes = network, plan, tuple(classes)
         sampler = registry.load("samplers", plan.sampler)
         self._sampler = FarthestPoints() if sampler.uses_labels else sampler()
+        self._imported: ImportedModel | None = None
         self._class_ids = np.array([each.id for each in classes])
         self._is_counted = np.array([each.counted for each in classes])
         self._is_stem = np.array([kind_of(each.name) in STALKS for each in classes])
@@ -93,11 +95,9 @@ class Segmenter:
             raise PlantceptError(
                 f"{run.folder / WEIGHTS} does not fit its plan; it was made with {versions}"
             ) from error
-        if run.imported:
-            from plantcept.pointcept.prediction import ImportedSegmenter  # which builds on this class
-
-            return ImportedSegmenter(network.to(chosen).eval(), run)
-        return cls(network.to(chosen).eval(), plan, run.classes)
+        segmenter = cls(network.to(chosen).eval(), plan, run.classes)
+        segmenter._imported = ImportedModel(segmenter.network, run) if run.imported else None
+        return segmenter
 
     def __call__(self, cloud: Cloud, *, clean: bool = True) -> Segmentation:
         found = self.label(cloud, self.predict(cloud, clean=clean))
@@ -108,8 +108,18 @@ class Segmenter:
     def predict(self, cloud: Cloud, *, clean: bool = False) -> Prediction:
         """Without `clean`, the network sees the scan as training does. No label reaches the sampler."""
         cleaning = find_plant(cloud, clean)
-        sample = thin(shown_to_model(cleaning, self.classes), self.plan.points, self._sampler, np.random.default_rng(0))
-        view, up = self._upright(sample, np.array(AXES[cloud.up]) if cloud.up else cleaning.up)
+        shown = shown_to_model(cleaning, self.classes)
+        if imported := self._imported:
+            up = decide_up(cloud, cleaning.up, lambda: imported.default_up(cloud))
+            sample, probability = imported.predict(shown, up)
+            no_links = np.empty((len(sample), 0), np.int32)
+            return Prediction(
+                cleaning, sample.coord, View(sample, no_links, no_links), up, {"probability": probability}
+            )
+        sample = thin(shown, self.plan.points, self._sampler, np.random.default_rng(0))
+        up = decide_up(cloud, cleaning.up, lambda: UpEstimator(self.network, self.plan, self.classes)(sample))
+        view = View.of(sample, self.plan.neighbours)
+        view = view.turned(upright_frame(view.cloud.coord, up))
         predictions = predict(self.network, self.plan, view)
         if not np.isfinite(predictions["probability"]).all():
             raise PlantceptError(f"{cloud.name}: the network's output is not finite; the weights may be damaged")
@@ -155,11 +165,6 @@ class Segmenter:
         own = scorer.add(relabelled(truth, scorer.classes), predicted, found.scores)
         if worst is not None and own.miou is not None:
             worst.add(truth, predicted, found.up, own.miou if own.mcov is None else (own.miou + own.mcov) / 2)
-
-    def _upright(self, sample: Cloud, up: np.ndarray | None) -> tuple[View, np.ndarray]:
-        view = View.of(sample, self.plan.neighbours)
-        up = UpEstimator(self.network, self.plan, self.classes)(sample) if up is None else up
-        return view.turned(upright_frame(view.cloud.coord, up)), up
 
     def _organs(self, cloud: Cloud, predictions: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each point's organ, and each organ's class index and score. Organs are numbered from the base up."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -13,15 +12,15 @@ from plantcept.console import counted, log
 from plantcept.conventions import CONFIDENCE, NO_INSTANCE, REMOVED
 from plantcept.data.mesh_surface import is_mesh
 from plantcept.data.valid_points import as_surface
+from plantcept.experiment.copy_writer import CopyWriter
 from plantcept.experiment.inputs import read_input
 from plantcept.experiment.options import ScanOptions
 from plantcept.inference.lazy_model import Model
 from plantcept.inference.plot_organs import segment_plot
 from plantcept.inference.segmenter import Segmenter, carried_fields
 from plantcept.interfaces import Scan
-from plantcept.io import OUTPUT_SUFFIXES, class_field, write, writing_outputs
+from plantcept.io import class_field
 from plantcept.io.outputs import unsealed
-from plantcept.io.outputs.checks import earlier_picture
 from plantcept.io.outputs.replacing import would_be_lost
 from plantcept.labels.plots import PLANT_FIELD
 from plantcept.ops.kdtree import KDTree
@@ -30,8 +29,6 @@ from plantcept.plots.plan import notice_plot
 from plantcept.result_cache.cache import Task
 from plantcept.result_cache.digests import content_digest
 from plantcept.up import describe_direction, nearest_axis
-
-KIND = "segment"
 
 
 @dataclass(frozen=True)
@@ -43,52 +40,43 @@ class Written:
 
 
 @dataclass(frozen=True)
-class Labeller(Task[Written]):
+class SegmentTask(Task[Written]):
+    """A scan that the user corrected is copied with its labels."""
+
     model: Model
-    out: Path
-    labels: str | None
-    unit: str | None
-    up: str | None
+    given: ScanOptions
     clean: bool
     plot: bool | None
-    picture: bool
-    overwrite: bool
+    writer: CopyWriter
 
     types = (Written,)
 
     def __call__(self, scan: Scan, format: str) -> Written:
-        cloud = read_input(scan, ScanOptions(self.labels, self.unit, self.up))
+        cloud = read_input(scan, self.given)
         if scan.is_corrected:
-            up, summary = cloud.up, f"the labels of {scan.path} are kept"
+            up, summary = cloud.up, f"your corrections in {scan.path} are kept"
         else:
             cloud, upward, summary = _segmented(cloud, self.model.load(), self.clean, self.plot)
             up = nearest_axis(upward)
-        copy, picture = self.paths(scan, format)
-        with writing_outputs(KIND, self.overwrite, earlier_picture(picture, KIND)):
-            write(cloud, copy, format)
-            if self.picture:
-                from plantcept.picture import save_picture  # which is slow to import
-
-                save_picture(replace(_surface_if_mesh(cloud), up=up), picture)
-        log.info(f"{copy}: {summary}")
-        return Written(content_digest(copy), content_digest(picture) if self.picture else None)
-
-    def paths(self, scan: Scan, format: str) -> tuple[Path, Path]:
-        """Of the copy and the picture."""
-        return self.out / f"{scan.name}{OUTPUT_SUFFIXES[format]}", self.out / f"{scan.name}.png"
+        self.writer.write(scan, cloud, replace(_surface_if_mesh(cloud), up=up) if self.writer.picture else None)
+        log.info(f"{self.writer.copy_of(scan)}: {summary}")
+        return self._on_disk(scan)
 
     def options(self) -> object:
-        return self.model.digest, self.labels, self.unit, self.up, self.clean, self.plot
+        return self.model.digest, self.given, self.clean, self.plot
 
     def still_holds(self, scan: Scan, format: str, earlier: Written) -> bool:
-        copy, picture = self.paths(scan, format)
-        return content_digest(copy) == earlier.copy and (not self.picture or content_digest(picture) == earlier.picture)
+        return self._on_disk(scan) in (earlier, replace(earlier, picture=None))
 
     def check_replaceable(self, scan: Scan, format: str, earlier: Written) -> None:
         """A copy of version 0.1 has no seal, so its digest may be all that shows a correction."""
-        copy, _ = self.paths(scan, format)
-        if not self.overwrite and unsealed.is_scan(copy) and content_digest(copy) != earlier.copy:
+        copy = self.writer.copy_of(scan)
+        if not self.writer.overwrite and unsealed.is_scan(copy) and content_digest(copy) != earlier.copy:
             raise would_be_lost([copy])
+
+    def _on_disk(self, scan: Scan) -> Written:
+        picture = content_digest(self.writer.picture_of(scan)) if self.writer.picture else None
+        return Written(content_digest(self.writer.copy_of(scan)), picture)
 
 
 def _segmented(cloud: Cloud, segmenter: Segmenter, clean: bool, plot: bool | None) -> tuple[Cloud, np.ndarray, str]:

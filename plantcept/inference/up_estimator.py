@@ -1,4 +1,4 @@
-"""Estimates which way is up in a thinned plant."""
+"""Asks a network which way is up in a thinned plant."""
 
 from __future__ import annotations
 
@@ -32,11 +32,11 @@ class UpEstimator:
     classes: Sequence[OrganClass]
 
     def __call__(self, cloud: Cloud) -> np.ndarray:
-        sketch = View.of(cloud[:LOW_RESOLUTION_POINTS], self.plan.neighbours)
-        frames = [tumble @ principal_frame(sketch.cloud.coord) for tumble in _TUMBLES]
-        up, strength = self._mean_vote(sketch, [spin @ frame for frame in frames for spin in turns(2)])
+        coarse = View.of(cloud[:LOW_RESOLUTION_POINTS], self.plan.neighbours)
+        frames = [tumble @ principal_frame(coarse.cloud.coord) for tumble in _TUMBLES]
+        up, strength = self._mean_vote(coarse, [spin @ frame for frame in frames for spin in turns(2)])
         # It judges best when the plant is nearly upright already.
-        up, _ = self._mean_vote(sketch, [spin @ upright_frame(sketch.cloud.coord, up) for spin in turns(4)])
+        up, _ = self._mean_vote(coarse, [spin @ upright_frame(coarse.cloud.coord, up) for spin in turns(4)])
         is_stem = np.array([kind_of(each.name) in STALKS for each in self.classes])
         if strength >= _UNFAMILIAR or not is_stem.any():
             return up
@@ -45,7 +45,7 @@ class UpEstimator:
         view = View.of(cloud[:_LABELLED_POINTS], self.plan.neighbours)
         beliefs = self._beliefs(view, frames)[0]
         most_stem = beliefs[beliefs[..., is_stem].sum(axis=(1, 2)).argmax()]
-        guesses = self._relabelled(view, up)[0], self._from_labels(view, most_stem, up)
+        guesses = self._relabelled(view, up)[0], self._from_labels(view, most_stem)
         guess = max((self._relabelled(view, guess) for guess in guesses), key=lambda judged: judged[1])[0]
         # Most scans stand on an axis, and the network tells an upright plant better than it points the way.
         return self._most_upright(view, [guess, *map(np.array, AXES.values())])
@@ -63,14 +63,13 @@ class UpEstimator:
     def _relabelled(self, view: View, up: np.ndarray) -> tuple[np.ndarray, float]:
         """What the labels say once the plant stands on `up`, and how far the network's vote supports that pose."""
         beliefs, votes = self._beliefs(view, [upright_frame(view.cloud.coord, up)])
-        return self._from_labels(view, beliefs[0], up), float(votes[0, 2])
+        return self._from_labels(view, beliefs[0]), float(votes[0, 2])
 
     def _beliefs(self, view: View, frames: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         outputs = run_posed(self.network, self.plan, view, frames)
         beliefs = outputs["logits"].softmax(dim=1).view(len(frames), -1, len(self.classes))
         return beliefs[:, : len(view.cloud)].cpu().numpy(), outputs["up"].cpu().numpy()
 
-    def _from_labels(self, view: View, belief: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+    def _from_labels(self, view: View, belief: np.ndarray) -> np.ndarray:
         segment = np.array([each.id for each in self.classes])[belief.argmax(axis=1)]
-        up = up_from_labels(replace(view.cloud, segment=segment, classes=tuple(self.classes)))
-        return otherwise if up is None else up
+        return up_from_labels(replace(view.cloud, segment=segment, classes=tuple(self.classes)), degrees=0)

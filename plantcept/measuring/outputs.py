@@ -7,42 +7,35 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from plantcept.console import counted, log
-from plantcept.io import atomic_write, writing_outputs, written_as
+from plantcept.experiment.experiment import Experiment
+from plantcept.experiment.table_files import TABLE_NAME
+from plantcept.io import writing_outputs, written_as
 from plantcept.io.outputs.checks import check_out
-from plantcept.measuring.tables import TABLES, encoded, write_tables
+from plantcept.io.outputs.tables import write_csv
+from plantcept.measuring.tables import TABLES, write_tables
 from plantcept.report import Preview, write_traits_report
 from plantcept.traits.results import Agreement, Results
 
 _KIND, _REPORT = "measure", "report.html"
 
 
-def check_outputs(out: Path, inputs: Sequence[Path], overwrite: bool) -> None:
+def check_outputs(out: Path, experiment: Experiment, tables: Sequence[str | Path | None], overwrite: bool) -> None:
+    inputs = [Path(path) for path in (*tables, *(scan.path for scan in experiment.guesses)) if path]
     check_out(out, _paths(out), inputs, _KIND, overwrite)
 
 
-def is_untouched(draft: Path) -> bool:
-    """Whether a draft is there, and still as `measure` wrote it."""
-    return written_as(draft) == _KIND
-
-
-def write_drafts(out: Path, drafts: Mapping[str, str]) -> list[Path]:
-    """Write tables that the user is meant to edit, by name, and return them. One that was changed always stays."""
-    with writing_outputs(_KIND):
-        return _write_drafts(out, drafts)
-
-
 def write_outputs(
-    out: Path,
-    results: Results,
-    previews: Mapping[str, Preview],
-    overwrite: bool = False,
-    drafts: Mapping[str, str] = {},
+    out: Path, results: Results, previews: Mapping[str, Preview], experiment: Experiment, overwrite: bool
 ) -> None:
-    """Write all of the tables, the page and the `drafts`, or none."""
-    with writing_outputs(_KIND, overwrite, earlier=_paths(out)):
+    """Write all of the tables and the page, or none. A table of scans that the user has changed always stays."""
+    draft = out / TABLE_NAME
+    is_free = not draft.exists() or written_as(draft) == _KIND
+    with writing_outputs(_KIND, overwrite, earlier=[*_paths(out), draft] if is_free else _paths(out)):
         written = write_tables(out, results)
+        if is_free and experiment.doubts():
+            write_csv(draft, *experiment.draft())
+            written.append(draft)
         write_traits_report(out / _REPORT, results, previews)
-        written += _write_drafts(out, drafts)
     for agreement in results.agreements:
         log.info(_describe(agreement))
     if results.unmatched:
@@ -56,14 +49,6 @@ def write_outputs(
 
 def _paths(out: Path) -> list[Path]:
     return [*(out / table.name for table in TABLES), out / _REPORT]
-
-
-def _write_drafts(out: Path, drafts: Mapping[str, str]) -> list[Path]:
-    free = {out / name: text for name, text in drafts.items() if not (out / name).exists() or is_untouched(out / name)}
-    for path, text in free.items():
-        with atomic_write(path) as file:
-            file.write(encoded(text))
-    return list(free)
 
 
 def _describe(each: Agreement) -> str:

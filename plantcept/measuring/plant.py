@@ -1,4 +1,4 @@
-"""Measures one scan, and keeps only what the table, the tracks and the report need."""
+"""Measures one plant, and keeps only what the table, the tracks and the report need."""
 
 from __future__ import annotations
 
@@ -13,15 +13,15 @@ from plantcept.cleaning.cleaner import Cleaning, find_plant
 from plantcept.cleaning.known_size import KnownSize
 from plantcept.cleaning.parts import Part, tally
 from plantcept.cloud import Cloud
-from plantcept.conventions import AXES
 from plantcept.data.valid_points import as_surface
 from plantcept.inference.lazy_model import Model, has_organs
 from plantcept.labels import suggest_labels
+from plantcept.measuring.options import MeasureOptions
 from plantcept.report import Preview, preview
 from plantcept.traits import Footing, Measurement, Specimen, measure_specimen
 from plantcept.traits.records import flags
 from plantcept.traits.tracking.shoot import Shoot, describe_shoot
-from plantcept.up import describe_direction
+from plantcept.up import axis_along
 
 _FEWEST_UNLABELLED = 50  # rows that may be a pot or the ground
 
@@ -36,77 +36,72 @@ class Measured:
     is_meaningless: bool  # as when it shows no plant
 
 
-@dataclass(frozen=True)
-class Measurer:
-    """Without a `model`, scans have labels of their own."""
+def measure_plant(
+    cloud: Cloud,
+    options: MeasureOptions,
+    model: Model | None,
+    tracked: bool,
+    likely_up: str | None = None,
+    ground: Footing | None = None,
+) -> Measured:
+    """Without a `model`, the cloud has labels of its own. `ground` is that of the plot which it was split from."""
+    is_estimated, remarks = cloud.up is None, []
+    cloud = replace(cloud, up=cloud.up or likely_up)
+    cleaning: Cleaning | None
+    leaf_instance, doubt, caveat, is_meaningless = _leaf_instance(options.crop), "", "", False
+    if model and model.labels(cloud):
+        remarks += model.remarks() + _unused_labels(cloud)
+        found = model.load()(cloud, clean=options.clean)
+        cleaning, doubt, is_meaningless = found.cleaning, found.doubt, found.is_meaningless
+        cloud = replace(found.cloud, up=axis_along(found.up))
+        leaf_instance, caveat = model.leaf_instance(leaf_instance), model.run.caveat
+        remarks += [f"cleaning removed {what}" for what in _removed(cleaning)]
+        if doubt:
+            remarks.append(f"flagged{', and left out of growth and groups' if is_meaningless else ''} ({doubt})")
+    else:
+        # The labels say what is plant. What they leave out may still show where the soil is.
+        has_rest = options.clean and int(np.count_nonzero(np.asarray(cloud.segment) < 0)) >= _FEWEST_UNLABELLED
+        cleaning = find_plant(replace(cloud, classes=()), has_rest) if has_rest or options.known_size else None
+    cloud, footing = _in_known_size(as_surface(cloud), options.known_size, cleaning, ground)
+    if options.scan.leaflets or any(each.name.casefold().startswith("leaflet") for each in cloud.classes):
+        leaf_instance = "leaflet"
+    plant = Specimen(cloud, leaf_instance, options.diameter_height, footing)
+    traits = measure_specimen(plant, options.crop)
 
-    model: Model | None
-    labels: str | None
-    unit: str | None
-    up: str | None
-    crop: str | None
-    leaf_instance: str  # in this crop
-    leaflets: bool
-    diameter_height: float
-    clean: bool = True
-    known_size: KnownSize | None = None
+    measurements = [_cautioned(each, doubt, caveat) for each in traits.measurements]
+    if is_estimated:
+        remarks.append(f"without --up, up was estimated as {axis_along(traits.up) or 'a slanting axis'}")
+        measurements = list(map(_flagged, measurements)) if cloud.up else measurements
+    if cloud.unit is None:
+        remarks.append("without --unit, sizes are in scan units")
+    shoot = describe_shoot(plant) if tracked and not is_meaningless else None
+    estimated_up = traits.up if is_estimated else None
+    return Measured(measurements, shoot, preview(cloud, traits), estimated_up, remarks, is_meaningless)
 
-    def __call__(
-        self, cloud: Cloud, tracked: bool, likely_up: str | None = None, ground: Footing | None = None
-    ) -> Measured:
-        """`ground` is that of the plot which the plant was split from."""
-        is_estimated, remarks = cloud.up is None, []
-        cloud = replace(cloud, up=cloud.up or likely_up)
-        cleaning: Cleaning | None
-        leaf_instance, doubt, caveat, is_meaningless = self.leaf_instance, "", "", False
-        if self.model and self.model.labels(cloud):
-            remarks += self.model.remarks() + _unused_labels(cloud)
-            found = self.model.load()(cloud, clean=self.clean)
-            axis, cleaning, doubt = describe_direction(found.up), found.cleaning, found.doubt
-            cloud = replace(found.cloud, up=axis if axis in AXES else None)
-            leaf_instance, caveat = self.model.leaf_instance(leaf_instance), self.model.run.caveat
-            remarks += [f"cleaning removed {what}" for what in _removed(cleaning)]
-            is_meaningless = found.is_meaningless
-            remarks += [f"flagged{', and left out of growth and groups' * is_meaningless} ({doubt})"] * bool(doubt)
-        else:
-            # The labels say what is plant. What they leave out may still show where the soil is.
-            has_rest = self.clean and int(np.count_nonzero(np.asarray(cloud.segment) < 0)) >= _FEWEST_UNLABELLED
-            cleaning = find_plant(replace(cloud, classes=()), has_rest) if has_rest or self.known_size else None
-        cloud, footing = self._in_known_size(as_surface(cloud), cleaning, ground)
-        has_leaflets = any(each.name.casefold().startswith("leaflet") for each in cloud.classes)
-        leaf_instance = "leaflet" if has_leaflets or self.leaflets else leaf_instance
-        plant = Specimen(cloud, leaf_instance, self.diameter_height, footing)
-        traits = measure_specimen(plant, self.crop)
 
-        measurements = [_cautioned(each, doubt, caveat) for each in traits.measurements]
-        if is_estimated:
-            direction = describe_direction(traits.up)
-            remarks.append(f"without --up, up was estimated as {direction if direction in AXES else 'a slanting axis'}")
-            measurements = list(map(_flagged, measurements)) if cloud.up else measurements
-        if cloud.unit is None:
-            remarks.append("without --unit, sizes are in scan units")
-        shoot = describe_shoot(plant) if tracked and not is_meaningless else None
-        estimated_up = traits.up if is_estimated else None
-        return Measured(measurements, shoot, preview(cloud, traits), estimated_up, remarks, is_meaningless)
+def _leaf_instance(crop: str | None) -> str:
+    return registry.load("datasets", registry.load("crops", crop).dataset).leaf_instance if crop else "leaf"
 
-    def _in_known_size(
-        self, cloud: Cloud, cleaning: Cleaning | None, footing: Footing | None
-    ) -> tuple[Cloud, Footing | None]:
-        """The cloud and what it stands on, in mm if something in it has a known size."""
-        if cleaning and cleaning.up is not None and (footing is None or (cleaning.part == Part.POT).any()):
-            footing = Footing(cleaning.up, cleaning.soil)
-        if cleaning is None or self.known_size is None:
-            return cloud, footing
-        factor = cleaning.millimetres_per_unit(self.known_size)
-        cloud = replace(cloud, coord=cloud.coord * factor, unit="mm")
-        return cloud, footing and replace(footing, soil=footing.soil * factor)
+
+def _in_known_size(
+    cloud: Cloud, size: KnownSize | None, cleaning: Cleaning | None, footing: Footing | None
+) -> tuple[Cloud, Footing | None]:
+    """The cloud and what it stands on, in mm if something in it has a known size."""
+    if cleaning and cleaning.up is not None and (footing is None or (cleaning.part == Part.POT).any()):
+        footing = Footing(cleaning.up, cleaning.soil)
+    if cleaning is None or size is None:
+        return cloud, footing
+    factor = cleaning.millimetres_per_unit(size)
+    cloud = replace(cloud, coord=cloud.coord * factor, unit="mm")
+    return cloud, footing and replace(footing, soil=footing.soil * factor)
 
 
 def _unused_labels(cloud: Cloud) -> list[str]:
     if has_organs(cloud):
         return ["the model's labels were measured, not those in the file"]
-    may_be_labelled = not cloud.classes and suggest_labels(cloud.fields)
-    return ["the model's labels were measured; if a column holds your own, give --labels"] * bool(may_be_labelled)
+    if not cloud.classes and suggest_labels(cloud.fields):
+        return ["the model's labels were measured; if a column holds your own, give --labels"]
+    return []
 
 
 def _cautioned(measurement: Measurement, *cautions: str) -> Measurement:
@@ -124,7 +119,7 @@ def _removed(cleaning: Cleaning) -> list[str]:
 
 def _flagged(measurement: Measurement) -> Measurement:
     """For an axis that was estimated here, and so looked to `measure_specimen` as if it were known."""
-    return _cautioned(measurement, "up axis estimated" * _needs_up(measurement.trait))
+    return _cautioned(measurement, "up axis estimated") if _needs_up(measurement.trait) else measurement
 
 
 @cache

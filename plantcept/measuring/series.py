@@ -8,9 +8,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from plantcept.console import counted, log
 from plantcept.conventions import AXES
 from plantcept.experiment.dates import day_number, is_one_calendar
 from plantcept.experiment.experiment import Experiment
+from plantcept.experiment.grouping import show_grouping
 from plantcept.failures import Failures
 from plantcept.interfaces import Scan
 from plantcept.labels.kinds import kind_of
@@ -23,6 +25,18 @@ from plantcept.result_cache.runner import ScanRunner
 from plantcept.traits.results import Row
 from plantcept.traits.tracking.tracks import track_organs
 from plantcept.up import describe_direction, nearest_axis
+
+
+def measure_experiment(experiment: Experiment, run: ScanRunner[Found]) -> Batch:
+    """If no scan can be measured, it raises their failures, so that earlier outputs stay."""
+    scans = experiment.scans
+    log.info(f"{counted(len(scans), 'scan')} of {counted(len({scan.plant for scan in scans}), 'plant')}")
+    show_grouping(scans)
+    batch = Batch(run, Failures(len(scans)))
+    batch.measure(experiment)
+    if not batch.rows:
+        batch.failures.raise_any()
+    return batch
 
 
 @dataclass

@@ -1,23 +1,15 @@
-"""Writes results as CSV files that open rightly in a spreadsheet."""
+"""The tables of results, and their columns."""
 
 from __future__ import annotations
 
-import codecs
-import csv
-import io
-import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from plantcept.io.outputs import unsealed
-from plantcept.io.outputs.atomic import atomic_write
+from plantcept.io.outputs.tables import write_csv
 from plantcept.traits.results import Position, Results, Row
-
-_DIGITS = 7
-_FORMULA = re.compile(r"\s*[=@]|\s*[-+](?!\d+(\.\d+)?\Z)|[\t\r]")
 
 
 @dataclass(frozen=True)
@@ -29,7 +21,7 @@ class Table:
     columns: Sequence[str]
     parts: str = ""
     part_columns: Sequence[str] = ()
-    digits: int = _DIGITS
+    digits: int = 7
 
     @property
     def headings(self) -> list[str]:
@@ -48,11 +40,10 @@ class Table:
 
 _CURVE = "plant", "organ", "track_id", "trait", "unit"
 _SUMMARY = "group", "plants", "mean", "sd", "low", "high", "difference", "difference_low", "difference_high"
-# Map coordinates need more digits than any trait.
-PLANTS = Table("plants.csv", attrgetter("positions"), [each.name for each in fields(Position)], digits=15)
 TABLES = (
     Table("traits.csv", attrgetter("rows"), [each.name for each in fields(Row)]),
-    replace(PLANTS, name="positions.csv"),
+    # Map coordinates need more digits than any trait.
+    Table("positions.csv", attrgetter("positions"), [each.name for each in fields(Position)], digits=15),
     Table(
         "growth_curves.csv", attrgetter("curves"), _CURVE, "points", ("date", "day", "value", "rate", "relative_rate")
     ),
@@ -82,36 +73,3 @@ def write_tables(folder: Path, results: Results) -> list[Path]:
     for table in filled:
         table.write(folder, results)
     return [folder / table.name for table in filled]
-
-
-def is_result_table(path: Path) -> bool:
-    """Whether a file starts with the headings of a table of results, of this version or an earlier one."""
-    known = {",".join(table.headings).encode() for table in TABLES} | {*map(bytes.strip, unsealed.TABLES.values())}
-    try:
-        with path.open("rb") as file:
-            return file.readline(10_000).removeprefix(codecs.BOM_UTF8).strip().replace(b";", b",") in known
-    except OSError:
-        return False
-
-
-def write_csv(path: Path, headings: Sequence[str], lines: Iterable[tuple], digits: int = _DIGITS) -> None:
-    with atomic_write(path) as file:
-        file.write(encoded(csv_text(headings, lines, digits)))
-
-
-def csv_text(headings: Sequence[str], lines: Iterable[tuple], digits: int = _DIGITS) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerows([_cell(value, digits) for value in line] for line in (headings, *lines))
-    return text.getvalue()
-
-
-def encoded(text: str) -> bytes:
-    """Excel needs a byte order mark to read accents, but many scripts trip over it, so it is there only when needed."""
-    return (b"" if text.isascii() else codecs.BOM_UTF8) + text.encode(errors="backslashreplace")
-
-
-def _cell(value: object, digits: int) -> object:
-    if isinstance(value, float):
-        return f"{value:.{digits}g}"
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,13 +14,12 @@ from plantcept import registry
 from plantcept.cloud import Cloud
 from plantcept.data.valid_points import as_surface
 from plantcept.errors import PlantceptError
-from plantcept.experiment.copies import is_corrected_prediction
 from plantcept.experiment.inputs import read_input
-from plantcept.experiment.options import ScanOptions
 from plantcept.inference.lazy_model import Model
 from plantcept.inference.learnt_splitter import splitter_of
 from plantcept.interfaces import Scan
-from plantcept.measuring.plant import Measured, Measurer
+from plantcept.measuring.options import MeasureOptions
+from plantcept.measuring.plant import Measured, measure_plant
 from plantcept.plots.disk import is_large, open_field
 from plantcept.plots.field import Field, FieldInMemory, Window
 from plantcept.plots.plan import PlotPlan, notice_plot
@@ -66,44 +65,50 @@ class Found:
 
 
 @dataclass(frozen=True)
-class PlotMeasurer(Task[Found]):
-    """`plot` says whether scans show several plants; if it is None, each is judged by its looks."""
+class MeasureTask(Task[Found]):
+    """Without a `model`, scans have labels of their own."""
 
-    measurer: Measurer
+    given: MeasureOptions
+    model: Model | None
     plot_model: Model | None
-    plot: bool | None
     out: Path
 
     types = Found, Plot, Place, Measured, Measurement, Shoot, Organs, Preview, Label, Mark
 
     def __call__(self, scan: Scan, context: Context) -> Found:
-        assert scan.path is not None
-        if (
-            (model := self.measurer.model)
-            and model.weights
-            and (scan.is_corrected or is_corrected_prediction(scan.path))
-        ):
-            return replace(self, measurer=replace(self.measurer, model=None))(scan, context)
-        cloud = None if is_large(scan, may_be_one_plant=not self.plot) else self._read(scan)
-        if self.plot is not False and context.likely_up is None:
-            with self._opened(scan, cloud) as whole:
-                plan = None if self.plot else notice_plot(whole)
-                if self.plot or plan:
+        if scan.is_corrected and self.model:
+            return replace(self, model=None)(scan, context)
+        plot, options = self.given.plot, self.given.scan
+        cloud = None if is_large(scan, may_be_one_plant=not plot) else read_input(scan, options)
+        if plot is not False and context.likely_up is None:
+            opened = (
+                open_field(scan, self.out, options) if cloud is None else nullcontext(FieldInMemory(as_surface(cloud)))
+            )
+            with opened as whole:
+                plan = None if plot else notice_plot(whole)
+                if plot or plan:
                     return self._plants(whole, plan, context.is_tracked)
-            del whole  # it may hold a copy of the points
-        cloud = self._read(scan) if cloud is None else cloud
-        return Found([self.measurer(cloud, *context)], None, self._model_for(cloud))
+            del opened, whole  # they may hold a copy of the points
+        cloud = read_input(scan, options) if cloud is None else cloud
+        return Found([measure_plant(cloud, self.given, self.model, *context)], None, self._model_for(cloud))
+
+    def check_models(self, cluster: str | None) -> None:
+        """Wrong weights stop the command, and not each scan."""
+        if self.model and self.model.weights is not None:
+            self.model.checked(cluster)
+        if self.plot_model and self.given.plot is False:
+            raise PlantceptError("--plot-weights splits plots, which --no-plot forbids")
+        if self.plot_model:
+            splitter_of(self.plot_model.checked(cluster))  # which refuses a model of organs
 
     def options(self) -> object:
-        plot_model = self.plot_model and self.plot_model.digest
-        has_weights = self.measurer.model and self.measurer.model.weights is not None
+        has_weights = self.model and self.model.weights is not None
         traits = code_digest(registry.installed("traits"))
-        return replace(self.measurer, model=None), has_weights, self.plot, plot_model, traits
+        return self.given, has_weights, self.plot_model and self.plot_model.digest, traits
 
     def still_holds(self, scan: Scan, context: Context, earlier: Found) -> bool:
         """The model is asked only if it was used, so that labelled scans never wait for torch."""
-        model = self.measurer.model
-        return earlier.model is None or (model is not None and earlier.model == model.digest)
+        return earlier.model is None or (self.model is not None and earlier.model == self.model.digest)
 
     def lightened(self, result: Found, scans: int) -> Found:
         """All scans share the points of one report."""
@@ -114,19 +119,12 @@ class PlotMeasurer(Task[Found]):
         return replace(result, plants=plants)
 
     def _model_for(self, cloud: Cloud) -> str | None:
-        model = self.measurer.model
-        return model.digest if model and model.labels(cloud) else None
-
-    def _opened(self, scan: Scan, cloud: Cloud | None) -> AbstractContextManager[Field]:
-        if cloud is None:
-            return open_field(scan, self.out, ScanOptions(self.measurer.labels, self.measurer.unit, self.measurer.up))
-        return nullcontext(FieldInMemory(as_surface(cloud)))
-
-    def _read(self, scan: Scan) -> Cloud:
-        return read_input(scan, ScanOptions(self.measurer.labels, self.measurer.unit, self.measurer.up))
+        return self.model.digest if self.model and self.model.labels(cloud) else None
 
     def _plants(self, whole: Field, plan: PlotPlan | None, is_tracked: bool) -> Found:
-        remarks = [] if self.plot else ["split from a scan of several plants, which --no-plot would measure as one"]
+        remarks = (
+            [] if self.given.plot else ["split from a scan of several plants, which --no-plot would measure as one"]
+        )
         places, model = [], None
         results: list[Measured | str] = []
         for plant in splitter_of(self.plot_model.load() if self.plot_model else None).plants(whole, plan):
@@ -134,7 +132,7 @@ class PlotMeasurer(Task[Found]):
             model = model or self._model_for(plant.cloud)
             footing = Footing(whole.up, np.tile(plant.place.foot, (_SOIL_POINTS, 1)))
             try:
-                own = self.measurer(plant.cloud, is_tracked, whole.axis, footing)
+                own = measure_plant(plant.cloud, self.given, self.model, is_tracked, whole.axis, footing)
             except PlantceptError as error:
                 results.append(str(error))
             else:

@@ -19,7 +19,6 @@ from plantcept.errors import PlantceptError
 from plantcept.io.outputs.atomic import atomic_write
 from plantcept.models import tensor_files
 from plantcept.models.plan import Plan, saved_plan
-from plantcept.pointcept.grid import MetricGrid
 
 FORMAT_VERSION = 1
 DEFAULT_WEIGHTS = "anyplant"
@@ -145,7 +144,7 @@ class _Data(TypedDict):
 
 
 class _Imported(TypedDict, total=False):
-    grid: MetricGrid
+    grid: dict[str, Any]
     refusal: str
 
 

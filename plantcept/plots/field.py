@@ -10,7 +10,6 @@ from functools import cached_property
 import numpy as np
 
 from plantcept.cloud import Cloud
-from plantcept.conventions import AXES
 from plantcept.data.frames import frame
 from plantcept.errors import UnreadableError
 from plantcept.io.chunks import are_drawn, sampled_rows
@@ -19,7 +18,7 @@ from plantcept.labels.plots import own_plant_ids
 from plantcept.ops.cells import cells_of
 from plantcept.ops.geometry.columns import rows_within
 from plantcept.plots.up import find_up
-from plantcept.up import describe_direction
+from plantcept.up import axis_along, decide_up
 
 _LARGEST = np.finfo(float).max
 _STANDARD = ("coord", "color", "normal", "segment", "instance")
@@ -63,14 +62,14 @@ class Field(ABC):
         self.like, self.count = sample[:0], count
         ids = own_plant_ids(sample)
         self.has_plant_ids = ids is not None and len(np.unique(ids[ids >= 0])) > 1
-        self.up = np.array(AXES[sample.up]) if sample.up else find_up(coord)
+        self.up = decide_up(sample, estimate=lambda: find_up(coord))
         self._rotation = frame(self.up)
         self.sample = coord @ self._rotation.T
 
     @property
     def axis(self) -> str | None:
         """`up` as a key of AXES, unless it slants."""
-        return name if (name := describe_direction(self.up)) in AXES else None
+        return axis_along(self.up)
 
     @abstractmethod
     def parts(self, low: np.ndarray, high: np.ndarray) -> Iterator[Window]:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from plantcept.cleaning.filters import radius_filter
+from plantcept.data.base import foot_of
 from plantcept.ops.cells import greatest, rows_by_label, voxel_means
 from plantcept.plots.growth import grow_plants
 from plantcept.plots.lengths import Lengths
 from plantcept.plots.stand import Stand
 from plantcept.plots.stem_bases import CAUTIOUS, IN_PLOT, Rules, find_stem_bases
 from plantcept.plots.terrain import Terrain
-from plantcept.traits.base import foot_of
 
 _COARSE_VOXELS, _FINE_VOXELS = 30, 80  # to the height of a plant
 _LONELY = 5.0  # voxels within which a floater has no two others

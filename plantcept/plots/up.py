@@ -12,11 +12,11 @@ from plantcept.ops.geometry.columns import median_point, squared_distances
 from plantcept.ops.kdtree import KDTree
 from plantcept.ops.search.farthest import farthest_rows
 from plantcept.plots.terrain import Terrain, slope_under
-from plantcept.up import nearest_axis
+from plantcept.up import snapped
 
 _POINTS = 6_000
 _TRIALS, _VOTERS = 150, 800
-_STEEPEST = np.cos(np.radians(20))  # ground that slopes less is a hillside, and any other a scan that was not levelled
+_STEEPEST = 20  # degrees. Ground that slopes less is a hillside, and any other a scan that was not levelled
 
 
 def find_up(coord: np.ndarray) -> np.ndarray:
@@ -32,7 +32,7 @@ def find_up(coord: np.ndarray) -> np.ndarray:
     scatter = around.transpose(0, 2, 1) @ around
     scatter /= np.trace(scatter, axis1=1, axis2=2)[:, None, None]
     normal = _ground_normal(points, scatter, rng)
-    return _growth_direction(points, scatter) if normal is None else _snapped(normal)
+    return _growth_direction(points, scatter) if normal is None else snapped(normal, _STEEPEST)
 
 
 def _patch(coord: np.ndarray) -> np.ndarray:
@@ -82,7 +82,7 @@ def _growth_direction(points: np.ndarray, scatter: np.ndarray) -> np.ndarray:
     for direction, weight, say in ((directions[..., 0], flat, 1), (directions[..., 2], long**2, 2)):
         shares, axes = np.linalg.eigh(direction.T * weight @ direction / max(weight.sum(), 1e-12))
         votes += say * np.outer(axes[:, 2], axes[:, 2]) * (shares[2] - 1 / 3) ** 2
-    axis = _snapped(np.linalg.eigh(votes)[1][:, 2])
+    axis = snapped(np.linalg.eigh(votes)[1][:, 2], _STEEPEST)
 
     rotation = frame(axis)
     upright, lean = points @ rotation.T, scatter @ axis @ rotation[:2].T
@@ -102,8 +102,3 @@ def _share_at_foot(upright: np.ndarray) -> float:
     extent = float(np.ptp(upright, axis=0).max())
     heights = Terrain.without_ground(upright, extent / 40, slope_under(upright, extent / 6)).above(upright)
     return float(np.mean(heights < 0.12 * np.percentile(heights, 98))) + 1e-4
-
-
-def _snapped(direction: np.ndarray) -> np.ndarray:
-    axis = np.array(AXES[nearest_axis(direction)])
-    return axis if direction @ axis > _STEEPEST else direction

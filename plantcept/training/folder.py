@@ -49,13 +49,11 @@ def claimed(folder: Path, seconds: float = 0) -> Iterator[None]:
                 folder.rmdir()
 
 
-def refuse_if_used(folder: Path) -> None:
-    if (folder / runs.RECORD).exists():
-        raise PlantceptError(
-            f"{folder} already holds a run. Use --resume to go on with it, --overwrite to replace it, or another --out"
-        )
+def refuse_if_used(folder: Path, can_resume: bool = True) -> None:
     if used := [name for name in runs.CONTENTS if (folder / name).exists()]:
-        raise PlantceptError(f"{folder} already holds {used[0]}. Use --overwrite to replace it, or another --out")
+        held = "a run" if runs.RECORD in used else used[0]
+        resume = "--resume to go on with it, " if can_resume and runs.RECORD in used else ""
+        raise PlantceptError(f"{folder} already holds {held}. Use {resume}--overwrite to replace it, or another --out")
 
 
 def clear(folder: Path) -> None:

@@ -15,8 +15,9 @@ from plantcept.inference.segmenter import Segmenter
 from plantcept.models.plan import Plan
 from plantcept.training.examples import Example
 from plantcept.training.planning.fingerprint import plant_ups
-from plantcept.up import nearest_axis, standing_axis
+from plantcept.up import nearest_axis
 
+_LEANING = np.cos(np.radians([105, 22]))  # any nearer is within the labels' error, and any farther is likely one
 _FEW_LABELS = 0.6  # of the points
 
 
@@ -43,3 +44,12 @@ def upright(examples: Sequence[Example], plan: Plan) -> list[Example]:
 
 def _stood_on(cloud: Cloud, up: np.ndarray) -> Cloud:
     return replace(transformed(cloud, upright_frame(cloud.coord, up)), up="+z")
+
+
+def standing_axis(own: np.ndarray | None, planned: str) -> np.ndarray:
+    """What a training plant is stood on: the plan's axis, or its own if the labels show that it leans."""
+    if own is None or not own.any():
+        return np.array(AXES.get(planned, AXES["+z"]))
+    own = own / np.linalg.norm(own)
+    axis = np.array(AXES.get(planned) or AXES[nearest_axis(own)])
+    return own if _LEANING[0] < own @ axis < _LEANING[1] else axis

@@ -1,8 +1,8 @@
 """Measures the organs of a labelled `Cloud`."""
 
+from plantcept.data.base import base_of
 from plantcept.data.frames import frame
 from plantcept.interfaces import Reading
-from plantcept.traits.base import base_of
 from plantcept.traits.blades import Blade, blade_of
 from plantcept.traits.measuring import measure_plant, measure_specimen
 from plantcept.traits.records import Footing, Mark, Measurement, PlantTraits

@@ -10,15 +10,16 @@ from typing import Any, TypeVar
 import numpy as np
 
 from plantcept.cloud import Cloud
-from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT
+from plantcept.conventions import MILLIMETRES_PER_UNIT
+from plantcept.data.base import foot_of
 from plantcept.data.frames import frame
 from plantcept.errors import PlantceptError
 from plantcept.labels.kinds import LIVING, STALKS, kind_of
 from plantcept.ops.geometry.columns import norms
 from plantcept.ops.kdtree import KDTree
-from plantcept.traits.base import estimate_up, foot_of
 from plantcept.traits.gathering import gather, whole_plant
 from plantcept.traits.records import Footing
+from plantcept.up import decide_up, up_from_organs
 
 Fit = TypeVar("Fit")
 
@@ -79,12 +80,8 @@ class Specimen:
         self.specks, self._unnumbered = gathering.specks, gathering.unnumbered
         self._origin, self._scale = gathering.origin, MILLIMETRES_PER_UNIT[cloud.unit or "mm"]
         self._organs = [Organ(*found, self) for found in gathering.organs]
-        if cloud.up:
-            self.up = np.array(AXES[cloud.up])
-        elif footing:
-            self.up = footing.up
-        else:
-            self.up = estimate_up(self.points(*STALKS), self.points("leaf"), self.points("ground"))
+        organs = self.points(*STALKS), self.points("leaf"), self.points("ground")
+        self.up = decide_up(cloud, footing.up if footing else None, lambda: up_from_organs(*organs))
         self._frame = frame(self.up)
         self.whole = Organ(*whole_plant(gathering, self.kinds & {*LIVING} or self.kinds - {"ground"}), self)
         for organ in [*self._organs, self.whole]:

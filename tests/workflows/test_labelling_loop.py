@@ -9,9 +9,9 @@ from plantcept import Cloud
 from plantcept.data.sampling.farthest import FarthestPoints
 from plantcept.experiment.source import open_source
 from plantcept.failures import Failures
+from plantcept.inference.ranking import Candidate, ordered
 from plantcept.training.examples import load_examples
 from plantcept.training.standing import with_estimated_axes
-from plantcept.workflows.rank import Candidate, _ordered
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +94,6 @@ def test_the_scan_that_confuses_the_model_ranks_first_and_a_useless_one_last(see
 
 def test_the_ranking_turns_to_another_kind_of_plant_before_it_repeats_one():
     scans = {"bush": (0.7, 80, 0.2), "twin": (0.71, 78, 0.2), "podded": (0.8, 80, 0.5), "seedling": (0.95, 4, 0.2)}
-    ordered = _ordered([Candidate(name, *values, "") for name, values in scans.items()])
-    assert [each.scan for each in ordered] == ["bush", "podded", "seedling", "twin"]
-    assert _ordered([Candidate("wall", 0.5, 1, 0, "no plant")])[0].scan == "wall"
+    ranked = ordered([Candidate(name, *values, "") for name, values in scans.items()])
+    assert [each.scan for each in ranked] == ["bush", "podded", "seedling", "twin"]
+    assert ordered([Candidate("wall", 0.5, 1, 0, "no plant")])[0].scan == "wall"

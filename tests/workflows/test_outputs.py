@@ -15,8 +15,6 @@ from plyfile import PlyData
 
 import plantcept
 from plantcept import PlantceptError, io
-from plantcept.measuring import outputs as measure_outputs
-from plantcept.measuring import tables
 from plantcept.picture import save_picture
 from plantcept.workflows.export_pointcept import export_pointcept
 
@@ -179,17 +177,6 @@ def test_threads_may_share_an_output(seedling, out):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(save, range(4)))
     assert os.listdir(out) == ["a.ply"] and io.written_as(out / "a.ply") == "write"  # noqa: PTH208
-
-
-def test_a_draft_is_renewed_until_it_is_edited(scan, out):
-    results, draft = measure(scan, out), out / "scans.csv"
-    for text in ("scan\na\n", "scan\nb\n"):
-        measure_outputs.write_outputs(out, results, {}, drafts={"scans.csv": text})
-        assert draft.read_text() == text and measure_outputs.is_untouched(draft)
-    draft.write_text("scan\nmine\n")
-    measure_outputs.write_outputs(out, results, {}, overwrite=True, drafts={"scans.csv": "scan\nc\n"})
-    assert draft.read_text() == "scan\nmine\n" and not measure_outputs.is_untouched(draft)
-    assert tables.is_result_table(out / "traits.csv") and not tables.is_result_table(draft)
 
 
 def test_a_copy_without_a_seal_is_replaced_and_kept_aside(copy, out):

@@ -7,20 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from plantcept.errors import PlantceptError
-from plantcept.interfaces import Scan
-from plantcept.io import OUTPUT_SUFFIXES, check_replaceable, written_as
-
-
-def name_outputs(
-    scans: Sequence[Scan], out: Path, kind: str, format: str, picture: bool, overwrite: bool
-) -> list[Path]:
-    """The copy of each scan, once it and any picture have passed `check_out`."""
-    if format not in OUTPUT_SUFFIXES:
-        raise PlantceptError(f"--format must be one of {', '.join(OUTPUT_SUFFIXES)}, not {format!r}")
-    copies = [out / f"{scan.name}{OUTPUT_SUFFIXES[format]}" for scan in scans]
-    pictures = [out / f"{scan.name}.png" for scan in scans if picture]
-    check_out(out, [*copies, *pictures], [scan.path for scan in scans if scan.path], kind, overwrite)
-    return copies
+from plantcept.io import check_replaceable
 
 
 def check_out(out: Path, outputs: Sequence[Path], inputs: Iterable[Path], kind: str, overwrite: bool) -> None:
@@ -34,11 +21,6 @@ def check_out(out: Path, outputs: Sequence[Path], inputs: Iterable[Path], kind: 
         raise PlantceptError(f"{out} cannot be written: {error.strerror}") from error
     refuse_inputs(outputs, inputs)
     check_replaceable(outputs, kind, overwrite)
-
-
-def earlier_picture(path: Path, kind: str) -> list[Path]:
-    """The command's own picture of an earlier result, which must not stay beside a new result."""
-    return [path] if written_as(path) == kind else []
 
 
 def refuse_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

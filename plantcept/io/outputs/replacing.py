@@ -14,7 +14,7 @@ from plantcept.errors import PlantceptError
 from plantcept.io.outputs import unsealed
 from plantcept.io.outputs.atomic import Moves, atomic_write, discard, holding, swap
 from plantcept.io.outputs.authorship import CHECKSUMS, entry, listed_in, proven_kind
-from plantcept.io.outputs.seal import KIND, find_seal
+from plantcept.io.outputs.seal import CORRECTED, KIND, find_seal
 
 BACKUPS = ".replaced"  # hidden, so that no command takes its files for scans
 
@@ -23,9 +23,10 @@ _LOCK = threading.RLock()  # no thread may see a table without its checksum
 
 def check_replaceable(paths: Iterable[Path], kind: str, overwrite: bool = False) -> list[Path]:
     """Stop if writing these outputs would lose something. Returns those that only look like earlier outputs."""
+    own = kind, kind.removesuffix(CORRECTED)  # a correction may replace a prediction, but not the other way round
     with _LOCK:
-        unproven = [] if overwrite else [path for path in paths if path.exists() and proven_kind(path) != kind]
-        lost = [path for path in unproven if path.name in listed_in(path.parent) or not unsealed.could_be(path, kind)]
+        unproven = [] if overwrite else [path for path in paths if path.exists() and proven_kind(path) not in own]
+        lost = [path for path in unproven if path.name in listed_in(path.parent) or not unsealed.could_be(path, own[1])]
     if lost:
         raise would_be_lost(lost)
     return unproven
@@ -33,8 +34,8 @@ def check_replaceable(paths: Iterable[Path], kind: str, overwrite: bool = False)
 
 def would_be_lost(paths: Sequence[Path]) -> PlantceptError:
     return PlantceptError(
-        f"{listed(list(map(str, paths)))}: saved by another program or command, perhaps with corrections, and "
-        "would be replaced; choose another --out, or give --overwrite"
+        f"{listed(list(map(str, paths)))}: saved by another program or command, and would be replaced, so "
+        "any corrections would be lost; choose another --out, or give --overwrite"
     )
 
 

@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from typing import BinaryIO
 
 KIND: ContextVar[str] = ContextVar("kind", default="write")  # of what this thread is writing
+CORRECTED = "-corrected"  # ends the kind of an output that holds the user's corrections
 
 _SEAL = re.compile(rb"plantcept_seal=([a-z-]+):([0-9a-f]{8})")
 _REACH = 1 << 18  # a seal lies within so many bytes of the start

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from plantcept.measuring.tables import write_csv
+from plantcept.io.outputs.tables import write_csv
 from plantcept.training.benchmark.summary import LEGEND, Comparison
 from plantcept.training.benchmark.tables import Cell, Figure, Heading, Sheet
 

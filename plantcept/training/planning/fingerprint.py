@@ -63,7 +63,6 @@ def plant_ups(examples: Sequence[Example]) -> dict[str | None, np.ndarray]:
     """Each plant's up direction, summed over its scans, as declared or else as their labels show it."""
     ups: dict[str | None, np.ndarray] = {}
     for example in examples:
-        up = np.array(AXES[example.up]) if example.up else up_from_labels(example.cloud)
-        if up is not None:
-            ups[example.cloud.plant] = ups.get(example.cloud.plant, 0) + up
+        up = np.array(AXES[example.up]) if example.up else up_from_labels(example.cloud, degrees=0)
+        ups[example.cloud.plant] = ups.get(example.cloud.plant, 0) + up
     return ups
