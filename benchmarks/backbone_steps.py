@@ -25,8 +25,9 @@ from plantcept.models.network import Network, build_losses
 from plantcept.ops.runtime.memory import reused_memory
 from plantcept.training.batches import Batches
 from plantcept.training.optimizer import Optimizer
+from plantcept.training.options import TrainOptions
+from plantcept.training.process_group import ProcessGroup
 from plantcept.training.setup import set_up
-from plantcept.training.team import Team
 
 CPU, STEPS = torch.device("cpu"), 4
 PRODUCTS = dict.fromkeys(["mm", "addmm", "bmm", "baddbmm", "product_kernel"], "matrix products")
@@ -69,7 +70,7 @@ def training_steps(setup, model):
     torch.manual_seed(0)
     network, criteria = Network(plan, classes), build_losses(plan, classes, CPU)
     optimizer = Optimizer(network, backbone.optimizer, backbone.learning_rate, plan.weight_decay)
-    batch_at = Batches([each.samples for each in setup.training], plan, classes, network.min_points, Team(CPU))
+    batch_at = Batches([each.samples for each in setup.training], plan, classes, network.min_points, ProcessGroup(CPU))
     batches = [batch_at(step) for step in range(STEPS)]
 
     def steps():
@@ -88,7 +89,8 @@ def main():
     parser.add_argument("--labels")
     args = parser.parse_args()
     torch.set_num_threads(1)
-    setup = set_up(Path(), open_source(args.data, options=ScanOptions(args.labels)), {"points": (2048, "")}, None, CPU)
+    options = TrainOptions(Path(), {"points": (2048, ""), "weights": ("none", "")})
+    setup = set_up(options, open_source(args.data, options=ScanOptions(args.labels)), CPU)
     print("| Model | Step (ms) | Largest shares |\n|---|---|---|")
     own_process.claim()
     with reused_memory():  # as in training

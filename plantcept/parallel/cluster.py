@@ -1,4 +1,4 @@
-"""Runs errands on a Dask cluster. Each thread of a Dask worker looks after one process."""
+"""Runs calls on a Dask cluster. Each thread of a Dask worker looks after one process."""
 
 from __future__ import annotations
 
@@ -15,55 +15,50 @@ from distributed import Client, KilledWorker, get_worker
 from plantcept import registry
 from plantcept.console import listed, log
 from plantcept.errors import PlantceptError
-from plantcept.parallel import errands
-from plantcept.parallel.engines import Engine
-from plantcept.parallel.errands import Errand
+from plantcept.parallel.pool import Job, Pool, kill_idle
 from plantcept.parallel.process import LostError
 
 _CONNECT_SECONDS = 10
-_COUNT_SECONDS = 2
-_SPARE_ERRANDS = 16  # a cluster that adapts to its load grows only if some are waiting
 
 
-class Cluster(Engine):
-    """It may be without workers for `patience` minutes."""
+class ClusterPool(Pool):
+    """The cluster may be without workers for `patience` minutes."""
 
-    def __init__(self, client: Client, marker: Path, patience: float) -> None:
-        self._client, self._marker, self._patience = client, marker, patience
-        self._executor, self._versions = client.get_executor(pure=False), _versions()
-        self._threads, self._counted, self._staffed = -1, -float("inf"), time.monotonic()
+    def __init__(self, client: Client, marker: Path, is_isolated: bool, patience: float) -> None:
+        super().__init__(client.get_executor(pure=False), is_isolated, patience)
+        self._client, self._marker, self._versions = client, marker, _versions()
+        self._empty_since: float | None = None
 
-    def room(self) -> int:
-        if (now := time.monotonic()) - self._counted > _COUNT_SECONDS:
-            with self._in_touch():
-                threads = sum(self._client.nthreads().values())
-            if threads:
-                self._staffed = now
-            elif now - self._staffed > 60 * self._patience:
-                raise PlantceptError(f"the cluster has had no worker for {self._patience:g} minutes; see --patience")
-            elif self._threads:
-                log.warning("waiting for the cluster to get a worker")
-            self._threads, self._counted = threads, now
-        return 2 * self._threads + _SPARE_ERRANDS
+    def close(self) -> None:
+        with suppress(PlantceptError), self._in_touch():
+            self._executor.shutdown(wait=False)
+        self._kill_idle()
 
-    def submit(self, errand: Errand) -> Future[bytes]:
+    def _submit(self, job: Job, item: bytes) -> Future[bytes]:
         with self._in_touch():
-            return self._executor.submit(_run, errand, self._marker, self._versions)
+            return self._executor.submit(_run, job, item, self._marker, self._versions)
 
-    def reply(self, future: Future[bytes]) -> bytes:
+    def _result(self, future: Future[bytes]) -> bytes:
         if future.cancelled():
             raise _lost_cluster()
         if isinstance(future.exception(), KilledWorker):
             raise LostError("every worker that it was given to died")
         return future.result()
 
-    def dismiss(self, command: str) -> None:
-        with suppress(PlantceptError), self._in_touch():
-            self._client.run(errands.dismiss, command, on_error="ignore")
+    def _check(self) -> None:
+        with self._in_touch():
+            has_workers = bool(self._client.nthreads())
+        if has_workers:
+            self._empty_since = None
+        elif self._empty_since is None:
+            self._empty_since = time.monotonic()
+            log.warning("waiting for the cluster to get a worker")
+        elif time.monotonic() - self._empty_since > 60 * self._patience:
+            raise PlantceptError(f"the cluster has had no worker for {self._patience:g} minutes; see --patience")
 
-    def stop(self) -> None:
+    def _kill_idle(self) -> None:
         with suppress(PlantceptError), self._in_touch():
-            self._executor.shutdown(wait=False)
+            self._client.run(kill_idle, self._name, on_error="ignore")
 
     @contextmanager
     def _in_touch(self) -> Iterator[None]:
@@ -76,7 +71,7 @@ class Cluster(Engine):
 
 
 @contextmanager
-def connected(address: str, out: Path, patience: float) -> Iterator[Cluster]:
+def connected(address: str, out: Path, is_isolated: bool, patience: float) -> Iterator[Pool]:
     """A file lies in `out` meanwhile, by which a worker knows that the folder is the same one."""
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -85,19 +80,19 @@ def connected(address: str, out: Path, patience: float) -> Iterator[Cluster]:
     with client:
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(prefix=".cluster-", dir=out) as marker:
-            yield Cluster(client, Path(marker.name).absolute(), patience)
+            yield ClusterPool(client, Path(marker.name).absolute(), is_isolated, patience)
 
 
-def _run(errand: Errand, marker: Path, versions: set[str]) -> bytes:
+def _run(job: Job, item: bytes, marker: Path, versions: set[str]) -> bytes:
     where = f"the worker on {socket.gethostname()}"
-    for folder, is_seen in ((marker.parent, marker.exists()), (errand.folder, Path(errand.folder).is_dir())):
+    for folder, is_seen in ((marker.parent, marker.exists()), (job.folder, Path(job.folder).is_dir())):
         if not is_seen:
             raise PlantceptError(f"{where} does not see {folder}; a cluster needs a file system that all share")
     if differing := sorted(versions ^ _versions()):
         raise PlantceptError(f"only one of this machine and {where} has {listed(differing)}; install the same on both")
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
-    return errands.run(errand, lambda: task.state != "cancelled")
+    return job.run(item, lambda: task.state != "cancelled")
 
 
 def _versions() -> set[str]:

@@ -1,29 +1,36 @@
-"""A worker process, seen from outside.
+"""One worker process.
 
-`multiprocessing` would run the user's script again, and may not start a process from a Dask worker.
+It is a loky pool of one, since the death of a process fails every call in its pool. Unlike `multiprocessing`, loky
+does not run the user's script again.
 """
 
 from __future__ import annotations
 
 import math
+import multiprocessing
 import os
 import pickle
+import re
 import signal
-import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
-from concurrent.futures import CancelledError
-from contextlib import suppress
-from queue import Empty, SimpleQueue
-from typing import IO, Any
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import CancelledError, Future, wait
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from typing import Any
 
+from plantcept import own_process
 from plantcept.errors import PlantceptError
-from plantcept.parallel.child import GRACE_SECONDS
 
-_THREAD_VARIABLES = "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"
+GRACE_SECONDS = 30  # for a checkpoint, once a process is asked to stop
+_IDLE_SECONDS = 600  # on a cluster, nothing else would end the process of a command that was killed
 _POLL_SECONDS = 0.2
+_THREAD_VARIABLES = "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"
+
+_parent: Any = None  # in a worker, its end of the pipe
+_load_work = lru_cache(1)(pickle.loads)  # one object serves call after call, and so keeps its model loaded
 
 
 class LostError(PlantceptError):
@@ -35,80 +42,103 @@ class HungError(LostError):
 
 
 class Process:
-    """Makes one call at a time, and ends with the process that started it."""
+    """Makes one call at a time. It stops as if by Ctrl-C when its pipe closes, as it does if the parent is killed."""
 
-    def __init__(self, threads: int, folder: str | None = None, variables: Mapping[str, str] = {}) -> None:
-        environment = os.environ | dict(variables) | dict.fromkeys(_THREAD_VARIABLES, str(threads))
-        environment["PYTHONPATH"] = os.pathsep.join(sys.path)
-        # In a session of its own, since Ctrl-C and our request to stop would be two signals, and lose a checkpoint.
-        self._popen = subprocess.Popen(
-            [sys.executable, "-P", "-c", "from plantcept.parallel.child import serve; serve()"],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=folder, env=environment, start_new_session=True,
-        )  # fmt: skip
-        assert self._popen.stdin and self._popen.stdout
-        self._requests = self._popen.stdin
-        self._replies: SimpleQueue[bytes | None] = SimpleQueue()
-        threading.Thread(target=self._listen, args=(self._popen.stdout,), daemon=True).start()
+    def __init__(self, threads: int, folder: str = ".", variables: Mapping[str, str] = {}) -> None:
+        from loky import ProcessPoolExecutor  # here and below, since most commands start no process
 
-    def has_ended(self) -> bool:
-        return self._popen.poll() is not None
+        env = dict(variables) | dict.fromkeys(_THREAD_VARIABLES, str(threads))
+        env |= {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONSAFEPATH": "1"}
+        env["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e18"  # loky would take a large scan for a leak, and restart the process
+        multiprocessing.current_process().daemon = False  # a Dask worker is a daemon, which may start no process
+        self._pipe, far_end = multiprocessing.Pipe()
+        self._executor = ProcessPoolExecutor(
+            1, timeout=_IDLE_SECONDS, initializer=_initialise, initargs=(far_end, folder), env=env
+        )
 
-    def ask(self, work: bytes, item: bytes) -> None:
-        """Start `work(item)`. Both are pickled."""
-        with suppress(OSError):  # `reply` says why it is gone
-            pickle.dump((work, item), self._requests)
-            self._requests.flush()
+    def submit(self, work: bytes, item: bytes) -> Future[bytes]:
+        """Start `work(item)`. Both are pickled, like the result, so that a Dask worker need not import their code."""
+        with _as_lost():
+            self.future = self._executor.submit(_call, work, item)
+        return self.future
 
-    def reply(self, patience: float = math.inf, is_wanted: Callable[[], bool] = lambda: True) -> bytes:
-        """Wait for what `opened` reads. `patience` is the minutes that may pass without a sign of progress."""
+    def result(self, patience: float = math.inf, is_wanted: Callable[[], bool] = lambda: True) -> bytes:
+        """Of the last call. `patience` is the minutes that may pass without a heartbeat."""
         heard = time.monotonic()
-        while is_wanted():
-            try:
-                message = self._replies.get(timeout=_POLL_SECONDS)
-            except Empty:
-                if time.monotonic() - heard > 60 * patience:
-                    self.kill()
-                    raise HungError(f"it made no progress for {patience:g} minutes; see --patience") from None
-                continue
-            if message is None:
-                raise LostError(_cause(self._popen.wait()))
-            if message:
-                return message
-            heard = time.monotonic()
-        raise CancelledError
+        while not wait([self.future], _POLL_SECONDS).done:
+            while self._pipe.poll():
+                self._pipe.recv_bytes()
+                heard = time.monotonic()
+            if not is_wanted():
+                self.interrupt()
+                wait([self.future], GRACE_SECONDS)
+                raise CancelledError
+            if time.monotonic() - heard > 60 * patience:
+                raise HungError(f"it made no progress for {patience:g} minutes; see --patience")
+        with _as_lost():
+            return self.future.result()
 
-    def stop(self) -> None:
-        """As by Ctrl-C, so that a training writes its checkpoint."""
-        with suppress(OSError):
-            self._requests.close()
-        try:
-            self._popen.wait(GRACE_SECONDS)
-        except subprocess.TimeoutExpired:
-            self.kill()
+    def interrupt(self, *_: object) -> None:
+        self._pipe.close()
 
     def kill(self) -> None:
-        self._popen.kill()
-        self._popen.wait()
-        with suppress(OSError):
-            self._requests.close()
-
-    def _listen(self, replies: IO[bytes]) -> None:
-        with replies, suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                self._replies.put(pickle.load(replies))
-        self._replies.put(None)
+        self._executor.shutdown(kill_workers=True)
+        self._pipe.close()
 
 
-def opened(reply: bytes) -> Any:
-    """Return what the call returned, or raise what it raised."""
-    value, error = pickle.loads(reply)
-    if error is not None:
-        raise error
-    return value
+def heartbeat() -> None:
+    """Tell the parent, if this is a worker, that it does not hang."""
+    if _parent is not None:
+        with suppress(OSError):  # the parent has gone
+            _parent.send_bytes(b"")
 
 
-def _cause(code: int) -> str:
-    if code >= 0:
+def _initialise(parent: Any, folder: str) -> None:
+    global _parent
+    _parent = parent
+    if sys.platform != "win32":
+        os.setsid()  # or Ctrl-C and the parent's request would be two signals, and the second would lose a checkpoint
+    os.chdir(folder)
+    own_process.claim()
+    os.dup2(2, 1)
+    sys.stderr.isatty = lambda: False  # type: ignore[method-assign]  # or each process would draw progress bars
+    threading.Thread(target=_stop_when_closed, args=(parent,), daemon=True).start()
+
+
+def _stop_when_closed(parent: Any) -> None:
+    with suppress(EOFError, OSError):
+        parent.recv_bytes()
+    signal.raise_signal(signal.SIGTERM)
+    time.sleep(GRACE_SECONDS)
+    os._exit(1)
+
+
+def _call(work: bytes, item: bytes) -> bytes:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
+    try:
+        return pickle.dumps(_load_work(work)(pickle.loads(item)))
+    except (KeyboardInterrupt, SystemExit):  # loky would raise these in the parent
+        os._exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        sys.stdout.flush()
+
+
+@contextmanager
+def _as_lost() -> Iterator[None]:
+    from loky.process_executor import TerminatedWorkerError
+
+    try:
+        yield
+    except TerminatedWorkerError as error:
+        raise LostError(_cause(error)) from None
+
+
+def _cause(error: Exception) -> str:
+    """loky gives the exit code only in its message, as in {SIGKILL(-9)}."""
+    if (found := re.search(r"\((-?\d+)\)}", str(error))) is None:
+        return "its process ended unexpectedly"
+    if (code := int(found[1])) >= 0:
         return f"its process ended with code {code}"
     if -code == signal.SIGKILL:
         return "its process was killed, as happens when memory runs out"

@@ -13,8 +13,9 @@ from typing import Generic
 
 from plantcept.console import counted, log, progress
 from plantcept.parallel.capacity import affordable_jobs, cores
+from plantcept.parallel.pool import Pool
 from plantcept.parallel.process import LostError
-from plantcept.parallel.workers import Workers, open_workers
+from plantcept.parallel.workers import open_workers
 from plantcept.result_cache.cache import CachedTask, Outcome, Request, Result, Task
 
 _SECONDS_PER_JOB = 15.0  # of work, for a process that takes about four to start
@@ -27,7 +28,7 @@ class ScanRunner(ExitStack, Generic[Result]):
     def __init__(self, task: Task[Result], out: Path, jobs: int | None, cluster: str | None) -> None:
         super().__init__()
         self._work, self._jobs, self._cluster = CachedTask(task, out), jobs, cluster
-        self._workers: Workers | None = None
+        self._workers: Pool | None = None
         self._threads: int | None = None
         self._said: set[str] = set()
 

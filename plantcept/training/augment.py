@@ -19,7 +19,7 @@ from plantcept.ops.search.batched import knn
 from plantcept.point import Point
 
 _STRETCH, _SCALE, _TILT, _BEND = 0.15, 0.2, 0.15, 0.04
-_ORGAN_SWING, _ORGAN_SCALE = 0.22, 0.15
+_ORGAN_ROTATION, _ORGAN_SCALE = 0.22, 0.15
 _SPARSEST = 0.15
 _SPACING_POINTS = 512  # enough for a median, beside the random change of scale
 _WITHHELD_SHARE = 0.15  # of the views, for each optional input, so that the model also serves scans without it
@@ -43,13 +43,13 @@ def organ_bases(view: TensorView) -> np.ndarray:
     return sums / np.where(count > 0, count, np.nan)
 
 
-def with_organs_swung(view: TensorView, bases: np.ndarray, rng: np.random.Generator) -> TensorView:
+def with_rotated_organs(view: TensorView, bases: np.ndarray, rng: np.random.Generator) -> TensorView:
     """Each organ turned and resized about its base, so that leaves touch in new ways."""
     assert view.instance is not None
-    swing = Rotation.from_rotvec(rng.normal(0, _ORGAN_SWING, bases.shape)).as_matrix()
-    swing *= np.exp(rng.normal(0, _ORGAN_SCALE, (len(bases), 1, 1)))
-    swing[np.isnan(bases[:, 0])], base = np.eye(3), np.nan_to_num(bases)[..., None]
-    own = view.beside(np.concatenate([swing, base - swing @ base], axis=2)).index_select(0, view.instance + 1)
+    rotation = Rotation.from_rotvec(rng.normal(0, _ORGAN_ROTATION, bases.shape)).as_matrix()
+    rotation *= np.exp(rng.normal(0, _ORGAN_SCALE, (len(bases), 1, 1)))
+    rotation[np.isnan(bases[:, 0])], base = np.eye(3), np.nan_to_num(bases)[..., None]
+    own = view.beside(np.concatenate([rotation, base - rotation @ base], axis=2)).index_select(0, view.instance + 1)
     coord = torch.baddbmm(own[..., 3:], own[..., :3], view.coord[..., None])[..., 0]
     normal = None if view.normal is None else torch.bmm(own[..., :3], view.normal[..., None])[..., 0]
     return _relinked(replace(view, coord=coord, normal=normal))
@@ -65,15 +65,15 @@ def _relinked(view: TensorView) -> TensorView:
     return replace(view, coord=view.coord / spacing.clamp(min=0.5), neighbour=rows.int())
 
 
-def tilt(rng: np.random.Generator) -> np.ndarray:
+def random_tilt(rng: np.random.Generator) -> np.ndarray:
     return Rotation.from_rotvec([*rng.normal(0, _TILT, 2), 0]).as_matrix() @ turn(rng.uniform(0, 2 * np.pi))
 
 
-def tumble(rng: np.random.Generator) -> np.ndarray:
+def random_rotation(rng: np.random.Generator) -> np.ndarray:
     return Rotation.from_quat(rng.normal(size=4)).as_matrix()
 
 
-def posed(view: TensorView, rotation: np.ndarray, rng: np.random.Generator) -> TensorView:
+def augmented(view: TensorView, rotation: np.ndarray, rng: np.random.Generator) -> TensorView:
     """An upright view, bent, mirrored, stretched, recoloured and then rotated."""
     waves, phases, bends = rng.normal(0, 1.2, (3, 4)), rng.uniform(0, 2 * np.pi, 4), rng.normal(0, _BEND, (4, 3))
     stretch = np.exp(rng.uniform(-_STRETCH, _STRETCH, 3) + rng.uniform(-_SCALE, _SCALE))

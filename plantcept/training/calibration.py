@@ -26,29 +26,29 @@ def calibrated(segmenter: Segmenter, clouds: Sequence[Cloud], seconds: float = m
     trials = () if plan.postprocessor == "none" else registry.load("postprocessors", plan.postprocessor).trials
     if not trials or plan.postprocessor_options or (plan.steps or 0) < _FEWEST_STEPS:
         return plan
-    hasty = replace(plan, views=min(plan.views, 2))
-    rivals = [
-        Segmenter(segmenter.network, replace(hasty, postprocessor_options=dict(options)), segmenter.classes)
+    two_views = replace(plan, views=min(plan.views, 2))
+    candidates = [
+        Segmenter(segmenter.network, replace(two_views, postprocessor_options=dict(options)), segmenter.classes)
         for options in trials
     ]
-    scorers = [Scorer(segmenter.classes) for _ in rivals]
+    scorers = [Scorer(segmenter.classes) for _ in candidates]
     for done, cloud in enumerate(clouds[: max(_FEWEST_SCANS, _POINTS // max(plan.points, 2048))], 1):
-        predicted = rivals[0].predict(cloud)
-        for rival, scorer in zip(rivals, scorers, strict=True):
-            found = rival.label(cloud, predicted)
+        predicted = candidates[0].predict(cloud)
+        for candidate, scorer in zip(candidates, scorers, strict=True):
+            found = candidate.label(cloud, predicted)
             scorer.add(cloud, found.cloud, found.scores)
         if time.monotonic() > deadline and done >= _FEWEST_SCANS:
             break
-    merits = [_merit(scorer.result()) for scorer in scorers]
-    merits[0] += _CLEARLY_BETTER
+    totals = [_total(scorer.result()) for scorer in scorers]
+    totals[0] += _CLEARLY_BETTER
     reason = f"the best of {len(trials)} tried on {counted(done, 'training scan')}"
     return replace(
         plan,
-        postprocessor_options=dict(trials[merits.index(max(merits))]),
+        postprocessor_options=dict(trials[totals.index(max(totals))]),
         reasons=plan.reasons | {"postprocessor_options": reason},
     )
 
 
-def _merit(scores: Scores) -> float:
+def _total(scores: Scores) -> float:
     """Coverage alone would forgive splitting, which spoils a leaf count."""
     return 2 * (scores.mcov or 0) + ((scores.mprec or 0) + (scores.mrec or 0)) / 2

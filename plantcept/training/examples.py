@@ -57,9 +57,9 @@ def load_examples(
             cloud = _without_removed(whole)
             if scan.path and written_as(scan.path) == "segment":
                 untouched.append(scan.name)
-            subject = valid_points(cloud)[1]
-            points = len(subject if is_mesh(cloud) else cloud)
-            samples = _samples(subject, count, sampler, np.random.default_rng(seed))
+            valid = valid_points(cloud)[1]
+            points = len(valid if is_mesh(cloud) else cloud)
+            samples = _samples(valid, count, sampler, np.random.default_rng(seed))
             if np.isin(np.asarray(samples[0].segment), [each.id for each in cloud.classes]).any():
                 if missing := int(np.count_nonzero(np.asarray(cloud.segment) < 0)):
                     partly.append(f"{scan.name} ({missing:,})")

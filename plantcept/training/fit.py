@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import asdict, replace
+
+import torch
 
 from plantcept.console import counted, log
 from plantcept.errors import PlantceptError
@@ -18,7 +20,9 @@ from plantcept.models.runs import Run
 from plantcept.report import WorstScans, write_scores_report
 from plantcept.training.calibration import calibrated
 from plantcept.training.clock import Clock
+from plantcept.training.folder import clear
 from plantcept.training.monitor import Curves, Monitor
+from plantcept.training.process_group import ProcessGroup
 from plantcept.training.setup import Setup
 from plantcept.training.trainer import Trainer
 from plantcept.training.validation import final_scores, in_even_order, quick_scores
@@ -32,6 +36,23 @@ _NOTES = {
 }
 
 
+def create_trainer(setup: Setup, group: ProcessGroup, is_resumed: bool) -> Trainer:
+    """Write the run's records. The trainer is at the last checkpoint, if there is one."""
+    run, threads = setup.run, torch.get_num_threads()
+    run.hardware = {"device": str(group.device), "devices": group.size, "threads": threads}
+    devices = f"{group.size} processes, each on {group.device.type}" if group.size > 1 else group.device
+    log.info(f"plan, for {devices} with {counted(threads, 'thread')}:\n{run.plan}")
+    trainer = Trainer(run, setup.network, [each.samples for each in setup.training], group)
+    if not is_resumed:
+        clear(run.folder)
+    run.save()
+    runs.write_json(run.folder / runs.FINGERPRINT, asdict(setup.fingerprint))
+    if (run.folder / runs.CHECKPOINT).exists():
+        trainer.restore()
+        log.info(f"resuming at step {trainer.step:,}")
+    return trainer
+
+
 def fit(setup: Setup, trainer: Trainer, source: Source, clock: Clock) -> None:
     run, network, worst = setup.run, setup.network, WorstScans()
     if clock.budget is not None:
@@ -39,12 +60,12 @@ def fit(setup: Setup, trainer: Trainer, source: Source, clock: Clock) -> None:
         clock.reserved["final scores"] = min(_FINAL_SCORING_SHARE * clock.budget, 0.25 * len(setup.validation))
         if clock.spent > 0.5 * clock.budget and trainer.step == 0:
             log.warning(f"starting up took {clock.spent:.0f} s of the {clock.budget:.0f} s; give more --minutes")
-    scores, curves = learn(setup, trainer, clock, None if setup.validation else worst)
+    scores, curves = train_and_calibrate(setup, trainer, clock, None if setup.validation else worst)
     if setup.validation:
         scans = [each.scan for each in setup.validation]
         scores = final_scores(Segmenter(network, run.plan, run.classes), source, scans, clock, worst)
         run.scores = scores.to_dict()
-        log.info(f"\non {'simulated ' * run.simulated}validation plants, {scores}\n")
+        log.info(f"\non {'simulated ' if run.simulated else ''}validation plants, {scores}\n")
     notes = [_NOTES[setup.scored_on]]
     if run.simulated:
         notes.append("The plants are simulated, and say nothing about real ones.")
@@ -60,12 +81,12 @@ def fit(setup: Setup, trainer: Trainer, source: Source, clock: Clock) -> None:
     finish(run, clock.spent)
     log.info(
         f"trained {counted(trainer.step, 'step')} in {run.seconds / 60:.1f} minutes"
-        f"{', on simulated plants only' * run.simulated}. "
+        f"{', on simulated plants only' if run.simulated else ''}. "
         f"See {run.folder / runs.REPORT}\nNext: plantcept segment SCANS --weights {run.folder} --out labelled"
     )
 
 
-def learn(
+def train_and_calibrate(
     setup: Setup,
     trainer: Trainer,
     clock: Clock,
@@ -76,14 +97,14 @@ def learn(
     run, network, scored = setup.run, setup.network, setup.validation or setup.training
     count = math.ceil(_QUICK_POINTS / max(run.plan.points, 2048))
     few = [scored[index].cloud for index in in_even_order(len(scored))[:count]]
-    hasty = Segmenter(network, replace(run.plan, views=1), run.classes)
+    one_view = Segmenter(network, replace(run.plan, views=1), run.classes)
 
     def check(worst: WorstScans | None = None) -> Scores:
-        on_check(scores := quick_scores(hasty, few, worst))
+        on_check(scores := quick_scores(one_view, few, worst))
         return scores
 
     if clock.budget is not None:
-        clock.reserved["calibration"] = min(_CALIBRATION_SHARE * clock.budget, 8) * (run.plan.head != "none")
+        clock.reserved["calibration"] = 0 if run.plan.head == "none" else min(_CALIBRATION_SHARE * clock.budget, 8)
     with closing(Monitor(run.folder / runs.CURVES, trainer.step, setup.scored_on)) as monitor:
         trainer.fit(clock, check, monitor)
         monitor.validated(trainer.step, scores := check(worst))

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import asdict, dataclass, replace
 
 import torch
 
@@ -16,14 +15,15 @@ from plantcept.errors import PlantceptError
 from plantcept.experiment.source import Source
 from plantcept.failures import Failures
 from plantcept.models.network import Network
-from plantcept.models.runs import Run
+from plantcept.models.runs import CHECKPOINT, Run
 from plantcept.training.examples import Example, load_examples
+from plantcept.training.options import TrainOptions
+from plantcept.training.orientation import upright, with_estimated_axes
 from plantcept.training.planning.clustering import with_planned_scales
 from plantcept.training.planning.fingerprint import Fingerprint, take_fingerprint
-from plantcept.training.planning.planner import Choice, Planner
+from plantcept.training.planning.planner import Planner
 from plantcept.training.split import check_validation, show_split, training_part, usable_scans
-from plantcept.training.standing import upright, with_estimated_axes
-from plantcept.training.transfer import barred_by, inherited_settings, known_rows, transfer
+from plantcept.training.transfer import barred_by, default_start, inherited_settings, known_rows, open_start, transfer
 
 _PLUGIN_KINDS = {"model": "backbones", "head": "heads", "postprocessor": "postprocessors", "sampler": "samplers"}
 
@@ -43,17 +43,15 @@ class Setup:
 
 
 def set_up(
-    folder: Path,
-    source: Source,
-    given: Mapping[str, Choice],
-    start: Run | None,
-    device: torch.device,
-    earlier: Run | None = None,
-    devices: int = 1,
+    options: TrainOptions, source: Source, device: torch.device, earlier: Run | None = None, devices: int = 1
 ) -> Setup:
     """`earlier` is this same run, if it is being resumed."""
+    given = {**options.given, "weights": options.given.get("weights") or default_start(options.given)}
+    # A checkpoint holds the weights; before the first, they are still the starting ones.
+    has_checkpoint = earlier is not None and (options.folder / CHECKPOINT).exists()
+    start = None if has_checkpoint else open_start(given["weights"][0], options.folder)
     scans = usable_scans(source)
-    planner = Planner((inherited_settings(start) if start else {}) | dict(given), scans, device)
+    planner = Planner((inherited_settings(start) if start else {}) | given, scans, device)
     plugins_of({name: value for name, (value, _) in given.items()})  # a misspelt name should not wait for the data
     if "validation_plants" in given:
         check_validation(set(planner["validation_plants"]), scans)
@@ -95,11 +93,11 @@ def set_up(
     if start:
         transfer(start, network, plan.inputs, classes)
     run = Run(
-        folder,
-        plan,
+        options.folder,
+        replace(plan, pace=options.pace),
         classes,
         plugins_of(plan.to_dict()),
-        data={},
+        data={"source": source.names, "data": list(options.data), **asdict(options.scans)},
         trained_plants=sorted({each.scan.plant for each in training}),
         trained_scans=sorted({each.digest for each in training}),
         barred_plants=sorted(barred_plants),
@@ -108,6 +106,8 @@ def set_up(
         simulated=source.dataset.simulated,
         leaf_instance=source.dataset.leaf_instance,
     )
+    if earlier:
+        _check_same_data(run, earlier)
     _warn_of_flaws(run, fingerprint, validation)
     if unscored := sorted(held_out & barred):
         log.warning(f"the starting weights know these validation plants, so they are not scored: {listed(unscored)}")
@@ -128,6 +128,15 @@ def _share_batch(planner: Planner, fingerprint: Fingerprint, classes: Sequence[O
         planner.choices["batch"] = planner["batch"] * devices, f"{planner['batch']} for each of {devices} devices"
     elif devices > 1 and planner["batch"] < devices:
         raise PlantceptError(f"a --batch of {planner['batch']} cannot be shared between {devices} devices")
+
+
+def _check_same_data(run: Run, earlier: Run) -> None:
+    changed = sorted({name for name, _ in run.scans.items() ^ earlier.scans.items()})
+    if changed or run.classes != earlier.classes:
+        raise PlantceptError(
+            f"{earlier.folder} cannot go on, since its data has changed: {listed(changed) or 'the classes'}. "
+            f"To train on the new data from its weights, give --weights {earlier.folder} and a new --out"
+        )
 
 
 def _warn_of_flaws(run: Run, fingerprint: Fingerprint, validation: Sequence[Example]) -> None:

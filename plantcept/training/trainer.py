@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
@@ -11,20 +11,22 @@ from functools import cached_property
 import torch
 from torch import Tensor, nn
 
+from plantcept.cloud import Cloud
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Loss
 from plantcept.metrics import Scores
 from plantcept.models.network import Network, build_losses
 from plantcept.models.runs import CHECKPOINT, WEIGHTS, Run
 from plantcept.ops.runtime.memory import reused_memory
-from plantcept.parallel.child import still_working
+from plantcept.parallel.process import heartbeat
 from plantcept.point import IGNORE, Point
+from plantcept.training.batches import Batches
 from plantcept.training.clock import FIRST_GUESS, Clock
 from plantcept.training.interrupts import deferred_interrupts
 from plantcept.training.monitor import Monitor
 from plantcept.training.optimizer import Optimizer
+from plantcept.training.process_group import ProcessGroup
 from plantcept.training.schedule import Schedule, decay_of
-from plantcept.training.team import Team
 
 CHECKPOINT_SECONDS = 30.0
 _BAD_STEPS_IN_A_ROW = 20
@@ -34,26 +36,29 @@ _VALIDATION_SHARE = 0.04  # of the time, at most
 class Trainer:
     """Trains `network` by the run's plan. A batch depends on its step alone, so a resumed run is the same run."""
 
-    def __init__(self, run: Run, network: Network, batch_at: Callable[[int], Point], team: Team) -> None:
-        self.run, self.network, self.batch_at = run, network.to(team.device), batch_at
-        self.team, self.device = team, team.device
+    def __init__(self, run: Run, network: Network, scans: Sequence[Sequence[Cloud]], group: ProcessGroup) -> None:
+        self.run, self.network, self.group, self.device = run, network.to(group.device), group, group.device
+        self.batches = Batches(scans, run.plan, run.classes, network.min_points, group)
         self.criteria = build_losses(run.plan, run.classes, self.device)
         self.optimizer = Optimizer(network, run.plan.optimizer, run.plan.learning_rate, run.plan.weight_decay)
         self.schedule = Schedule(run.plan.pace or [[0, run.plan.steps or FIRST_GUESS]], decay_of(run.plan))
-        self.step = 0
+        self.step, self.seconds_before = 0, 0.0  # as at the checkpoint that was restored
         self._bad_steps = 0
 
-    def restore(self) -> float:
-        """Take up the last checkpoint, and return the seconds that had been spent by then."""
+    def restore(self) -> None:
         state = self.run.read_tensors(CHECKPOINT)
         self.network.load_state_dict(_under("network.", state))
         self.optimizer.load_state_dict(_under("optimizer.", state))
         self.schedule, self.step = Schedule(state["pace"].tolist(), decay_of(self.run.plan)), int(state["step"])
-        return float(state["seconds"])
+        self.seconds_before = float(state["seconds"])
+
+    def clock(self, started: float) -> Clock:
+        """For a command that began at this `time.monotonic()`."""
+        return Clock(started, None if self.run.plan.steps else self.run.plan.minutes, self.seconds_before)
 
     def warm_up(self) -> None:
         """Compile a step's kernels, and change nothing."""
-        point = self.batch_at(self.step).to(self.device)
+        point = self.batches(self.step).to(self.device)
         if (point.segment != IGNORE).any():
             torch.stack(list(deepcopy(self.network).train().losses(point, self.criteria).values())).sum().backward()
 
@@ -63,10 +68,10 @@ class Trainer:
             saved, next_validation = clock.spent, clock.spent + 3
             self.network.train()
             while self.step < self.schedule.steps:
-                rate = self.team.told(self.schedule.rate(self.step))
+                rate = self.group.broadcast(self.schedule.rate(self.step))
                 losses = self._take_step(rate)
                 self.step += 1
-                still_working()
+                heartbeat()
                 is_halfway = self.schedule.is_in_first_half(self.step - 1) > self.schedule.is_in_first_half(self.step)
                 if clock.spent >= next_validation or is_halfway:
                     began = clock.spent
@@ -78,37 +83,37 @@ class Trainer:
                 clock.tick(self.schedule, self.step)
                 progress, left = (self.schedule.progress(self.step), clock.seconds_left(self.schedule, self.step))
                 monitor.stepped(self.step, progress, left, rate * self.run.plan.learning_rate, losses)
-                is_stopped = self.team.any(interrupted.is_set())
+                is_stopped = self.group.any(interrupted.is_set())
                 if is_stopped or clock.spent - saved >= CHECKPOINT_SECONDS:
                     self._checkpoint(clock)
                     saved = clock.spent
                 if is_stopped:
-                    command = f"plantcept train --resume {self.run.folder}{self.team.resume_options}"
-                    raise KeyboardInterrupt(f"`{command}` goes on from here")
+                    devices = f" --devices {self.group.size}" if self.group.store else ""
+                    raise KeyboardInterrupt(f"`plantcept train --resume {self.run.folder}{devices}` goes on from here")
             self._checkpoint(clock)
-            self.team.told(None)
+            self.group.broadcast(None)
         self.network.eval()
         self.run.plan = replace(self.run.plan, steps=self.step, pace=self.schedule.pace)
 
-    def follow(self) -> None:
-        """The other side of the leader's `fit`. It gives the rate of each step, so only its clock counts."""
+    def fit_as_worker(self) -> None:
+        """The main process's `fit` sends the learning rate of each step, so only its clock counts."""
         with deferred_interrupts() as interrupted, reused_memory():
             self.network.train()
-            while (rate := self.team.told()) is not None:
+            while (rate := self.group.broadcast()) is not None:
                 self._take_step(rate)
                 self.step += 1
-                self.team.any(interrupted.is_set())
+                self.group.any(interrupted.is_set())
 
     @cached_property
     def _losses(self) -> nn.Module:
-        return self.team.in_step(_Losses(self.network, self.criteria))
+        return self.group.wrap_ddp(_Losses(self.network, self.criteria))
 
     def _take_step(self, rate: float) -> dict[str, float]:
         """One update, and its losses; none if any process had no labels, or got something that is not finite."""
-        point = self.batch_at(self.step).to(self.device)
-        if self.team.any(bool((point.segment == IGNORE).all())):
+        point = self.batches(self.step).to(self.device)
+        if self.group.any(bool((point.segment == IGNORE).all())):
             return {}
-        _seed_torch(self.run.plan.seed << 24 | (self.step * self.team.size + self.team.rank), self.device)
+        _seed_torch(self.run.plan.seed << 24 | (self.step * self.group.size + self.group.rank), self.device)
         # The forward pass already changes the normalisation statistics.
         statistics = [(buffer, buffer.clone()) for buffer in self.network.buffers()]
         self.network.zero_grad()
@@ -116,13 +121,13 @@ class Trainer:
         terms = torch.stack(list(losses.values()))
         terms.sum().backward()
         values = terms.tolist()  # one wait for the device
-        if not self.team.any(not math.isfinite(sum(values))) and self.optimizer.step(rate):
+        if not self.group.any(not math.isfinite(sum(values))) and self.optimizer.step(rate):
             self._bad_steps = 0
             return dict(zip(losses, values, strict=True))
         for buffer, before in statistics:
             buffer.copy_(before)
         self._bad_steps += 1
-        if self._bad_steps == _BAD_STEPS_IN_A_ROW and self.team.rank == 0:
+        if self._bad_steps == _BAD_STEPS_IN_A_ROW and self.group.rank == 0:
             raise self._diverged(f"{_BAD_STEPS_IN_A_ROW} steps in a row were not finite")
         return {}
 

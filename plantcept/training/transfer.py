@@ -10,6 +10,7 @@ from torch import Tensor
 
 from plantcept import registry
 from plantcept.cloud import OrganClass
+from plantcept.console import log
 from plantcept.data.features import CHANNELS
 from plantcept.errors import PlantceptError
 from plantcept.labels.kinds import kind_of
@@ -33,11 +34,24 @@ def named_start(weights: str | Path | Run | None, from_scratch: bool) -> str | N
     return str(Path(weights).resolve())
 
 
+def open_start(name: str, folder: Path) -> Run | None:
+    """The weights that the run in `folder` starts from."""
+    if name == NO_WEIGHTS:
+        return None
+    start = Run.open(name)
+    if start.folder.resolve() == folder.resolve():
+        raise PlantceptError(f"{folder} holds the starting weights; choose another --out")
+    start.require_plugins()
+    log.info(f"starting from the weights {name}")
+    return start
+
+
 def default_start(given: Mapping[str, Choice]) -> Choice:
     """The default weights, unless a given setting makes another network."""
     plan = Run.open(DEFAULT_WEIGHTS).plan
     other = [name for name in _SHAPING if name in given and given[name][0] != getattr(plan, name)]
-    other += ["inputs"] * ("inputs" in given and not set(plan.inputs) <= set(given["inputs"][0]))
+    if "inputs" in given and not set(plan.inputs) <= set(given["inputs"][0]):
+        other.append("inputs")
     if other:
         return NO_WEIGHTS, f"from scratch, since {DEFAULT_WEIGHTS} has other {other[0].replace('_', ' ')} settings"
     return DEFAULT_WEIGHTS, "it knows stems and leaves already; --from-scratch starts without"
@@ -46,7 +60,8 @@ def default_start(given: Mapping[str, Choice]) -> Choice:
 def inherited_settings(start: Run) -> dict[str, Choice]:
     """The settings that give the backbone's weights their meaning."""
     takes_other_inputs = registry.load("backbones", start.plan.model).input_weight
-    values = {name: getattr(start.plan, name) for name in (*_INHERITED, *["inputs"] * (not takes_other_inputs))}
+    names = _INHERITED if takes_other_inputs else (*_INHERITED, "inputs")
+    values = {name: getattr(start.plan, name) for name in names}
     return {name: (value, "as in the starting weights" if value else "") for name, value in values.items()}
 
 

@@ -11,8 +11,7 @@ from plantcept import registry
 from plantcept.cli import main
 from plantcept.models.runs import Run
 from plantcept.simulate import SimulatedDataset
-from plantcept.training.benchmark import worker
-from plantcept.workflows import benchmark
+from plantcept.training.benchmark import runner, worker
 
 DOCS = Path(__file__).parents[2] / "docs" / "reference"
 
@@ -51,7 +50,7 @@ def follow(tmp_path, monkeypatch, pip_install):
 
 def test_the_model_tutorial(follow, monkeypatch):
     # In this process, which knows the smaller dataset and has imported torch already.
-    monkeypatch.setattr(benchmark, "run_rows", lambda rows, *_: ((worker.work(row), row)[1] for row in rows))
+    monkeypatch.setattr(runner, "run_rows", lambda rows, *_: ((worker.work(row), row)[1] for row in rows))
     follow("tutorial-model.md")
     assert Run.open("run").read_tensors()["backbone.among_points.from_own.weight"].shape == (64, 64)
     rows = list(csv.DictReader(Path("comparison/benchmark.csv").read_text("utf-8-sig").splitlines()))

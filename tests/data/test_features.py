@@ -11,7 +11,7 @@ from plantcept.data.features import CHANNELS
 from plantcept.data.point_features import point_features
 from plantcept.data.tensor_view import TensorView
 from plantcept.data.view import View
-from plantcept.training.augment import organ_bases, posed, with_organs_swung
+from plantcept.training.augment import augmented, organ_bases, with_rotated_organs
 
 
 def with_normals(cloud):
@@ -35,7 +35,9 @@ def test_an_absent_input_is_all_zero_and_is_sometimes_withheld_in_training(seedl
     for name in ("color", "normal", "age"):
         assert not point_features(seedling(0), view.neighbour, [name]).any()
         assert (point_features(view.cloud, view.neighbour, [name])[:, -1] == 1).all()
-        kept = [getattr(posed(TensorView.of(view), np.eye(3), np.random.default_rng(seed)), name) for seed in range(60)]
+        kept = [
+            getattr(augmented(TensorView.of(view), np.eye(3), np.random.default_rng(seed)), name) for seed in range(60)
+        ]
         assert 2 < sum(each is None for each in kept) < 20
     assert point_features(view.cloud, view.neighbour, list(CHANNELS)).shape == (700, sum(CHANNELS.values()))
 
@@ -67,7 +69,7 @@ def test_an_organ_swings_about_its_base_and_finds_its_new_neighbours(seedling):
     cloud = seedling(0)
     view = TensorView.of(View.of(cloud, 11), cloud.classes)
     bases = organ_bases(view)
-    swung = with_organs_swung(view, bases, np.random.default_rng(0))
+    swung = with_rotated_organs(view, bases, np.random.default_rng(0))
     before, after, organ = view.coord.numpy(), swung.coord.numpy(), view.instance.numpy() + 1
     after = after * before[0, 0] / after[0, 0]  # the stem only changes its unit
     is_still = np.isnan(bases[organ, 0])  # the stem, and leaves that do not touch it

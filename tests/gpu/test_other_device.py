@@ -15,7 +15,7 @@ from plantcept.checks.case import Subject
 from plantcept.data.features import CHANNELS
 from plantcept.nn import Voxels
 from plantcept.training.batches import Batches
-from plantcept.training.team import Team
+from plantcept.training.process_group import ProcessGroup
 
 
 def tables(grid, batch):
@@ -42,7 +42,7 @@ def batches(device):
     line = replace(seedling[:20], coord=np.outer(rng.random(20), [1, 2, 3]))
     scans = [[full], [replace(seedling, color=None)], [line], [full[:1]]]
     plan = SimpleNamespace(points=300, batch=4, seed=0, inputs=list(CHANNELS), voxel=2.6, neighbours=11)
-    return Batches(scans, plan, seedling.classes, 16, Team(torch.device(device)))
+    return Batches(scans, plan, seedling.classes, 16, ProcessGroup(torch.device(device)))
 
 
 def test_a_batch_is_that_of_the_cpu_whatever_came_before(gpu):
@@ -58,7 +58,7 @@ def test_a_batch_is_that_of_the_cpu_whatever_came_before(gpu):
 
 
 def test_a_batch_without_swung_organs_never_waits_for_the_device(stand_in, monkeypatch):
-    monkeypatch.setattr("plantcept.training.batches._SWUNG_SHARE", 0)
+    monkeypatch.setattr("plantcept.training.batches._ORGAN_ROTATION_SHARE", 0)
     assert batches(stand_in.device)(0).feat.device == stand_in.device
     assert not stand_in.waits
 

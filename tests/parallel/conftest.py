@@ -29,6 +29,6 @@ def busy_workers():
 
     def is_worker(process):
         with suppress(psutil.Error):
-            return "plantcept.parallel.child" in " ".join(process.cmdline()[:4])
+            return "popen_loky" in " ".join(process.cmdline()[:4])
 
     return lambda: list(filter(is_worker, psutil.Process().children(recursive=True)))

@@ -20,7 +20,7 @@ OPTIONS = {"labels": "stem=2,leaf=3+", "unit": "mm"}
 CHORES = """
 import os, time
 from pathlib import Path
-from plantcept.parallel.child import still_working
+from plantcept.parallel.process import heartbeat
 
 def chore(path):
     with path.open("a") as file:
@@ -32,7 +32,7 @@ def chore(path):
         return 1 / 0
     for _ in range({"slow": 20, "hangs": 6000, "waits": 6000}.get(path.name, 0)):
         if path.name != "hangs":
-            still_working()
+            heartbeat()
         time.sleep(0.1)
     return path.name
 """
@@ -56,9 +56,9 @@ def test_each_call_is_answered_once_whatever_happens_to_its_process(chore, tmp_p
 
 
 def test_a_bug_shows_its_traceback_and_stops_the_others(chore, tmp_path, busy_workers):
-    with pytest.raises(RuntimeError, match=r"(?s)chores.py.*ZeroDivisionError"), open_workers(2, None, tmp_path) as two:
+    with pytest.raises(ZeroDivisionError) as raised, open_workers(2, None, tmp_path) as two:
         list(two.each(chore, [tmp_path / "waits", tmp_path / "bug"]))
-    assert not busy_workers()
+    assert "chores.py" in str(raised.value.__cause__) and not busy_workers()
 
 
 def test_a_script_needs_no_guard_and_its_workers_end_with_it(chore, tmp_path):

@@ -1,9 +1,8 @@
 from pathlib import Path
 
 from plantcept.training.benchmark.page import write_benchmark_report
-from plantcept.training.benchmark.records import Outcome
+from plantcept.training.benchmark.results import Comparison, Outcome
 from plantcept.training.benchmark.rows import Row
-from plantcept.training.benchmark.summary import Comparison
 
 
 def test_the_page_ranks_by_validation_and_draws_each_row(visit, tmp_path):

@@ -8,7 +8,7 @@ import plantcept
 from plantcept import PlantceptError
 from plantcept.conventions import AXES
 from plantcept.data.frames import upright_frame
-from plantcept.training.standing import standing_axis
+from plantcept.training.orientation import standing_axis
 
 
 def standing_on(cloud, axis):

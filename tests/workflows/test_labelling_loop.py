@@ -11,7 +11,7 @@ from plantcept.experiment.source import open_source
 from plantcept.failures import Failures
 from plantcept.inference.ranking import Candidate, ordered
 from plantcept.training.examples import load_examples
-from plantcept.training.standing import with_estimated_axes
+from plantcept.training.orientation import with_estimated_axes
 
 
 @pytest.fixture(scope="module")

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from plantcept.report.blocks import Block, Chart, Charts, Column, Lines, Section, Series, Table
+from plantcept.report.blocks import Chart, Charts, Lines, Section, Series
 from plantcept.report.page import write_page
-from plantcept.training.benchmark.records import Outcome, Record
-from plantcept.training.benchmark.summary import LEGEND, Comparison
-from plantcept.training.benchmark.tables import Figure, Sheet, figure
+from plantcept.training.benchmark.results import Comparison, Outcome, Record, summarise
+from plantcept.training.benchmark.tables import LEGEND, MEANS, mean_tables, tables
 
 _COSTS = (
     ("training time", "minutes", "training_minutes", 1.0),
@@ -20,31 +19,19 @@ _COSTS = (
 
 def write_benchmark_report(path: Path, comparison: Comparison) -> None:
     sections = []
-    for part in comparison.parts():
-        blocks: list[Block] = [Lines(part.notes)] if part.notes else []
-        blocks += [Table(list(_columns(sheet)), sheet.title) for sheet in part.sheets]
-        sections.append(Section(part.title, blocks))
-        if part.outcome and part.sheets:
-            charts = _charts(part.outcome, comparison.groups(part.outcome))
+    for outcome in comparison.outcomes:
+        groups = comparison.groups(outcome)
+        sections.append(Section(outcome.dataset, [Lines(outcome.all_notes()), *tables(outcome, groups)]))
+        if groups:
+            charts = Charts([("", _charts(outcome, groups))])
             intro = "The curves are quick checks on a few scans, in each row's first run."
-            sections.append(Section(f"{part.title}: accuracy and cost", [Charts([("", charts)])], intro))
+            sections.append(Section(f"{outcome.dataset}: accuracy and cost", [charts], intro))
+    sections.append(Section(MEANS, mean_tables(comparison.outcomes)))
     planned, failed = sum(len(each.rows) for each in comparison.outcomes), len(comparison.failures)
-    headlines = [
-        ("Runs", f"{len(comparison.records) - failed} of {planned}"),
-        *[("Failed", str(failed))] * bool(failed),
-    ]
+    headlines = [("Runs", f"{len(comparison.records) - failed} of {planned}")]
+    if failed:
+        headlines.append(("Failed", str(failed)))
     write_page(path, comparison.title, headlines, [*sections, Section("How it was measured", [Lines(LEGEND)])])
-
-
-def _columns(sheet: Sheet) -> Iterator[Column]:
-    for heading, cells in sheet.columns.items():
-        if heading.scale is None:
-            yield Column(heading.title, [str(cell or "") for cell in cells])
-            continue
-        means, spreads = zip(*(cell if isinstance(cell, Figure) else (None, None) for cell in cells), strict=True)
-        yield Column(heading.title, means, decimals=heading.decimals)
-        if any(spread is not None for spread in spreads):
-            yield Column("±", spreads, decimals=heading.decimals)
 
 
 def _charts(outcome: Outcome, groups: Mapping[str, Sequence[Record]]) -> list[Chart]:
@@ -57,14 +44,11 @@ def _charts(outcome: Outcome, groups: Mapping[str, Sequence[Record]]) -> list[Ch
     ]
     charts = [Chart("mIoU while training", "minutes", "mIoU (%)", lines)]
     for cost, unit, key, scale in _COSTS:
-        dots = [
-            Series(name, [x.mean], [y.mean], *_error_bar(y), colour=colour)
-            for colour, (name, own) in enumerate(groups.items())
-            if (x := figure(own, key, scale)) and (y := figure(own, "test_miou", 100))
-        ]
+        dots = []
+        for colour, (name, own) in enumerate(groups.items()):
+            x, (y, spread) = summarise(own, key, scale).mean, summarise(own, "test_miou", 100)
+            if x is not None and y is not None:
+                low, high = ([], []) if spread is None else ([y - spread], [y + spread])
+                dots.append(Series(name, [x], [y], low, high, colour=colour))
         charts.append(Chart(f"Test mIoU against {cost}", unit, "mIoU (%)", dots, "dots"))
     return [chart for chart in charts if chart.series]
-
-
-def _error_bar(score: Figure) -> tuple[list[float], list[float]]:
-    return ([], []) if score.spread is None else ([score.mean - score.spread], [score.mean + score.spread])

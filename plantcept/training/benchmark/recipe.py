@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from plantcept import registry
 from plantcept.errors import PlantceptError
@@ -22,18 +24,6 @@ Settings = dict[str, Any]
 
 _DEFAULTS = {"minutes": DEFAULT_MINUTES, "model": DEFAULT_MODEL, "views": 1}  # voting would hide a network's speed
 _ROWS = "models", "variants", "grid"
-_KINDS: dict[str, Any] = {
-    "title": str,
-    "datasets": list,
-    "test_share": float,
-    "validation_share": float,
-    "remove_ground": bool,
-    "paper_sampler": str,
-    "settings": dict,
-    "models": list,
-    "variants": dict,
-    "grid": dict,
-}
 
 
 @dataclass(frozen=True)
@@ -49,19 +39,21 @@ class Recipe:
     settings: Settings = field(default_factory=dict)
     models: Sequence[str] = ()
     variants: Mapping[str, Settings] = field(default_factory=dict)
-    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    grid: Mapping[str, Annotated[list[Any], msgspec.Meta(min_length=1)]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: str | Path) -> Recipe:
         try:
             recipe = cls(**_content(Path(path)))
             recipe._check()
-        except (OSError, ValueError, RecursionError) as error:
+        except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
             raise PlantceptError(f"{path} cannot be read as a recipe: {error}") from error
         return recipe
 
     def rows(self, chosen: Sequence[str], flags: Settings) -> dict[str, Settings]:
         """The settings of each row by its name. `chosen` picks rows by name or model, or adds a model."""
+        if {"weights", "from_scratch"} & set(flags):
+            raise PlantceptError("a benchmark trains every model from scratch, and takes no weights")
         flags, own = checked(flags), self._own_rows()
         if varied := [name for name in without_budget(flags) if any(name in each for each in own.values())]:
             raise PlantceptError(f"the recipe's rows differ in --{varied[0].replace('_', '-')}, so it cannot be given")
@@ -92,12 +84,6 @@ class Recipe:
         }
 
     def _check(self) -> None:
-        if not all(isinstance(name, str) for name in (*self.datasets, *self.models)):
-            raise PlantceptError("datasets and models must be lists of names")
-        if not all(isinstance(each, dict) for each in self.variants.values()):
-            raise PlantceptError("each variant must be a table of settings")
-        if not all(isinstance(values, list) and values for values in self.grid.values()):
-            raise PlantceptError("each setting of the grid must be a list of values")
         if not (self.test_share > 0 <= self.validation_share and self.test_share + self.validation_share < 1):
             raise PlantceptError("test_share and validation_share must leave plants to test and to train on")
         for settings in (self.settings, *self._own_rows().values()):
@@ -112,11 +98,10 @@ def _content(path: Path) -> dict[str, Any]:
     """A file's keys, over all but the rows of the recipe that it names as its `base`."""
     content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     base = _content(path.parent / str(content.pop("base"))) if "base" in content else {}
-    for key, value in content.items():
-        if key not in _KINDS:
-            raise PlantceptError(f"{key} is none of base, {', '.join(_KINDS)}")
-        if not isinstance(value, _KINDS[key]):
-            raise PlantceptError(f"{key} must be a {_KINDS[key].__name__}, not {value!r}")
+    keys = [each.name for each in fields(Recipe)]
+    if unknown := [key for key in content if key not in keys]:
+        raise PlantceptError(f"{unknown[0]} is none of base, {', '.join(keys)}")
+    msgspec.convert(content, Recipe)  # checks the types
     inherited = {key: value for key, value in base.items() if key not in _ROWS}
     return inherited | content | {"settings": _layered(base.get("settings", {}), content.get("settings", {}))}
 

@@ -8,8 +8,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from plantcept.cloud import OrganClass
 from plantcept.errors import PlantceptError
+from plantcept.io import atomic_write
 from plantcept.models import runs
+from plantcept.training.benchmark.options import BenchmarkOptions
 
 ROW, RESULT, ERROR, CHECKS, LOG = "row.json", "result.json", "error.txt", "checks.json", "log.txt"
 
@@ -35,17 +38,9 @@ class Row:
     fold: int | None
     settings: dict[str, Any]
     conditions: Conditions
-    sources: dict[str, Any]  # the arguments of `open_sources`
-    source: int  # which of those
-    classes: list[dict[str, Any]]
-
-    @classmethod
-    def open(cls, folder: Path) -> Row:
-        saved = read_json(folder / ROW)
-        return cls(folder, conditions=Conditions(**saved.pop("conditions")), **saved)
-
-    def save(self) -> None:
-        runs.write_json(self.folder / ROW, {key: value for key, value in asdict(self).items() if key != "folder"})
+    options: BenchmarkOptions
+    source: int  # which of the options' sources
+    classes: tuple[OrganClass, ...]
 
     @property
     def result(self) -> dict[str, Any] | None:
@@ -59,16 +54,24 @@ class Row:
         """Whether the folder holds a result or a checkpoint of this row. One of any other is refused."""
         if not any((self.folder / name).exists() for name in (RESULT, runs.CHECKPOINT)):
             return False
-        then, now = (each.settings | asdict(each.conditions) for each in (Row.open(self.folder), self))
+        saved = read_json(self.folder / ROW)
+        then, now = saved["settings"] | saved["conditions"], self.settings | asdict(self.conditions)
         for name in then | now:
             if json.dumps(then.get(name), sort_keys=True) != json.dumps(now.get(name), sort_keys=True):
                 change = "other data" if name == "data" else f"{name} {then.get(name)}, not {now.get(name)}"
                 raise PlantceptError(f"{self.folder} was made with {change}; give another --out, or --overwrite")
         return True
 
-    def clear(self) -> None:
-        if (self.folder / ROW).exists():
+    def prepare(self, keep: bool) -> None:
+        """Get the folder ready for another try."""
+        if not keep and (self.folder / ROW).exists():
             shutil.rmtree(self.folder)
+        (self.folder / ERROR).unlink(missing_ok=True)
+        runs.write_json(self.folder / ROW, {"settings": self.settings, "conditions": asdict(self.conditions)})
+
+    def note_error(self, message: str) -> None:
+        with atomic_write(self.folder / ERROR) as file:
+            file.write(" ".join(message.split()).encode(errors="backslashreplace"))
 
 
 def read_json(path: Path) -> dict[str, Any]:

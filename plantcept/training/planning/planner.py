@@ -195,10 +195,10 @@ class Planner:
         return Plan.schedule, ""
 
     def _drop_every(self) -> Choice:
-        return Plan.drop_every, "the default" * (self["schedule"] == "step")
+        return Plan.drop_every, "the default" if self["schedule"] == "step" else ""
 
     def _drop_factor(self) -> Choice:
-        return Plan.drop_factor, "the default" * (self["schedule"] == "step")
+        return Plan.drop_factor, "the default" if self["schedule"] == "step" else ""
 
     def _precision(self) -> Choice:
         if best_precision(self.device) == torch.bfloat16:

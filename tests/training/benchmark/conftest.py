@@ -4,8 +4,7 @@ import pytest
 
 import plantcept
 from plantcept import registry
-from plantcept.training.benchmark import worker
-from plantcept.workflows import benchmark as workflow
+from plantcept.training.benchmark import runner, worker
 
 BACKBONES = """
 import os, signal
@@ -46,10 +45,10 @@ def ran(monkeypatch):
     def run_rows(waiting, workers):
         for row in waiting:
             rows.append(row)
-            worker.work(type(row).open(row.folder))
+            worker.work(row)
             yield row
 
-    monkeypatch.setattr(workflow, "run_rows", run_rows)
+    monkeypatch.setattr(runner, "run_rows", run_rows)
     return rows
 
 

@@ -6,6 +6,7 @@ import time
 from statistics import fmean, stdev
 
 import pytest
+import torch
 
 import plantcept
 from plantcept import PlantceptError
@@ -42,6 +43,12 @@ def test_a_row_has_the_weights_of_train_and_the_scores_of_evaluate(compare, ran,
     scores = plantcept.evaluate(scans, weights=run, labels=LABELS, up="+y", device="cpu", clean=False)
     assert (record["test_iou_stem"], record["test_mcov"]) == (scores.classes["stem"].iou, scores.mcov)
     assert (record["test_scans"], record["validation_scans"]) == (4, 2)
+
+
+def test_a_baseline_never_asks_the_gpu_for_its_memory(compare, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    comparison = compare(model="k-means", device="cuda:0")
+    assert not comparison.failures and comparison.records[0]["inference_mb"] != 0
 
 
 def test_seeds_give_the_spread_and_failures_stay_text(compare, tmp_path):

@@ -94,10 +94,10 @@ def test_rows_are_picked_and_added_and_keep_their_meaning(written):
     ("text", "message"),
     [
         ("model = 'a'", "model is none of"),
-        ("models = 'a'", "must be a list"),
+        ("models = 'a'", "Expected `array`.*models"),
         ("[settings]\npoint = 3", "point is not a setting"),
         ("[settings]\nsteps = 3\nepochs = 3", "not both"),
-        ("[grid]\nloss = 'dice'", "list of values"),
+        ("[grid]\nloss = 'dice'", "Expected `array`.*grid"),
         ("test_share = 0.95", "must leave plants"),
         ("base = 'recipe.toml'", "cannot be read"),
         ("[[", "cannot be read"),

@@ -1,4 +1,4 @@
-"""Stands the training scans upright."""
+"""Turns the training scans upright."""
 
 from __future__ import annotations
 
@@ -27,9 +27,9 @@ def with_estimated_axes(examples: Sequence[Example]) -> list[Example]:
     if not any(unclear):
         return list(examples)
     model = Segmenter.load(device="cpu")
-    hasty = Segmenter(model.network, replace(model.plan, views=1), model.classes)
+    one_view = Segmenter(model.network, replace(model.plan, views=1), model.classes)
     return [
-        replace(each, up=nearest_axis(hasty.predict(each.cloud, clean=True).up)) if is_unclear else each
+        replace(each, up=nearest_axis(one_view.predict(each.cloud, clean=True).up)) if is_unclear else each
         for each, is_unclear in zip(examples, unclear, strict=True)
     ]
 
@@ -37,12 +37,14 @@ def with_estimated_axes(examples: Sequence[Example]) -> list[Example]:
 def upright(examples: Sequence[Example], plan: Plan) -> list[Example]:
     own = plant_ups(examples)
     return [
-        each.mapped(_stood_on, np.array(AXES[each.up]) if each.up else standing_axis(own.get(each.scan.plant), plan.up))
+        each.mapped(
+            _rotated_upright, np.array(AXES[each.up]) if each.up else standing_axis(own.get(each.scan.plant), plan.up)
+        )
         for each in examples
     ]
 
 
-def _stood_on(cloud: Cloud, up: np.ndarray) -> Cloud:
+def _rotated_upright(cloud: Cloud, up: np.ndarray) -> Cloud:
     return replace(transformed(cloud, upright_frame(cloud.coord, up)), up="+z")
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from statistics import fmean, stdev
+from typing import Any, NamedTuple
 
+from plantcept.console import counted
 from plantcept.training.benchmark.rows import Row
 
 Record = dict[str, Any]
@@ -22,8 +24,8 @@ class Outcome:
     notes: Sequence[str]
     classes: Sequence[str]
     rows: Sequence[Row]
-    records: dict[int, Record]  # by the row's place
-    curves: dict[int, list[tuple[float, float]]]  # minutes and mIoU, likewise
+    records: dict[int, Record] = field(default_factory=dict)  # by the row's place
+    curves: dict[int, list[tuple[float, float]]] = field(default_factory=dict)  # minutes and mIoU, likewise
 
     def add(self, row: Row) -> Record:
         place, result = self.rows.index(row), row.result or {}
@@ -50,6 +52,48 @@ class Outcome:
             if not record["error"]:
                 groups.setdefault(record["name"], []).append(record)
         return groups
+
+    def all_notes(self) -> list[str]:
+        notes = [*self.notes, *(f"{run_title(each)} failed: {each['error']}" for each in self.ended if each["error"])]
+        if waiting := len(self.rows) - len(self.records):
+            notes.append(f"Not finished: {waiting} of {counted(len(self.rows), 'run')}.")
+        return notes
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What `plantcept.benchmark` returns. `records` are the lines of benchmark.csv, with scores in 0-1."""
+
+    title: str
+    outcomes: Sequence[Outcome]
+    is_ranked: bool  # or else the rows keep the recipe's order
+
+    @property
+    def records(self) -> list[Record]:
+        return [record for outcome in self.outcomes for record in outcome.ended]
+
+    @property
+    def failures(self) -> list[str]:
+        return [f"{run_title(each)} on {each['dataset']}: {each['error']}" for each in self.records if each["error"]]
+
+    def add(self, row: Row) -> Record:
+        return self.outcomes[row.source].add(row)
+
+    def groups(self, outcome: Outcome) -> dict[str, list[Record]]:
+        """Ranked by the validation plants, which alone may decide."""
+        groups = outcome.by_name()
+        best_first = sorted(groups, key=lambda name: -(summarise(groups[name], "validation_miou").mean or 0))
+        return {name: groups[name] for name in best_first} if self.is_ranked else groups
+
+
+class Summary(NamedTuple):
+    mean: float | None
+    spread: float | None  # the standard deviation, over several runs
+
+
+def summarise(records: Sequence[Record], key: str, scale: float = 1) -> Summary:
+    values = [scale * record[key] for record in records if record.get(key) is not None]
+    return Summary(fmean(values) if values else None, stdev(values) if len(values) > 1 else None)
 
 
 def run_title(record: Record) -> str:

@@ -1,4 +1,4 @@
-"""Turns a row's training plants into something that labels scans."""
+"""Trains a row's network, or fits its baseline."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from plantcept.cloud import Cloud, OrganClass
+from plantcept.cloud import Cloud
 from plantcept.conventions import AXES
 from plantcept.data.classes import relabelled
 from plantcept.data.sampling.farthest import FarthestPoints
@@ -20,50 +20,50 @@ from plantcept.inference.segmenter import Segmenter
 from plantcept.metrics import Scores
 from plantcept.models import runs
 from plantcept.models.baselines import BASELINES
+from plantcept.models.plan import NO_WEIGHTS
 from plantcept.models.runs import Run
-from plantcept.training.begin import begin
 from plantcept.training.benchmark.convergence import Check, has_converged, late_gain
 from plantcept.training.benchmark.memory import PeakMemory
 from plantcept.training.benchmark.rows import CHECKS, Row, read_json
-from plantcept.training.clock import Clock
 from plantcept.training.examples import load_examples
-from plantcept.training.fit import learn
-from plantcept.training.resume import resumed_settings
+from plantcept.training.fit import create_trainer, train_and_calibrate
+from plantcept.training.options import TrainOptions
+from plantcept.training.process_group import ProcessGroup
 from plantcept.training.setup import set_up
-from plantcept.training.team import Team
 from plantcept.training.validation import in_even_order
 
 _BASELINE_POINTS, _BASELINE_SCANS = 2048, 24
 
 
 @dataclass(frozen=True)
-class Learnt:
+class Trained:
     label: Callable[[Cloud], tuple[Cloud, np.ndarray | None]]  # the labelled scan, and the confidence in each organ
     facts: dict[str, Any]
     run: Run | None = None
 
 
-def trained_network(row: Row, source: Source, device: torch.device) -> Learnt:
+def trained_network(row: Row, source: Source, device: torch.device) -> Trained:
     """From scratch, or from the row's own checkpoint. The minutes begin once the kernels are compiled."""
     earlier = Run.open(row.folder) if (row.folder / runs.CHECKPOINT).exists() else None
     given = {name: (value, "as in the benchmark") for name, value in row.settings.items()}
-    setup = set_up(row.folder, source, resumed_settings(earlier, {}) if earlier else given, None, device)
+    options = TrainOptions(row.folder, {}, data=row.options.data, scans=row.options.scans)
+    options = options.resuming(earlier) if earlier else replace(options, given=given | {"weights": (NO_WEIGHTS, "")})
+    setup = set_up(options, source, device, earlier)
     run, network = setup.run, setup.network
-    run.data = {"source": source.names} | {k: v for k, v in row.sources.items() if k != "groups"}
-    trainer, spent = begin(setup, earlier, Team(device))
+    trainer = create_trainer(setup, ProcessGroup(device), is_resumed=earlier is not None)
     trainer.warm_up()
     Segmenter(network.eval(), replace(run.plan, views=1), run.classes)(setup.training[0].cloud, clean=False)
 
     saved = read_json(row.folder / CHECKS)["checks"] if (row.folder / CHECKS).exists() else []
     checks = [check for check in map(Check._make, saved) if check.step <= trainer.step]
     memory = PeakMemory(device)
-    clock = Clock(time.monotonic(), None if run.plan.steps else run.plan.minutes, spent)
+    clock = trainer.clock(time.monotonic())
 
     def note(scores: Scores) -> None:
         checks.append(Check(trainer.step, clock.spent, scores.miou))
         runs.write_json(row.folder / CHECKS, {"checks": checks})
 
-    learn(setup, trainer, clock, on_check=note)
+    train_and_calibrate(setup, trainer, clock, on_check=note)
     network.zero_grad()
     plan, segmenter = run.plan, Segmenter(network, run.plan, run.classes)
 
@@ -80,17 +80,16 @@ def trained_network(row: Row, source: Source, device: torch.device) -> Learnt:
         "late_gain": late_gain(checks, trainer.schedule),
         "checks": checks,
     }
-    return Learnt(label, facts, run)
+    return Trained(label, facts, run)
 
 
-def fitted_baseline(row: Row, source: Source) -> Learnt:
+def fitted_baseline(row: Row, source: Source) -> Trained:
     scans = [scan for scan in source.scans if scan.split == "train"]
     few = [scans[index] for index in in_even_order(len(scans))[:_BASELINE_SCANS]]
     points, seed = row.settings.get("points", _BASELINE_POINTS), row.settings["seed"]
-    classes = [OrganClass(**each) for each in row.classes]
     examples = load_examples(source, few, points, FarthestPoints(), seed, Failures(len(few)))
     began = time.monotonic()
-    baseline = BASELINES[row.settings["model"]](classes, points, seed)
-    baseline.fit([relabelled(each.cloud, classes) for each in examples])
+    baseline = BASELINES[row.settings["model"]](row.classes, points, seed)
+    baseline.fit([relabelled(each.cloud, row.classes) for each in examples])
     facts = {"points": points, "inputs": "xyz", "training_minutes": (time.monotonic() - began) / 60}
-    return Learnt(lambda cloud: (baseline(cloud), None), facts)
+    return Trained(lambda cloud: (baseline(cloud), None), facts)
