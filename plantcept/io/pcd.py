@@ -15,6 +15,7 @@ from plantcept.errors import PlantceptError
 from plantcept.io.colors import RGB
 from plantcept.io.damage import check_count, check_length, refusing_damage
 from plantcept.io.table import Table, flat_columns
+from plantcept.io.text.rows import parse_rows
 
 _KEYWORDS = ("VERSION", "FIELDS", "COLUMNS", "SIZE", "TYPE", "COUNT", "WIDTH", "HEIGHT", "VIEWPOINT", "POINTS", "DATA")
 _PADDING = "_"
@@ -110,8 +111,6 @@ def _read_compressed(file: BinaryIO, fields: list[_Field], count: int) -> Iterat
 
 
 def _read_ascii(file: BinaryIO, fields: list[_Field], count: int) -> Iterator[tuple[str, np.ndarray]]:
-    from plantcept.io.text.reader import parse_rows
-
     start = file.tell()
     first = file.read(_LONGEST_LINE).lstrip().partition(b"\n")[0].split()
     file.seek(start)

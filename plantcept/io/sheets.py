@@ -10,13 +10,12 @@ from collections import Counter
 from pathlib import Path
 
 from plantcept.errors import PlantceptError
+from plantcept.io.numbers import FRACTION_OR_THOUSANDS, to_number
 
 _MOST_BYTES = 50_000_000
 _SEPARATORS = "\t;|,"  # a comma last, since it may also be the decimal mark
-_MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _WITH_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _QUOTED_FORMULA = re.compile(r"^'(?=[-+=@])")  # as plantcept writes a name such as +N
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
 def read_sheet(path: str | Path) -> list[dict[str, str]]:
@@ -48,17 +47,12 @@ def split_sheet(text: str) -> tuple[list[str], list[list[str]]]:
 
 def parse_number(cell: str) -> float | None:
     """A cell of `read_sheet` as a number, or None if it is empty or says that the value is missing."""
-    if cell.lower() in _MISSING:
-        return None
-    if _MAYBE_THOUSANDS.fullmatch(cell):
+    if "," in cell and FRACTION_OR_THOUSANDS.fullmatch(cell):
         raise PlantceptError(f"{cell} may have a decimal comma or a thousands separator; write it without the comma")
-    try:
-        number = float(cell.replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
+    number = math.nan if cell == "-" else to_number(cell)
+    if number is None or math.isinf(number):
         raise PlantceptError(f"{cell[:40]!r} is not a number")
-    return number
+    return None if math.isnan(number) else number
 
 
 def _rows(text: str, separator: str) -> list[list[str]]:
@@ -81,7 +75,7 @@ def _records(headings: list[str], rows: list[list[str]]) -> list[dict[str, str]]
     if long := next((row for row in rows if any(row[len(headings) :])), None):
         raise PlantceptError(f"the row {', '.join(long)[:60]!r} has more cells than there are headings")
     commas = {cell for row in rows for cell in row if _WITH_COMMA.fullmatch(cell)}
-    is_decimal = not all(map(_MAYBE_THOUSANDS.fullmatch, commas))
+    is_decimal = not all(map(FRACTION_OR_THOUSANDS.fullmatch, commas))
     points = {cell: cell.replace(",", ".") for cell in commas if is_decimal}
     padded = (row + [""] * len(headings) for row in rows)
     return [{name: points.get(cell, cell) for name, cell in zip(headings, row, strict=False) if name} for row in padded]

@@ -12,11 +12,12 @@ import numpy as np
 
 from plantcept.cloud import Mesh
 from plantcept.errors import PlantceptError
+from plantcept.io.limits import check_size
 from plantcept.io.meshes.obj_faces import read_faces, read_materials
 from plantcept.io.meshes.polygons import to_mesh
 from plantcept.io.table import Table
 from plantcept.io.text.blocks import Block, read_blocks
-from plantcept.io.text.cells import Layout
+from plantcept.io.text.parser import Layout
 from plantcept.io.text.rows import parse_columns
 
 _COLOURED = ("x", "y", "z", "red", "green", "blue")
@@ -32,13 +33,13 @@ def read_obj(path: Path) -> Table:
         first = next(_statements(file, b"v", "vertex"), None)
         if first is None:
             raise PlantceptError("holds no points: found no line that starts with 'v'")
-        expected = path.stat().st_size * first.data.count(b"\n") // file.tell()
-        columns = _read_vertices(file, len(first.data.split(b"\n", 1)[0].split()), expected)
+        check_size(path.stat().st_size * first.data.count(b"\n") // file.tell())
+        columns = _read_vertices(file, len(first.data.split(b"\n", 1)[0].split()))
         count = len(columns["x"])
         file.seek(0)
         if (announced := _ANNOUNCED.search(file.read(1024))) and int(announced[1]) > count:
             raise PlantceptError(f"is cut short: it announces {int(announced[1])} vertices, but holds {count}")
-        normals = parse_columns(lambda: _statements(file, b"vn", "normal"), Layout(3), 0)
+        normals = parse_columns(lambda: _statements(file, b"vn", "normal"), Layout(3))
         if len(normals[0]) == count and not any(
             _CORNER_WITH_OTHER_NORMAL.search(block.data) for block in read_blocks(file, 0)
         ):
@@ -56,19 +57,17 @@ def _read_mesh(path: Path, file: BinaryIO, columns: dict[str, np.ndarray]) -> Me
     return to_mesh([columns[axis] for axis in "xyz"], polygons, textures, announced, unread)
 
 
-def _read_vertices(file: BinaryIO, width: int, expected: int) -> dict[str, np.ndarray]:
+def _read_vertices(file: BinaryIO, width: int) -> dict[str, np.ndarray]:
     if width not in _NAMES:
         raise PlantceptError(f"vertex 1 has {width} values, but a vertex is x y z, or x y z r g b")
     try:
-        columns = parse_columns(lambda: _statements(file, b"v", "vertex"), Layout(width), expected)
+        columns = parse_columns(lambda: _statements(file, b"v", "vertex"), Layout(width))
     except PlantceptError as error:
         # Of several objects in one file, only some may be coloured.
         if width not in (3, 6):
             raise
         try:
-            columns = parse_columns(
-                lambda: map(_without_colour, _statements(file, b"v", "vertex")), Layout(3), expected
-            )
+            columns = parse_columns(lambda: map(_without_colour, _statements(file, b"v", "vertex")), Layout(3))
         except PlantceptError:
             raise error from None
     if not len(columns[0]):

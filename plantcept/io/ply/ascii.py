@@ -9,7 +9,7 @@ import numpy as np
 
 from plantcept.errors import PlantceptError
 from plantcept.io.ply.header import Element, Header
-from plantcept.io.text.blocks import Block, read_blocks, take_lines
+from plantcept.io.text.blocks import Block, Lines, read_blocks
 from plantcept.io.text.rows import parse_rows
 
 
@@ -17,8 +17,7 @@ def read_ascii(file: BinaryIO, header: Header, vertex: Element, until: Element |
     """One array for each of the vertex's single values. Its lists, and the elements from `until` on, are left out."""
     for element in header.before(until):
         if element is vertex:
-            tidy = partial(_drop_lists, vertex) if vertex.has_lists else None
-            columns = parse_rows(file, vertex.count, len(vertex.scalars), tidy)
+            columns = parse_rows(file, vertex.count, len(vertex.scalars), partial(_drop_lists, vertex))
         else:
             _skip(file, element)
     if until is None and any(block.data.strip(b" \t\r\n\0\x1a") for block in read_blocks(file, file.tell())):
@@ -34,11 +33,14 @@ def skip_ascii(file: BinaryIO, header: Header, until: Element) -> None:
 
 def _skip(file: BinaryIO, element: Element) -> None:
     if element.properties and element.count:
-        for _ in take_lines(file, file.tell(), element.count, f"of {element.name[:40]!r}"):
+        shortfall = f"its header announces {element.count} of {element.name[:40]!r}, but it holds {{}}"
+        for _ in Lines(file, file.tell()).take(element.count, shortfall):
             pass
 
 
 def _drop_lists(vertex: Element, block: Block) -> Block:
+    if not vertex.has_lists:
+        return block
     lists = [position for position, each in enumerate(vertex.properties) if each.item_size]
     positions = [position - dropped for dropped, position in enumerate(lists)]  # once the earlier lists are gone
     lines = []

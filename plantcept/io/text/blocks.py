@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
@@ -26,6 +27,13 @@ class Block(NamedTuple):
         return f"{self.noun} {self.first + index}"
 
 
+def start_of_text(opening: bytes) -> int:
+    """The length of a file's byte-order mark."""
+    if b"\0" in opening[:256]:
+        raise PlantceptError("is binary or UTF-16; save it as UTF-8 text")
+    return len(BOM_UTF8) if opening.startswith(BOM_UTF8) else 0
+
+
 def read_blocks(file: BinaryIO, start: int) -> Iterator[Block]:
     """The lines from byte `start` to the end. After each block, the file stands at its end."""
     file.seek(0)
@@ -33,30 +41,42 @@ def read_blocks(file: BinaryIO, start: int) -> Iterator[Block]:
     while data := file.read(BLOCK_BYTES):
         if b"\n" not in data:
             data = data.replace(b"\r", b"\n")
-        if len(data) == BLOCK_BYTES:
-            end = data.rfind(b"\n") + 1
-            if not end:
-                raise PlantceptError(f"is not text with one point a line: line {number} is over {BLOCK_BYTES} bytes")
-            file.seek(end - len(data), 1)
-            data = data[:end]
+        if len(data) == BLOCK_BYTES and not (data := data[: data.rfind(b"\n") + 1]):
+            raise PlantceptError(f"is not text with one point a line: line {number} is over {BLOCK_BYTES} bytes")
+        file.seek(start := start + len(data))
         yield Block(data, number)
+        file.seek(start)  # the caller may have moved it
         number += count_lines(data)
 
 
-def take_lines(file: BinaryIO, start: int, count: int, what: str) -> Iterator[Block]:
-    """The next `count` lines that are not blank. The file is left just after them."""
-    found = 0
-    file.seek(start)
-    blocks = read_blocks(file, start)
-    while found < count:
-        if (block := next(blocks, None)) is None:
-            raise PlantceptError(f"is cut short: its header announces {count} {what}, but it holds {found}")
-        ends = ends_of_filled_lines(block.data)[: min(count - found, BLOCK_BYTES)]
-        found += len(ends)
-        if found == count:
-            file.seek(int(ends[-1]) - len(block.data), 1)
-            block = block._replace(data=block.data[: ends[-1]])
-        yield block
+class Lines:
+    """Hands out the lines from byte `start` that are not blank. The file is left just after those taken."""
+
+    def __init__(self, file: BinaryIO, start: int) -> None:
+        self._file, self._blocks = file, read_blocks(file, start)
+        self._data, self._offset, self._start, self._number = b"", start, 0, 1
+        self._ends = np.empty(0, np.intp)  # of the lines in `_data` that are still to come
+
+    def remain(self) -> bool:
+        while not len(self._ends):
+            if (block := next(self._blocks, None)) is None:
+                return False
+            self._data, self._start, self._number = block.data, 0, block.first
+            self._offset, self._ends = self._file.tell() - len(block.data), _ends_of_filled_lines(block.data)
+        return True
+
+    def take(self, count: int, shortfall: str) -> Iterator[Block]:
+        """`shortfall` words the error if the file ends first, with {} for the number of lines found."""
+        found = 0
+        while found < count:
+            if not self.remain():
+                raise PlantceptError(f"is cut short: {shortfall.replace('{}', str(found))}")
+            ends, self._ends = np.split(self._ends, [min(count - found, BLOCK_BYTES)])
+            block = Block(self._data[self._start : ends[-1]], self._number)
+            self._start, self._number = int(ends[-1]), self._number + count_lines(block.data)
+            self._file.seek(self._offset + self._start)
+            found += len(ends)
+            yield block
 
 
 def check_ending(block: Block, comma_separated: bool = False) -> None:
@@ -91,7 +111,7 @@ def count_lines(data: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) or data.count(b"\r")
 
 
-def ends_of_filled_lines(data: bytes) -> np.ndarray:
+def _ends_of_filled_lines(data: bytes) -> np.ndarray:
     text = np.frombuffer(data, np.uint8)
     starts = np.append(0, np.flatnonzero(text[:-1] == ord("\n")) + 1)
     ends = np.append(starts[1:], len(text))

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from codecs import BOM_UTF8
 from dataclasses import dataclass
 from itertools import pairwise
 
 from plantcept.conventions import UNIT_SPELLINGS
 from plantcept.errors import PlantceptError
 from plantcept.io.columns import coord_names
+from plantcept.io.numbers import is_number
 from plantcept.io.table import plain_name
-from plantcept.io.text.cells import is_number, is_skipped, split
+from plantcept.io.text.blocks import start_of_text
+from plantcept.io.text.cells import is_skipped, split
 
 MOST_COLUMNS = 1000
 _MOST_LINES = 200  # that are looked at for the first point
@@ -32,10 +33,8 @@ class Head:
 
 def read_head(data: bytes) -> Head:
     """`data` is the start of a file, in whole lines."""
-    mark = BOM_UTF8 if data.startswith(BOM_UTF8) else b""
-    raw = data[len(mark) : 4 * _LONGEST_LINE].splitlines(keepends=True)[:_MOST_LINES]
-    if b"\0" in data[:256]:
-        raise PlantceptError("is binary or UTF-16; save it as UTF-8 text")
+    start = start_of_text(data)
+    raw = data[start : 4 * _LONGEST_LINE].splitlines(keepends=True)[:_MOST_LINES]
     lines = [line.decode(errors="replace").rstrip("\r\n") for line in raw]
     index, header = _find_first_point(lines)
     first = lines[index]
@@ -47,7 +46,7 @@ def read_head(data: bytes) -> Head:
         raise PlantceptError(f"line {index + 1} has {len(cells)} values in {len(first)} bytes; put one point on a line")
     if len(cells) == 3 and _is_sentence(names_in(header)[0]):
         header = ""
-    return Head(lines[:index], len(mark) + sum(map(len, raw[:index])), separator, cells, header)
+    return Head(lines[:index], start + sum(map(len, raw[:index])), separator, cells, header)
 
 
 def names_in(line: str) -> tuple[list[str], list[str]]:

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import re
-from codecs import BOM_UTF8
-from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
 from plantcept.errors import PlantceptError
 from plantcept.io.colors import RGB
 from plantcept.io.limits import check_size
+from plantcept.io.numbers import to_number
 from plantcept.io.table import Table
-from plantcept.io.text.blocks import Block, count_lines, ends_of_filled_lines, read_blocks
-from plantcept.io.text.cells import Layout, to_number
+from plantcept.io.text.blocks import Block, Lines, start_of_text
+from plantcept.io.text.parser import Layout
 from plantcept.io.text.rows import parse_columns
 
 # Columns, rows, the scanner's position and its three axes, then the four rows of the pose, which alone is applied.
@@ -29,11 +27,11 @@ _EMPTY_CELL = re.compile(rb"^%b\S++(?:(?:[ \t]++\d++){3})?[ \t\r]*+$" % _ZEROS, 
 def read_ptx(path: Path) -> Table:
     coords, values, total = [], [], 0
     with path.open("rb") as file:
-        lines = _Lines(file)
+        lines = Lines(file, start_of_text(file.read(256)))
         while lines.remain():
             cells, pose = _read_header(lines)
             check_size(total := total + cells)
-            for block in lines.take(cells, "points"):
+            for block in lines.take(cells, f"its last station has {{}} of {cells} points; export it again"):
                 columns = _parse(block)
                 coords.append(_registered(np.column_stack(columns[:3]), pose))
                 values.append(_intensity_and_color(columns[3:]))
@@ -43,42 +41,11 @@ def read_ptx(path: Path) -> Table:
     return Table(dict(zip((*"xyz", "intensity", *RGB), columns, strict=True)), unit="m", up="+z", padding=(RGB,))
 
 
-class _Lines:
-    """Hands out the lines that are not blank, in one pass through the file."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        opening = file.read(256)
-        if b"\0" in opening:
-            raise PlantceptError("is binary or UTF-16; save it as UTF-8 text")
-        self._blocks = read_blocks(file, len(BOM_UTF8) if opening.startswith(BOM_UTF8) else 0)
-        self._data, self._start, self._number = b"", 0, 1
-        self._ends = np.empty(0, np.intp)  # of the lines in `_data` that are still to come
-
-    def remain(self) -> bool:
-        while not len(self._ends):
-            if (block := next(self._blocks, None)) is None:
-                return False
-            self._data, self._start, self._number = block.data, 0, block.first
-            self._ends = ends_of_filled_lines(block.data)
-        return True
-
-    def take(self, count: int, what: str) -> Iterator[Block]:
-        found = 0
-        while found < count:
-            if not self.remain():
-                raise PlantceptError(f"is cut short: its last station has {found} of {count} {what}; export it again")
-            ends, self._ends = self._ends[: count - found], self._ends[count - found :]
-            block = Block(self._data[self._start : ends[-1]], self._number)
-            self._start, self._number = ends[-1], self._number + count_lines(block.data)
-            found += len(ends)
-            yield block
-
-
-def _read_header(lines: _Lines) -> tuple[int, np.ndarray]:
+def _read_header(lines: Lines) -> tuple[int, np.ndarray]:
     """The number of cells, and the pose as a matrix that multiplies rows from the right."""
     found = (
         (block.place(index), line.decode(errors="replace").split())
-        for block in lines.take(len(_HEADER_WIDTHS), "header lines")
+        for block in lines.take(len(_HEADER_WIDTHS), "its last station has {} of 10 header lines; export it again")
         for index, line in enumerate(block.data.split(b"\n"))
         if line.strip()
     )
@@ -102,11 +69,11 @@ def _parse(block: Block) -> list[np.ndarray]:
         place = block.place(block.data.count(b"\n", 0, point.start()))
         raise PlantceptError(f"{place} has {width} values, but a PTX point has x y z intensity, and may have r g b")
     try:
-        return parse_columns([block].copy, Layout(width), 0)
+        return parse_columns([block].copy, Layout(width))
     except PlantceptError:
         # An empty cell may lack the colour that the points have.
         even = block._replace(data=_EMPTY_CELL.sub(b" ".join([b"0"] * width), block.data))
-        return parse_columns([even].copy, Layout(width), 0)
+        return parse_columns([even].copy, Layout(width))
 
 
 @np.errstate(invalid="ignore", over="ignore")

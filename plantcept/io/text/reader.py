@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,19 +12,19 @@ import numpy as np
 from plantcept.conventions import MILLIMETRES_PER_UNIT
 from plantcept.errors import PlantceptError
 from plantcept.io.columns import coord_names, counts_rows
+from plantcept.io.limits import check_size
+from plantcept.io.numbers import FRACTION_OR_THOUSANDS, is_number, to_number
 from plantcept.io.table import Table, name_columns, plain_name
 from plantcept.io.text.blocks import Block, count_lines, read_blocks
-from plantcept.io.text.cells import Layout, is_number, is_skipped, split, to_number
+from plantcept.io.text.cells import is_skipped, split
 from plantcept.io.text.header import Head, names_in, read_head
-from plantcept.io.text.rows import parse_chunks, parse_columns, parse_rows
+from plantcept.io.text.parser import Layout
+from plantcept.io.text.rows import parse_columns
 from plantcept.io.text.stamp import facts_in
 from plantcept.io.text.writer import unguard
 
-__all__ = ["opens_like_a_scan", "parse_rows", "read_text", "text_tables"]
-
 _LINES_CHECKED_FOR_GROUPING = 1000
 _FEWEST_POINTS = 100
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _UNGROUPED = re.compile(r"[-+]?\d{1,3}")
 _COUNT_LINE = re.compile(rb'\n[ \t"]*+(\d{1,30}+)[ \t,;"\r]*+(?=\n)')
 
@@ -51,10 +52,11 @@ def text_tables(path: Path, rows: int | None) -> Iterator[Table]:
         # Each of a row's cells takes a byte at least.
         lines = min(count_lines(opening), len(opening) // layout.width)
         if rows is None:
-            expected = lines * path.stat().st_size // len(opening)
-            chunks = iter([parse_columns(blocks, layout, expected)])
+            check_size(lines * path.stat().st_size // len(opening))
+            chunks = iter([parse_columns(blocks, layout)])
         else:
-            chunks = parse_chunks(blocks(), layout, rows, lines)
+            remaining, size = blocks(), max(rows // max(lines, 1), 1)
+            chunks = (parse_columns(each.copy, layout) for each in iter(lambda: list(islice(remaining, size)), []))
         for columns in (each for each in chunks if len(each[0])):
             count += len(columns[0])
             for position in written_words:
@@ -173,7 +175,7 @@ def _check_grouping(first_block: bytes, layout: Layout) -> None:
     ungrouped: dict[int, str] = {}
     for line in (raw.decode(errors="replace") for raw in first_block.splitlines()[:_LINES_CHECKED_FOR_GROUPING]):
         for position, cell in enumerate([] if is_skipped(line) else split(line, layout.separator)):
-            if _GROUPED.fullmatch(cell):
+            if FRACTION_OR_THOUSANDS.fullmatch(cell):
                 grouped[position] = cell
             elif _UNGROUPED.fullmatch(cell):
                 ungrouped[position] = cell
