@@ -30,7 +30,7 @@ from plantcept.training.process_group import ProcessGroup
 from plantcept.training.setup import set_up
 
 CPU, STEPS = torch.device("cpu"), 4
-PRODUCTS = dict.fromkeys(["mm", "addmm", "bmm", "baddbmm", "product_kernel"], "matrix products")
+PRODUCTS = dict.fromkeys(["mm", "addmm", "bmm", "baddbmm", "products"], "matrix products")
 
 
 class Ledger(TorchDispatchMode):

@@ -7,7 +7,7 @@ from plantcept.ops.dense import products
 
 @pytest.fixture(autouse=True)
 def _kernel_at_any_size(monkeypatch):
-    monkeypatch.setattr(products, "HAS_AVX2", True)
+    monkeypatch.setattr(products, "_BEATS_TORCH", True)
     monkeypatch.setattr(products, "_LEAST_WORK", 1)
     torch.manual_seed(0)
 

@@ -6,7 +6,6 @@ bfloat16 that are neighbours along the summed axis. Sums are float32 either way.
 
 from __future__ import annotations
 
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ from plantcept.ops.simd.processor import HAS_AVX512, HAS_BFLOAT16
 TILE_WIDTH = 16  # the columns of a panel
 # The rows of a tile of sums, by its number of panels. It fills at most three quarters of the vector registers.
 _HEIGHTS = (12, 8, 8, 6) if HAS_AVX512 else (6,)
-_TILE_PANELS, _TILE_ROWS = len(_HEIGHTS), max(_HEIGHTS)
+TILE_PANELS, TILE_ROWS = len(_HEIGHTS), max(_HEIGHTS)
 _PAIRS_AT_ONCE = 128  # of the weight gradient, so that their gathered rows stay in the cache
 
 _FLOATS = ir.VectorType(ir.FloatType(), TILE_WIDTH)
@@ -44,23 +43,42 @@ def _multiply_add(builder: Any, total: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
-def _add_tiles(
+def add_tiles(
     _: Any, c: Any, c_rows: Any, column: Any, a: Any, a_rows: Any, a_step: Any, b: Any, b_at: Any, b_step: Any,
-    b_panel: Any, panels: Any, rows: Any, depth: Any,
+    b_panel: Any, panels: Any, rows: Any, depth: Any, plus: Any, plus_step: Any, columns: Any,
 ) -> Any:  # fmt: skip
-    """For every r below `rows`, p below `panels` or _TILE_PANELS, and w below TILE_WIDTH, with flat indices:
+    """For every r below `rows`, p below `panels` or TILE_PANELS, and w below TILE_WIDTH, with flat indices:
 
-        c[c_rows[r] + column + p * TILE_WIDTH + w] +=
+        c[c_rows[r] + column + p * TILE_WIDTH + w] = plus[c_rows[r] * plus_step + column + p * TILE_WIDTH + w] +
             sum(a[a_rows[r] + d * a_step] * b[b_at + p * b_panel + d * b_step + w] for d < depth)
 
     Every load of a tile precedes every store, so the last is filled up by repeating a row.
+    Unless `columns` is None, no more than so many of a row are read or written.
     """
     index = types.intp
-    signature = types.void(c, c_rows, index, a, a_rows, index, b, *[index] * 6)
+    signature = types.void(c, c_rows, index, a, a_rows, index, b, *[index] * 6, plus, index, columns)
+    is_ragged = columns != types.none
     vector = _FLOATS if a.dtype == types.float32 else _WORDS
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        c, c_rows, column, a, a_rows, a_step, b, b_at, b_step, b_panel, panels, rows, depth = (
+        (
+            c,
+            c_rows,
+            column,
+            a,
+            a_rows,
+            a_step,
+            b,
+            b_at,
+            b_step,
+            b_panel,
+            panels,
+            rows,
+            depth,
+            plus,
+            plus_step,
+            columns,
+        ) = (
             context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
             for kind, value in zip(signature.args, arguments, strict=True)
         )
@@ -70,21 +88,28 @@ def _add_tiles(
             return builder.gep(pointer, [offset if times is None else builder.mul(offset, times)])
 
         def emit_tile(tile: list[Any], width: int) -> None:
-            starts = [at(at(c, column), builder.load(at(c_rows, row))) for row in tile]
-            targets = [[at(start, number(panel * TILE_WIDTH)) for panel in range(width)] for start in starts]
-            sums = [
-                [cgutils.alloca_once_value(builder, emit_load(builder, p, _FLOATS)) for p in row] for row in targets
-            ]
+            last = builder.sub(columns, number((width - 1) * TILE_WIDTH)) if is_ragged else None
+            counts = [None] * (width - 1) + [last]
+
+            def vectors(line: Any, step: Any = None) -> list[tuple[Any, Any]]:
+                return [(at(line, number(panel), step or number(TILE_WIDTH)), counts[panel]) for panel in range(width)]
+
+            def loaded(line: Any, kind: Any, step: Any = None) -> list[Any]:
+                return [emit_load(builder, address, kind, count) for address, count in vectors(line, step)]
+
+            places = [builder.load(at(c_rows, row)) for row in tile]
+            starts = [loaded(at(at(plus, column), place, plus_step), _FLOATS) for place in places]
+            sums = [[cgutils.alloca_once_value(builder, start) for start in row] for row in starts]
             sources = [at(a, builder.load(at(a_rows, row))) for row in tile]
             with cgutils.for_range(builder, depth) as loop:
-                line = at(at(b, b_at), loop.index, b_step)
-                rights = [emit_load(builder, at(line, number(panel), b_panel), vector) for panel in range(width)]
+                rights = loaded(at(at(b, b_at), loop.index, b_step), vector, b_panel)
                 for source, totals in zip(sources, sums, strict=True):
                     left = emit_spread(builder, builder.load(at(source, loop.index, a_step)), TILE_WIDTH)
                     for right, total in zip(rights, totals, strict=True):
                         builder.store(_multiply_add(builder, builder.load(total), left, right), total)
-            for target, total in zip(chain(*targets), chain(*sums), strict=True):
-                emit_store(builder, target, builder.load(total))
+            for place, totals in zip(places, sums, strict=True):
+                for (address, count), total in zip(vectors(at(at(c, column), place)), totals, strict=True):
+                    emit_store(builder, address, builder.load(total), count)
 
         for width, height in enumerate(_HEIGHTS, 1):
             is_chosen = builder.icmp_signed(">=" if width == len(_HEIGHTS) else "==", panels, number(width))
@@ -137,7 +162,7 @@ def _list_pairs(
 
 @njit(cache=True, inline="always")
 def _fill_last_tile(rows: np.ndarray, count: int) -> None:
-    for spare in range(count, count + _TILE_ROWS):
+    for spare in range(count, count + TILE_ROWS):
         rows[spare] = rows[count - 1]
 
 
@@ -158,8 +183,8 @@ def convolve(
         start, stop = rows * block // blocks, rows * (block + 1) // blocks
         first_panel, last_panel = panel_count * share // shares, panel_count * (share + 1) // shares
         low, high = first_panel * TILE_WIDTH, last_panel * TILE_WIDTH
-        sources = np.empty(stop - start + _TILE_ROWS, np.intp)
-        targets = np.empty(stop - start + _TILE_ROWS, np.intp)
+        sources = np.empty(stop - start + TILE_ROWS, np.intp)
+        targets = np.empty(stop - start + TILE_ROWS, np.intp)
         for row in range(start, stop):
             sums = out[row, low:high]
             for column in range(len(sums)):
@@ -170,10 +195,13 @@ def convolve(
                 continue
             _fill_last_tile(sources, count)
             _fill_last_tile(targets, count)
-            for panel in range(first_panel, last_panel, _TILE_PANELS):
+            for panel in range(first_panel, last_panel, TILE_PANELS):
                 column, size, left = panel * TILE_WIDTH, depth * TILE_WIDTH, last_panel - panel
                 at = (offset * panel_count + panel) * size
-                _add_tiles(out, targets, column, feat, sources, 1, panels, at, TILE_WIDTH, size, left, count, depth)
+                add_tiles(
+                    out, targets, column, feat, sources, 1, panels, at, TILE_WIDTH, size, left, count, depth,
+                    out, 1, None,
+                )  # fmt: skip
         if len(affine):
             scale, shift, lowest = affine[0, low:high], affine[1, low:high], np.float32(floor)
             for row in range(start, stop):
@@ -216,7 +244,7 @@ def weight_gradient(feat: np.ndarray, grad: np.ndarray, table: np.ndarray, out: 
             sums[cell] = 0
         sources, targets = np.empty(rows + 1, np.intp), np.empty(rows + 1, np.intp)
         count = _list_pairs(table[offset], 0, rows, sources, 1, targets, 1)
-        channels, sum_rows = np.empty(in_width + _TILE_ROWS, np.intp), np.empty(in_width + _TILE_ROWS, np.intp)
+        channels, sum_rows = np.empty(in_width + TILE_ROWS, np.intp), np.empty(in_width + TILE_ROWS, np.intp)
         for channel in range(len(channels)):
             channels[channel] = min(channel, in_width - 1)
             sum_rows[channel] = channels[channel] * out_width
@@ -225,8 +253,8 @@ def weight_gradient(feat: np.ndarray, grad: np.ndarray, table: np.ndarray, out: 
             pairs = min(_PAIRS_AT_ONCE, count - start)
             _gather(feat, sources, start, pairs, left)
             depth = _gather(grad, targets, start, pairs, right)
-            for at in range(0, out_width, TILE_WIDTH * _TILE_PANELS):
-                _add_tiles(
+            for at in range(0, out_width, TILE_WIDTH * TILE_PANELS):
+                add_tiles(
                     sums, sum_rows, at, left, channels, in_width, right, at, out_width, TILE_WIDTH,
-                    (out_width - at) // TILE_WIDTH, in_width, depth,
+                    (out_width - at) // TILE_WIDTH, in_width, depth, sums, 1, None,
                 )  # fmt: skip

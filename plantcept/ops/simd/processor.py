@@ -5,6 +5,6 @@ from numba.core import codegen
 
 _FEATURES = (codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
 
-HAS_AVX2 = "+avx2" in _FEATURES
+IS_AMD = "+sse4a" in _FEATURES  # no other maker has these instructions
 HAS_AVX512 = "+avx512f" in _FEATURES
 HAS_BFLOAT16 = "+avx512bf16" in _FEATURES
