@@ -43,8 +43,8 @@ lint: install
 
 # SCAN names a dense scan of a plant; without it, one is simulated.
 bench: install
-	$(BIN)/pip install --quiet open3d-cpu  # a peer, and too large for every installation
-	for name in pipeline command spunet outlier sampling mean_shift; do $(BIN)/python benchmarks/$${name}_speed.py $(SCAN) || exit; done
+	$(BIN)/pip install --quiet open3d-cpu pykdtree  # peers that nothing else needs
+	for name in pipeline command spunet kdtree outlier sampling mean_shift; do $(BIN)/python benchmarks/$${name}_speed.py $(SCAN) || exit; done
 	for name in text pointnet2 measure gpu; do $(BIN)/python benchmarks/$${name}_speed.py || exit; done
 
 # Each wheel is built from its sdist, which shows that the sdist is whole.

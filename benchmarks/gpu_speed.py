@@ -52,14 +52,15 @@ def our_step(backbone, point, precision):
 
 def spconv_step(backbone, point, precision):
     """Where we take bfloat16, spconv takes its own fast path, which is float16."""
-    twin, device = import_module("spconv_twin").SpconvTwin(backbone := deepcopy(backbone)), point.feat.device
+    backbone, device = deepcopy(backbone), point.feat.device
+    reference = import_module("spconv_reference").SpconvReference(backbone)
     with device:
-        twin(point)  # makes its layers
-    weights = [layer.train().weight for layer in twin._layers.values()]
+        reference(point)  # makes its layers
+    weights = [layer.train().weight for layer in reference._layers.values()]
 
     def features(point):
         with torch.autocast(device.type, torch.float16, enabled=precision != torch.float32):
-            return twin.__call__.__wrapped__(twin, point)  # with gradients
+            return reference.__call__.__wrapped__(reference, point)  # with gradients
 
     return training_step(features, [*weights, *backbone.parameters()], point)
 

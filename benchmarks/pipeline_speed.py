@@ -1,8 +1,9 @@
 """Times the way from a million-point file to labelled organs, stage by stage, against the usual stack.
 
-The peer is plyfile or numpy.loadtxt, Open3D's outlier removal, SpUNet on spconv, scikit-learn's DBSCAN and SciPy's
-k-d tree, with plantcept's voxel size and both on all threads. Its weights are random, so it clusters the voxels that
-plantcept took for leaf. plantcept runs with its defaults: it also looks for a pot and for the up axis, and votes.
+The peer is plyfile or numpy.loadtxt, Open3D's voxel grid and then its outlier filter, SpUNet on spconv, scikit-learn's
+DBSCAN and SciPy's k-d tree, with plantcept's voxel size. Its weights are random, so it clusters the voxels that
+plantcept took for leaf. Both run on all threads and in float32, which is all that spconv has on a CPU. Otherwise
+plantcept has its defaults, and does more: it looks for a pot and for the up axis, and votes over turned copies.
 """
 
 import logging
@@ -18,12 +19,13 @@ from dense_scans import resampled, scan_from_arguments
 from plantcept_spunet import SpUNet
 from scipy.spatial import KDTree
 from sklearn.cluster import DBSCAN
-from spconv_twin import SpconvTwin
+from spconv_reference import SpconvReference
 from timing import Stopwatch
 
 import plantcept
 from plantcept.data.prepare import neighbourhoods
 from plantcept.inference import segmenter as stages
+from plantcept.nn import set_precision
 
 POINTS, REPEATS = 1_000_000, 5
 OUR_STAGES = {
@@ -48,32 +50,31 @@ def ours(path, segmenter):
     return watch
 
 
-def theirs(path, network, voxel, is_leaf):
+def theirs(path, network, voxel, leaves):
     watch = Stopwatch()
-    with watch("All"):
-        with watch("Reading"):
-            coord = np.loadtxt(path) if path.suffix == ".txt" else _from_ply(path)
-        with watch("Cleaning"):
-            cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(coord))
-            cloud, rows = cloud.remove_statistical_outlier(nb_neighbors=20, std_ratio=2.0)
-        with watch("Thinning"):
-            kept, corner = np.asarray(cloud.points), cloud.get_min_bound()
-            grid = ((kept - corner) / voxel).astype(np.int64)
-            first = np.unique(grid @ [1 << 32, 1 << 16, 1], return_index=True)[1]
-            sample, grid = kept[first], torch.from_numpy(grid[first])
-        with watch("Network"):
-            network(plantcept.Point(grid_coord=grid, feat=grid / grid.max(), offset=torch.tensor([len(grid)])))
-        with watch("Organs"):
-            organ, leaf = np.full(len(sample), -1), is_leaf[[rows[each] for each in first]]
-            organ[leaf] = DBSCAN(eps=1.5 * voxel, min_samples=2).fit_predict(sample[leaf])
-        with watch("Back to all points"):
-            organ[KDTree(sample).query(coord, workers=-1)[1]]
+    with watch("Reading"):
+        coord = np.loadtxt(path) if path.suffix == ".txt" else _from_ply(path)
+    with watch("Thinning"):
+        cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(coord))
+        corner, cloud = cloud.get_min_bound() - voxel / 2, cloud.voxel_down_sample(voxel)
+    with watch("Cleaning"):
+        sample = np.asarray(cloud.remove_statistical_outlier(nb_neighbors=20, std_ratio=2.0)[0].points)
+    with watch("Network"):
+        grid = torch.from_numpy((sample - corner) / voxel).long()
+        network(plantcept.Point(grid_coord=grid, feat=grid / grid.max(), offset=torch.tensor([len(grid)])))
+    is_leaf = leaves(sample)  # not timed, since a trained network would have told
+    with watch("Organs"):
+        organ = np.full(len(sample), -1)
+        organ[is_leaf] = DBSCAN(eps=1.5 * voxel, min_samples=2).fit_predict(sample[is_leaf])
+    with watch("Back to all points"):
+        organ[KDTree(sample).query(coord, workers=-1)[1]]
+    watch["All"] = watch.total()
     return watch
 
 
 def _from_ply(path):
     vertex = plyfile.PlyData.read(path)["vertex"]
-    return np.column_stack([vertex[axis] for axis in "xyz"])
+    return np.column_stack([vertex[axis] for axis in "xyz"]).astype(float, copy=False)
 
 
 def main():
@@ -81,16 +82,22 @@ def main():
         logging.getLogger(name).setLevel("ERROR")
     scan = scan_from_arguments(__doc__)
     cloud, segmenter = plantcept.Cloud(resampled(scan, POINTS).coord), plantcept.Segmenter.load(device="cpu")
+    set_precision(segmenter.network, torch.float32)
     predicted = segmenter.predict(cloud, clean=True)
     voxel = segmenter.plan.voxel * neighbourhoods(predicted.sample, 4)[1]
-    is_leaf, network = segmenter.label(cloud, predicted).cloud.instance >= 0, SpconvTwin(SpUNet(3).eval())
-    print(f"{scan.name}, resampled to {POINTS:,} points; {torch.get_num_threads()} threads, {segmenter.plan.precision}")
+    is_leaf, network = segmenter.label(cloud, predicted).cloud.instance >= 0, SpconvReference(SpUNet(3).eval())
+    tree = KDTree(cloud.coord)
+
+    def leaves(points):
+        return is_leaf[tree.query(points)[1]]
+
+    print(f"{scan.name}, resampled to {POINTS:,} points; {torch.get_num_threads()} threads, float32")
     with tempfile.TemporaryDirectory() as folder:
         binary, text = Path(folder, "scan.ply"), Path(folder, "scan.txt")
         plantcept.write(cloud, binary)
         np.savetxt(text, cloud.coord, "%.6f")
         for path in (binary, text):
-            runs = [(ours(path, segmenter), theirs(path, network, voxel, is_leaf)) for _ in range(REPEATS + 1)][1:]
+            runs = [(ours(path, segmenter), theirs(path, network, voxel, leaves)) for _ in range(REPEATS + 1)][1:]
             print(f"{'from ' + path.suffix:<20} plantcept       peer    ratio")
             for stage in ("Reading", *OUR_STAGES, "All"):
                 own, peer = np.median([[watch[stage] for watch in pair] for pair in runs], axis=0)

@@ -1,5 +1,6 @@
 """Times `spunet` against spconv's CPU build: the same weights and threads, neighbour tables included.
 
+spconv has only float32 on a CPU, so only that has a ratio. bfloat16 is timed alone, where the processor has it.
 It also sets the rate of the convolutions, counting only the neighbours that exist, against that of a dense product.
 """
 
@@ -10,7 +11,7 @@ import numpy as np
 import torch
 from dense_scans import scan_from_arguments
 from plantcept_spunet import SpUNet
-from spconv_twin import SpconvTwin, settle
+from spconv_reference import SpconvReference, settle
 from timing import Stopwatch, race
 
 import plantcept
@@ -59,15 +60,18 @@ def compare(coord, voxels, precision, peak):
     torch.manual_seed(0)
     point = voxelised(coord, voxels)
     backbone = settle(SpUNet(6), point)
-    twin, classifier = SpconvTwin(backbone), torch.randn(backbone.out_channels, 4)
+    reference, classifier = SpconvReference(backbone), torch.randn(backbone.out_channels, 4)
     set_precision(backbone, precision)
-    ours, theirs = backbone(point).feat, twin.reference(point)
+    ours, theirs = backbone(point).feat, reference.on_one_thread(point)
     # Centred, so that the classes are of a size and their borders run through the plant.
     labels = [((feat - theirs.mean(dim=0)) @ classifier).argmax(dim=1) for feat in (ours, theirs)]
-    fast, slow = race([lambda: backbone(point), lambda: twin(point)], 3 if voxels > 100_000 else 7)
+    runners = [lambda: backbone(point)]
+    if precision == torch.float32:
+        runners.append(lambda: reference(point))
+    own, *peer = race(runners, 3 if voxels > 100_000 else 7)
     equal = (labels[0] == labels[1]).float().mean()
     name, rate = str(precision).removeprefix("torch."), convolution_rate(backbone, point)
-    times = f"{fast:>9.3f} s {slow:>7.3f} s {slow / fast:>6.2f}x"
+    times = f"{own:>9.3f} s " + (f"{peer[0]:>7.3f} s {peer[0] / own:>6.2f}x" if peer else " " * 17)
     print(
         f"{len(ours):>8,} {name:>10} {times} {equal:>13.2%} {rate:>8.0f} {rate / peak:>6.0%} of {peak:.0f}", flush=True
     )

@@ -112,11 +112,11 @@ class Features:
 
 
 class Backbone(ABC):
-    """`plantcept.backbones`: built as `cls(in_channels, **model_options)`. The defaults are its published size."""
+    """`plantcept.backbones`: built as `cls(in_channels, **model_options)`. The defaults are its full size."""
 
     out_channels: int
     level_channels: Sequence[int] = ()  # the widths of `Features.levels`, if it gives them
-    small: ClassVar[Mapping[str, Any]] = {}  # the options of a size that suits a CPU, if the published one does not
+    small: ClassVar[Mapping[str, Any]] = {}  # the options of a size that suits a CPU, if the full one does not
     min_points: int = 1  # smaller clouds are filled up by repeating points
     fixed_points: int | None = None  # every cloud is brought to exactly this count
     voxel: float = 2.0  # the edge of the voxels of `Point.grid_coord` that suits it

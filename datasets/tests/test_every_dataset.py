@@ -95,7 +95,7 @@ def test_a_package_needs_no_other_crop_and_describes_its_datasets(package):
     entry_points = project.get("entry-points", {})
     datasets = entry_points.get("plantcept.datasets", {})
     is_crop = bool(datasets) and package.name != "crops3d"
-    assert list(entry_points.get("plantcept.crops", ())) == [package.name] * is_crop
+    assert list(entry_points.get("plantcept.crops", ())) == ([package.name] if is_crop else [])
     if is_crop:
         crop = registry.load("crops", package.name)
         assert {crop.dataset, crop.simulated} - {None} <= set(datasets)

@@ -165,19 +165,3 @@ def fits_one_plant(subject: Subject) -> None:
         (F.cross_entropy(logits, point.segment, 1 / size) + sum(found.losses.values())).backward()
         optimizer.step(1 - step / _FIT_STEPS)
     raise CheckFailedError(f"after {_FIT_STEPS} steps on one plant, it finds {recall:.0%} of the stem or of the leaves")
-
-
-CHECKS = (
-    declares_what_it_needs,
-    gives_one_row_per_point,
-    gradients_reach_every_parameter,
-    trains_on_tiny_and_uneven_clouds,
-    ignores_its_batch_mates,
-    reads_no_labels,
-    leaves_its_input_alone,
-    repeats_itself,
-    survives_saving_and_loading,
-    gives_the_levels_it_declares,
-    holds_no_table_of_all_pairs,
-    fits_one_plant,
-)

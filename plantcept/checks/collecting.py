@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 from importlib.metadata import EntryPoint
+from inspect import isfunction
 from pathlib import Path
 from typing import Any
 
 from plantcept import registry
-from plantcept.checks.case import Case, Subject, loads
+from plantcept.checks.case import Case, Check, Subject, loads
 from plantcept.errors import PlantceptError, PluginError
 from plantcept.interfaces import KINDS
 
@@ -40,6 +41,13 @@ def cases_of(plugin: Any, *, data: str | Path | None = None, device: str = "cpu"
     raise PlantceptError(f"{own.__name__} is not a plugin: it subclasses none of plantcept.interfaces")
 
 
+def checks_of(kind: str) -> list[Check]:
+    """The public functions of a kind's module that return nothing, in the order in which it defines them."""
+    module = import_module(f"plantcept.checks.{kind}")
+    own = [each for each in vars(module).values() if isfunction(each) and each.__module__ == module.__name__]
+    return [each for each in own if not each.__name__.startswith("_") and each.__annotations__["return"] == "None"]
+
+
 def declares_plugins(folder: Path) -> bool:
     return (folder / "pyproject.toml").is_file() and bool(_declared_in(folder)[1])
 
@@ -57,7 +65,7 @@ def _declared_in(folder: Path) -> tuple[str, set[tuple[str, str]]]:
 
 def _cases(kind: str, name: str, load: Callable[[], Any], data: str | Path | None, device: str) -> list[Case]:
     subject = Subject(kind, name, load, None if data is None else Path(data), device)
-    return [Case(subject, check) for check in (loads, *import_module(f"plantcept.checks.{kind}").CHECKS)]
+    return [Case(subject, check) for check in (loads, *checks_of(kind))]
 
 
 def _every_plugin() -> list[tuple[str, str]]:

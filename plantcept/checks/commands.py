@@ -39,6 +39,3 @@ def imports_nothing_heavy(subject: Subject) -> None:
     expect(done.returncode == 0, f"{module} cannot be imported alone: {done.stderr.strip().rpartition(chr(10))[2]}")
     heavy = json.loads(done.stdout.splitlines()[-1])
     expect(not heavy, f"importing {module} also imports {' and '.join(heavy)}")
-
-
-CHECKS = describes_itself, prints_its_help, imports_nothing_heavy

@@ -18,6 +18,3 @@ def falls_back_on_simulated_plants(subject: Subject) -> None:
     if (name := subject.plugin.simulated) is None:
         raise SkipTest("it has no simulated plants")
     expect(registry.load("datasets", name).simulated, f"{name} is not simulated")
-
-
-CHECKS = names_an_installed_dataset, falls_back_on_simulated_plants

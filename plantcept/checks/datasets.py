@@ -88,16 +88,6 @@ def repeats_itself(subject: Subject) -> None:
     expect(np.array_equal(first.coord, second.coord, equal_nan=True), "reading a scan twice gave other points")
 
 
-CHECKS = (
-    describes_itself,
-    says_how_to_get_its_files,
-    lists_each_scan_once,
-    splits_by_plant,
-    reads_labelled_clouds,
-    repeats_itself,
-)
-
-
 def _root(subject: Subject) -> Path:
     return dataset_root(subject.name, subject.data)
 

@@ -84,8 +84,8 @@ def repeats_itself_after_loading(subject: Subject) -> None:
     """Draw random numbers only `if self.training`. A run keeps only `state_dict()`, so hold layers in `nn.ModuleList`
     and pass other tensors to `register_buffer`."""
     network = _built(subject)
-    twin = networks.reloaded(network, _built(subject, seed=1))
-    before, after = (_predictions(subject, each, [300]) for each in (network, twin))
+    copy = networks.reloaded(network, _built(subject, seed=1))
+    before, after = (_predictions(subject, each, [300]) for each in (network, copy))
     for key in before:
         expect_same(before[key], after[key], f"{key!r} before saving and after loading")
 
@@ -95,16 +95,6 @@ def learns_the_leaves_of_one_plant(subject: Subject) -> None:
     `forward` returns, with the sign and scale that the post-processor expects."""
     covered = fitted(subject)[0]
     expect(covered >= COVERAGE, f"after {_STEPS} steps, the organs that are found cover {covered:.0%} of the true ones")
-
-
-CHECKS = (
-    declares_what_it_provides,
-    gradients_reach_every_parameter,
-    trains_on_any_labels,
-    ignores_its_batch_mates,
-    repeats_itself_after_loading,
-    learns_the_leaves_of_one_plant,
-)
 
 
 @lru_cache(maxsize=4)

@@ -39,9 +39,6 @@ def is_least_for_the_right_classes(subject: Subject) -> None:
     expect(right >= 0.95, f"logits that follow its gradient end with {right:.0%} of the classes right")
 
 
-CHECKS = gives_one_number_with_a_gradient, stays_finite, leaves_its_input_alone, is_least_for_the_right_classes
-
-
 def _example(subject: Subject, points: int) -> tuple[Tensor, Tensor]:
     logits = torch.randn(points, len(_WEIGHT), generator=torch.Generator().manual_seed(0))
     return logits.to(subject.device), torch.arange(points, device=subject.device) % len(_WEIGHT)

@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-import safetensors.torch
 import torch
 from torch import Tensor, nn
 
@@ -17,6 +16,7 @@ from plantcept.console import listed
 from plantcept.data.batch import collate
 from plantcept.data.features import CHANNELS
 from plantcept.interfaces import Backbone
+from plantcept.models.tensor_files import packed, unpacked
 from plantcept.point import Point
 
 _INPUTS = "position", "distance", "shape", "color", "normal", "age"
@@ -49,11 +49,10 @@ def seeded(build: Callable[[], nn.Module], subject: Subject, seed: int = 0) -> n
     return network.to(subject.device)
 
 
-def reloaded(network: nn.Module, twin: nn.Module) -> nn.Module:
-    """`twin` with the weights of `network`, by way of the format of a run."""
-    saved = {key: tensor.cpu().contiguous().clone() for key, tensor in network.state_dict().items()}
-    twin.load_state_dict(safetensors.torch.load(safetensors.torch.save(saved)))
-    return twin.eval()
+def reloaded(network: nn.Module, copy: nn.Module) -> nn.Module:
+    """`copy` with the weights of `network`, by way of the format of a run."""
+    copy.load_state_dict(unpacked(packed(network.state_dict())))
+    return copy.eval()
 
 
 def expect_finite_gradients(network: nn.Module) -> None:

@@ -58,15 +58,6 @@ def finds_leaves_that_are_apart(subject: Subject) -> None:
     expect(covered >= COVERAGE, f"its organs cover {covered:.0%} of {plant.LEAVES} leaves that do not touch")
 
 
-CHECKS = (
-    takes_its_own_options,
-    numbers_and_scores_its_organs,
-    takes_a_plant_without_organs,
-    repeats_itself,
-    finds_leaves_that_are_apart,
-)
-
-
 def _predictions(subject: Subject, points: int = POINTS) -> dict[str, np.ndarray]:
     predictions = with_classes(points)
     if not (needs := set(subject.plugin.needs) - set(predictions)):

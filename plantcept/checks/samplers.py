@@ -57,9 +57,6 @@ def reads_no_labels(subject: Subject) -> None:
     expect(np.array_equal(_rows(subject, cloud), blind), "it picks other rows without the labels")
 
 
-CHECKS = gives_about_as_many_distinct_rows, takes_odd_scans, repeats_itself, ignores_unit_and_origin, reads_no_labels
-
-
 def _rows(subject: Subject, cloud: Cloud, count: int = _COUNT) -> np.ndarray:
     rows = np.asarray(subject.plugin()(cloud, count, np.random.default_rng(0)))
     expect(rows.ndim == 1 and rows.dtype.kind in "iu" and len(rows), f"it gave {rows.shape} values of {rows.dtype}")

@@ -62,15 +62,6 @@ def repeats_itself(subject: Subject) -> None:
     expect(first == second, f"one organ gave {first} and then {second}")
 
 
-CHECKS = (
-    declares_its_organ_and_unit,
-    measures_a_clean_organ,
-    refuses_too_few_points,
-    scales_as_its_unit_says,
-    repeats_itself,
-)
-
-
 @lru_cache(maxsize=2)
 def _clean_value(subject: Subject, scale: int) -> float:
     return _measured(trait := subject.plugin(), _organ(trait, scale))

@@ -21,6 +21,3 @@ def label_a_plant(subject: Subject) -> None:
     segmenter = Segmenter.load(subject.plugin.folder, subject.device)
     cloud = replace(seedling(segmenter.plan.points // 4 + 16), segment=None, instance=None, classes=())
     segmenter(cloud, clean=False)
-
-
-CHECKS = are_a_finished_run, label_a_plant

@@ -1,4 +1,4 @@
-"""Tells the part of most of a scan's points without a search."""
+"""A voxel grid of known parts. Most points of a scan get their part from it, without a neighbour search."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class PartGrid:
         _vote(self._cells, self._corner, self._edge, points, part)
 
     def parts(self, coord: np.ndarray, origin: np.ndarray, size: float) -> np.ndarray:
-        """Of the points `(coord - origin) / size`, or -1 where a cell does not tell."""
+        """Of the points `(coord - origin) / size`, or -1 where a cell has mixed parts or too few points."""
         part = np.empty(len(coord), np.int8)
         _look_up(self._cells, origin + size * self._corner, size * self._edge, np.ascontiguousarray(coord), part)
         return part

@@ -21,8 +21,8 @@ _MOST_CUBES = 6
 
 def sort_pieces(sample: Sample, support: Support) -> np.ndarray:
     """The part of each point of the sample."""
-    storey = support.storey(sample.points)
-    piece = sample.pieces(storey)
+    zone = support.zone(sample.points)
+    piece = sample.pieces(zone)
     sizes = np.bincount(piece)
 
     def share(chosen: np.ndarray) -> np.ndarray:
@@ -33,14 +33,14 @@ def sort_pieces(sample: Sample, support: Support) -> np.ndarray:
     is_touching = apart < _TOUCH
     soil = Part.SOIL if support.pot else Part.GROUND
     on_soil, on_rest = share(is_touching & (nearest == soil)), share(is_touching & (nearest != soil))
-    is_above, is_under, green = share(storey == ABOVE) > 0, share(storey == UNDER) > 0, share(sample.greenness > GREEN)
+    is_above, is_under, green = share(zone == ABOVE) > 0, share(zone == UNDER) > 0, share(sample.greenness > GREEN)
     may_be_main = (share(support.is_over(sample.points)) > 0) & ~is_under
     main = (sizes * (1.01 - on_soil - on_rest) * (0.2 + green * bool(support)) * (0.001 + may_be_main)).argmax()
     is_foreign = (green < 0.3) & (green[main] > 0.5)
     # What reaches down to the table without meeting the plant stands there by itself.
     whole = sample.pieces()
     is_apart = whole != whole[(piece == main).argmax()]
-    is_under |= share(is_apart & np.isin(whole, whole[storey == UNDER])) > 0
+    is_under |= share(is_apart & np.isin(whole, whole[zone == UNDER])) > 0
     is_crust = (on_soil > 0.6) & (green < 0.5)
     is_shard = (on_rest > np.where(is_above, 0.6, 0.25)) | (is_under & (on_rest > 0))
 

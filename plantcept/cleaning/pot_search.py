@@ -90,7 +90,7 @@ def _bulge(sample: Sample, wall: Wall) -> float:
 
 
 def _evidence(sample: Sample, pot: Pot) -> float:
-    """How much speaks for a plant that grows out of this end; minus infinity if none does."""
+    """A score for this end being the pot's top; minus infinity if no plant grows out of it."""
     wall, soil = pot.wall, pot.soil
     size, _, z = wall.polar(sample.points)
     size, over = size / wall.sizes[-1], z - pot.rim

@@ -1,4 +1,4 @@
-"""Small stand-ins for a scan, which do not depend on its row order, unit or frame."""
+"""Subsamples of a scan that do not depend on its row order, unit or frame."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def gaps_to(others: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 class Sample:
-    """An even cover of some distinct points, so that counting its points measures area. So is each prefix of it.
+    """A farthest-point sample of distinct points. It is even, as is each prefix of it, so a count measures area.
 
     Without colour, its `greenness` is 0 throughout.
     """

@@ -1,4 +1,4 @@
-"""Works out what is what on a bounded number of a scan's points, and then answers for any point."""
+"""Classifies a subsample of a scan as plant, pot, soil and so on, and carries that to any other point."""
 
 from __future__ import annotations
 
@@ -38,10 +38,10 @@ class Scene:
         points = self._scaled(coord)
         green = np.zeros(len(rows)) if cloud.color is None else greenness(cloud.color.take(rows, axis=0))
         self._surfaces = surfaces = Surfaces(points)
-        is_firm = ~surfaces.adrift()
+        is_surface = ~surfaces.isolated()
         given = np.array(AXES[cloud.up]) if cloud.up else None
-        self._support = find_support(points.compress(is_firm, axis=0), green[is_firm], surfaces.spacing, given)
-        self._part = self._sorted(points, green, is_firm)
+        self._support = find_support(points.compress(is_surface, axis=0), green[is_surface], surfaces.spacing, given)
+        self._part = self._classified(points, green, is_surface)
         self._grid = PartGrid(points, self._part, surfaces.spacing)
 
         plant = np.flatnonzero(self._part == Part.PLANT)
@@ -52,11 +52,11 @@ class Scene:
             self.up, self.soil = self._support.up(few), self._support.soil_under(few) * self._size + self._origin
 
     def parts(self, coord: np.ndarray) -> np.ndarray:
-        """What each of some finite points of the scan is."""
+        """The `Part` of each of these finite points of the scan."""
         surfaces, part = self._surfaces, self._grid.parts(coord, self._origin, self._size)
         unsure = np.flatnonzero(part < 0)
         distance, near = (each[:, 0] for each in surfaces.tree.nearest(self._scaled(coord.take(unsure, axis=0)), 1))
-        is_far = distance > np.maximum(surfaces.lonely, 1.5 * surfaces.reach[near])
+        is_far = distance > np.maximum(surfaces.widest_gap, 1.5 * surfaces.reach[near])
         part[unsure] = np.where(is_far & (self._part[near] == Part.PLANT), Part.FLOATERS, self._part[near])
         if self._noise_level:
             rows = np.flatnonzero(part == Part.PLANT)
@@ -78,7 +78,7 @@ class Scene:
     def _scaled(self, coord: np.ndarray) -> np.ndarray:
         return (coord - self._origin) / self._size
 
-    def _sorted(self, points: np.ndarray, green: np.ndarray, is_firm: np.ndarray) -> np.ndarray:
+    def _classified(self, points: np.ndarray, green: np.ndarray, is_surface: np.ndarray) -> np.ndarray:
         nearest, clearance, tolerance = self._support.nearest(points)
         is_clear = clearance > FRINGE
         is_soil = (np.abs(clearance) <= FRINGE) & (nearest == (Part.SOIL if self._support.pot else Part.GROUND))
@@ -88,9 +88,9 @@ class Scene:
             above_soil = usual + max(GREEN, 4 * deviation(green[is_soil] - usual))
             is_clear |= is_soil & (green > max(GREEN, above_soil, 0.6 * np.median(green[is_leaf])))
         part = np.where(is_clear, Part.FLOATERS, nearest).astype(np.int8)
-        if self._support and (is_clear & is_firm).any():
-            is_firm = ~self._surfaces.adrift(usual=is_clear & is_firm)  # the pot may be scanned far more densely
-        rows = np.flatnonzero(is_clear & is_firm)
+        if self._support and (is_clear & is_surface).any():
+            is_surface = ~self._surfaces.isolated(usual=is_clear & is_surface)  # the pot may be far denser
+        rows = np.flatnonzero(is_clear & is_surface)
         if len(rows) > 1:
             sample = Sample(clear := points.take(rows, axis=0), green[rows], _PIECE_POINTS)
             own = sort_pieces(sample, self._support)

@@ -50,7 +50,7 @@ class Support:
         parts, _, tolerances = zip(*solids, strict=True)
         return np.array(parts, np.int8)[which], least, np.array(tolerances)[which]
 
-    def storey(self, points: np.ndarray) -> np.ndarray:
+    def zone(self, points: np.ndarray) -> np.ndarray:
         """Whether each point is ABOVE the pot, BESIDE it (or in it), or as low as its foot: UNDER."""
         if self.pot is None:
             return np.full(len(points), ABOVE)
@@ -101,7 +101,7 @@ def find_support(points: np.ndarray, greenness: np.ndarray, spacing: float, up: 
     is_clear = found.nearest(points)[1] > 1
     if np.count_nonzero(is_clear) >= _FEWEST_POINTS:
         upper = find_pot(Sample(points.compress(is_clear, axis=0), greenness[is_clear]), (pot or sheets[0]).frame.up)
-        if upper and (pot is None or Support(pot).storey(upper.middle_of_rim)[0] == ABOVE):
+        if upper and (pot is None or Support(pot).zone(upper.middle_of_rim)[0] == ABOVE):
             pot = upper
     if pot and pot.soil:
         pot = replace(pot, soil=pot.soil.fitted(points[Support(pot).is_over(points)], spacing / 2, (4, 4)))

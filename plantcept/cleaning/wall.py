@@ -44,8 +44,8 @@ class Wall:
         return bool(np.ptp(self.levels) > 7 * self.radius)
 
     def radius_at(self, angle: np.ndarray) -> np.ndarray:
-        """Of the outline, between -π and π."""
-        return np.interp(angle, *self._outline)
+        """Of the outline."""
+        return np.interp(angle, self.angles, self.radii, period=2 * np.pi)
 
     def polar(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each point's distance from the axis in outlines, its angle and its height."""
@@ -59,21 +59,12 @@ class Wall:
         return deviation(size - np.interp(z, self.levels, self.sizes))
 
     def is_plain(self, sample: Sample) -> bool:
-        """Whole and smooth, as no chance ring of leaves is."""
+        """Whether it is complete and smooth, unlike leaves that happen to form a ring."""
         return bool(self.roughness(sample) < np.interp(self.cover.mean(), [0.89, 0.9, 1], [0, 0.03, 0.05]))
 
     def flipped(self) -> Wall:
         frame = self.frame.flipped()
         return replace(self, frame=frame, levels=-self.levels[::-1], sizes=self.sizes[::-1], cover=self.cover[::-1])
-
-    @cached_property
-    def _outline(self) -> tuple[np.ndarray, np.ndarray]:
-        """Rising angles and their radii, with one more at each end."""
-        order = self.angles.argsort()
-        order = np.concatenate([order[-1:], order, order[:1]])
-        angles = self.angles[order]
-        angles[0], angles[-1] = angles[0] - 2 * np.pi, angles[-1] + 2 * np.pi
-        return angles, self.radii[order]
 
 
 def sector_of(angle: np.ndarray, sectors: int = SECTORS) -> np.ndarray:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from plantcept.cloud import OrganClass
-from plantcept.data.point_features import described, plain_color, unit_normals
+from plantcept.data.point_features import input_features, plain_color, unit_normals
 from plantcept.data.tensor_view import TensorView
 from plantcept.data.view import View
 from plantcept.point import Point
@@ -45,7 +45,7 @@ def joined(views: Sequence[TensorView], inputs: Sequence[str], voxel: float, lea
     return Point(
         coord=columns.T.contiguous(),
         grid_coord=cells.T.long().contiguous(),
-        feat=described(views, neighbour, inputs),
+        feat=input_features(views, neighbour, inputs),
         neighbour=neighbour,
         landmark=_batch_rows([view.landmark for view in views], starts),
         offset=views[0].beside(ends),

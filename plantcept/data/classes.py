@@ -1,4 +1,4 @@
-"""Brings the ids of different scans and models together. Classes are matched by name."""
+"""Gives different scans and models the same class ids. Classes are matched by name."""
 
 from __future__ import annotations
 

@@ -9,6 +9,7 @@ import numpy as np
 from plantcept.cloud import Cloud
 from plantcept.io.meshes.textures import paint
 from plantcept.io.table import row_slices
+from plantcept.ops.geometry.columns import norms
 
 _POINTS_PER_TRIANGLE = 4  # of median area
 _FEWEST_POINTS, _MOST_POINTS = 60_000, 1_000_000  # the most grows to the number of vertices
@@ -33,7 +34,7 @@ def lost_faces(cloud: Cloud) -> str:
 def mesh_surface(cloud: Cloud) -> tuple[np.ndarray, Cloud]:
     """The rows of the vertices that belong to the surface, and points spread over it in proportion to area.
 
-    Colour and normals are blended. Labels and other fields are those of one corner: see `_speaker`.
+    Colour and normals are blended. Labels and other fields are those of one corner: see `_label_vertex`.
     Vertices without a face are left out, unless they are the majority or the file has lost faces.
     """
     assert cloud.mesh is not None
@@ -48,10 +49,10 @@ def mesh_surface(cloud: Cloud) -> tuple[np.ndarray, Cloud]:
     if not mesh.missing and is_loose.mean() <= 0.5:
         is_loose[:] = False
     loose = np.flatnonzero(is_loose)
-    chosen, weights = _drawn(area, _FEWEST_POINTS * (1 - is_loose.mean()), max(_MOST_POINTS, len(cloud)))
+    chosen, weights = _sampled_points(area, _FEWEST_POINTS * (1 - is_loose.mean()), max(_MOST_POINTS, len(cloud)))
     chosen = solid[chosen]
     corners = mesh.triangles[chosen]
-    surface = vertices[np.append(_speaker(cloud, corners, weights), loose)]
+    surface = vertices[np.append(_label_vertex(cloud, corners, weights), loose)]
     surface = replace(surface, color=None if surface.color is None else surface.color.astype(np.float32, copy=False))
     for rows in row_slices(len(chosen)):
         for name in ("coord", "color", "normal"):
@@ -70,8 +71,8 @@ def _solid_triangles(coord: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarr
     for rows in row_slices(len(triangles)):
         first, second, third = coord.take(triangles[rows].T, axis=0)
         one, other = second - first, third - first
-        doubled = np.sqrt(_squares(np.cross(one, other)))
-        longest = np.maximum(_squares(one), _squares(other))
+        doubled = norms(np.cross(one, other))
+        longest = np.maximum(norms(one), norms(other)) ** 2
         area[rows] = np.where((doubled > _FLATTEST * longest) & (longest < _HUGE**2), doubled / 2, 0)
     solid = np.flatnonzero(area)
     key = np.zeros(len(coord), np.uint64)  # a hash of each position, whose sum ignores the order of the corners
@@ -82,7 +83,7 @@ def _solid_triangles(coord: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarr
     return solid, area[solid]
 
 
-def _drawn(area: np.ndarray, fewest: float, most: int) -> tuple[np.ndarray, np.ndarray]:
+def _sampled_points(area: np.ndarray, fewest: float, most: int) -> tuple[np.ndarray, np.ndarray]:
     """Each point's triangle, and the weights of its corners. Each triangle gets its share to within one point."""
     share = np.minimum(area / np.median(area) * max(_POINTS_PER_TRIANGLE, fewest / len(area)), _MOST_ON_ONE)
     points = int(float(f"{min(share.sum(), most):.2g}"))  # rounded, so that a change of unit does not change it
@@ -93,7 +94,7 @@ def _drawn(area: np.ndarray, fewest: float, most: int) -> tuple[np.ndarray, np.n
     return chosen, np.column_stack([low, high - low, 1 - high])
 
 
-def _speaker(cloud: Cloud, corners: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _label_vertex(cloud: Cloud, corners: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The vertex whose labels each point takes: the nearest corner, unless the other two agree against it."""
     nearest, rows = weights.argmax(axis=1), np.arange(len(corners))
     own, second, third = (corners[rows, (nearest + step) % 3] for step in range(3))
@@ -109,7 +110,3 @@ def _speaker(cloud: Cloud, corners: np.ndarray, weights: np.ndarray) -> np.ndarr
 def _blended(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """From the first corner, so that a value that all three share stays exact."""
     return values[:, 0] + np.einsum("nc,ncd->nd", weights[:, 1:], values[:, 1:] - values[:, :1])
-
-
-def _squares(vectors: np.ndarray) -> np.ndarray:
-    return np.einsum("nd,nd->n", vectors, vectors)

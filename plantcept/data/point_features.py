@@ -16,7 +16,7 @@ from plantcept.data.view import View
 from plantcept.ops.geometry.local_shape import local_shape
 
 
-def described(views: Sequence[TensorView], neighbour: Tensor, inputs: Sequence[str]) -> Tensor:
+def input_features(views: Sequence[TensorView], neighbour: Tensor, inputs: Sequence[str]) -> Tensor:
     """One float32 row for each point of some views. `neighbour` links them as one batch."""
     sizes, coord = [len(view) for view in views], torch.cat([view.coord.T for view in views], dim=1).T
     widths = [CHANNELS[name] for name in inputs]
@@ -34,7 +34,7 @@ def described(views: Sequence[TensorView], neighbour: Tensor, inputs: Sequence[s
 def point_features(cloud: Cloud, neighbour: np.ndarray, inputs: Sequence[str]) -> np.ndarray:
     """The same for one centred cloud whose lengths are in spacings."""
     view = TensorView.of(View(cloud, neighbour, np.empty(0)))
-    return described([view], view.neighbour.long(), inputs).numpy()
+    return input_features([view], view.neighbour.long(), inputs).numpy()
 
 
 def plain_color(view: TensorView) -> Tensor:

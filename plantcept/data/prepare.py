@@ -1,4 +1,4 @@
-"""Takes a scan out of the user's frame and density: what is left is the plant's shape alone."""
+"""Thins, centres and scales a scan, so that its frame and density do not matter."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def mapped(cloud: Cloud, matrix: np.ndarray, shift: np.ndarray | float = 0.0) ->
 
 
 def is_painted(color: np.ndarray, nearest_color: np.ndarray) -> bool:
-    """No camera gives nearly every point just its neighbour's colour: that is paint, and often shows the labels."""
+    """Whether nearly every point has exactly its neighbour's colour. Such false colour often shows the labels."""
     return bool((color == nearest_color).all(axis=1).mean() > _PAINTED_SHARE)
 
 

@@ -63,7 +63,7 @@ class TensorView:
         return self.coord / self.radius
 
     def beside(self, values: np.ndarray) -> Tensor:
-        """Some numbers from the host on this view's device, without waiting for it."""
+        """Copies an array to this view's device, without waiting for the copy."""
         tensor = torch.from_numpy(values)
         return tensor if self.coord.is_cpu else tensor.to(self.coord.device, non_blocking=True)
 

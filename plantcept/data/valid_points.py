@@ -1,4 +1,4 @@
-"""Picks out what of a scan is analysed: its surface, without NaN rows, twins or far strays."""
+"""Picks out what of a scan is analysed: its surface, without NaN rows, duplicates or far strays."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _STRAY_SHARE = 0.02  # any more, and they are part of the scene
 
 
 def valid_points(cloud: Cloud) -> tuple[np.ndarray, Cloud]:
-    """The rows that belong to the scan's subject, and the distinct points that stand for them, without fields."""
+    """The scan's valid rows, and a cloud of their distinct points, without fields."""
     _refuse_degrees(cloud)
     if splats.is_splats(cloud):
         solid = splats.solid_rows(cloud)
@@ -68,7 +68,7 @@ def _refuse_degrees(cloud: Cloud) -> None:
 
 
 def _valid_rows(cloud: Cloud) -> tuple[np.ndarray, np.ndarray]:
-    """The finite rows that are no strays, far beyond everything else, and those of them that are no twins."""
+    """The finite rows that are no strays, far beyond everything else, and those of them that are no duplicates."""
     rows = rows_within(cloud.coord, -_HUGE, _HUGE)
     if len(rows) == 0:
         raise UnreadableError(f"{cloud.name} has no points with finite coordinates")

@@ -1,4 +1,4 @@
-"""A thinned plant, posed for the network."""
+"""A thinned plant with its neighbour links, as the network sees it."""
 
 from __future__ import annotations
 

@@ -115,7 +115,7 @@ class Scores:
     def __str__(self) -> str:
         soilless = "" if self.miou_without_soil is None else f", without soil {_percent(self.miou_without_soil)}"
         summary = (
-            f"{self.scans} scan{'s' * (self.scans != 1)}, {self.points:,} points: "
+            f"{self.scans} {'scan' if self.scans == 1 else 'scans'}, {self.points:,} points: "
             f"OA {_percent(self.oa)}, mAcc {_percent(self.macc)}, mIoU {_percent(self.miou)}{soilless} (scores in %)"
         )
         parts = summary, self._point_table(), self._organ_table(), self._paper_line(), self._confusion_table()

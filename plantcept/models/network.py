@@ -32,7 +32,7 @@ class Network(nn.Module):
         in_channels = sum(CHANNELS[name] for name in plan.inputs)
         self.backbone = _build("backbones", plan.model, in_channels, {**sized, **plan.model_options})
         self.classifier = nn.Linear(self.backbone.out_channels, len(classes))
-        self.compass = nn.Linear(self.backbone.out_channels, 3)
+        self.compass = nn.Linear(self.backbone.out_channels, 3)  # predicts up; stored weights use this name
         self.head = None if plan.head == "none" else _build("heads", plan.head, self.backbone, plan.head_options)
         set_precision(self, getattr(torch, plan.precision))
         self._check_pairings(plan)
@@ -52,7 +52,7 @@ class Network(nn.Module):
         labelled = torch.nonzero(point.segment != IGNORE)[:, 0]
         logits, target = predictions["logits"].index_select(0, labelled), point.segment[labelled]
         terms = {name: criterion(logits, target) for name, criterion in criteria.items()}
-        terms["up"] = _UP_WEIGHT * (predictions["up"][-1] - point.up[-1]).square().sum()  # of the sketch
+        terms["up"] = _UP_WEIGHT * (predictions["up"][-1] - point.up[-1]).square().sum()  # of the low-resolution view
         if self.head is not None:
             terms["head"] = self.head.loss(features, point)
         return terms | dict(features.losses)

@@ -43,7 +43,8 @@ def _number(meaning: str, kind: type, low: float, high: float = math.inf, defaul
     def accepts(value: Any) -> bool:
         return type(value) in (kind, int) and low <= value <= high and math.isfinite(value)
 
-    expected = f"a {'whole ' * (kind is int)}number from {low:,}" + f" to {high:,}" * math.isfinite(high)
+    noun, limit = "a whole number" if kind is int else "a number", f" to {high:,}" if math.isfinite(high) else ""
+    expected = f"{noun} from {low:,}{limit}"
     return field(default=default, metadata={"setting": Setting(meaning, kind, expected, accepts)})
 
 
@@ -71,7 +72,7 @@ class Plan:
 
     weights: str = _name("the weights to start from, or none", default=NO_WEIGHTS)
     model: str = _name("the backbone")
-    size: str = _name("the backbone's published size, or its small one", "published", "small")
+    size: str = _name("the backbone's full size, or its small one", "published", "small")
     model_options: dict[str, Any] = _table("the backbone's arguments")
     head: str = _name("the instance head, or none")
     head_options: dict[str, Any] = _table("the head's arguments")

@@ -1,4 +1,4 @@
-"""What the losses of heads need to know of a batch's labels."""
+"""Reads a batch's organ labels for the losses of heads."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ def batch_organs(point: Point) -> Tensor:
 
 
 def has_known_organ(point: Point) -> Tensor:
-    """Which points are of an organ, or surely of none. One of an organ's class that was given to none is neither."""
+    """Which points have a known organ, or are known to have none. A leaf point without an id is unknown."""
     in_organ = point.instance >= 0
     has_organs = torch.bincount(point.segment[in_organ], minlength=max(int(point.segment.max()), 0) + 1) > 0
     return in_organ | ((point.segment != IGNORE) & ~has_organs[point.segment])

@@ -1,4 +1,4 @@
-"""Tells each point about its cloud as a whole."""
+"""Gives each point features of its whole cloud."""
 
 from __future__ import annotations
 

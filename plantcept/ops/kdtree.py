@@ -107,7 +107,7 @@ def _build(points: np.ndarray, order: np.ndarray, leaf: np.ndarray, links: np.nd
                     points[at, column], points[place, column] = points[place, column], points[at, column]
                 order[at], order[place] = order[place], order[at]
                 middle += is_low
-            if not start < middle < stop:  # twins
+            if not start < middle < stop:  # duplicates
                 middle = (start + stop) // 2
             links[node, _CHILD], links[node, _AXIS], boxes[node, _CUT] = nodes, axis, cut
             links[nodes, _START], links[nodes, _STOP] = start, middle

@@ -14,7 +14,7 @@ _FEWEST_VOXELS = 80
 
 @dataclass(frozen=True)
 class Evidence:
-    """About the parts of a stand that look like whole plants: tall, of a fair size, and upright on the ground."""
+    """Measures of those parts of a stand that look like whole plants: tall, large, and upright on the ground."""
 
     plants: int
     share: float  # of the vegetation, that they hold
@@ -37,7 +37,7 @@ class Evidence:
 
     @property
     def is_plot(self) -> bool:
-        """Beyond doubt. The fewer the plants, the more clearly they must stand apart."""
+        """Whether it clearly shows several plants. The fewer the plants, the more clearly they must stand apart."""
         if self.plants < 2 or self.share < 0.7:
             return False
         if self.clearness >= 0.75 and self.share >= 0.9 and self.span >= 4:
@@ -48,5 +48,5 @@ class Evidence:
 
     @property
     def is_one_plant(self) -> bool:
-        """Even if the user says that it is a plot."""
+        """Whether it shows one plant, even if the user calls it a plot."""
         return self.plants == 1 and self.share > 0.7

@@ -16,7 +16,7 @@ from plantcept.plots.stem_bases import CAUTIOUS, IN_PLOT, Rules, find_stem_bases
 from plantcept.plots.terrain import Terrain
 
 _COARSE_VOXELS, _FINE_VOXELS = 30, 80  # to the height of a plant
-_LONELY = 5.0  # voxels within which a floater has no two others
+_ISOLATED = 5.0  # voxels within which a floater has no two others
 _FEWEST_NODES = 20
 
 
@@ -47,7 +47,7 @@ class Vegetation:
         if len(rows) < _FEWEST_NODES:
             return None
         nodes, voxel = voxel_means(coord.take(rows, axis=0), edge)
-        is_kept = radius_filter(nodes, 2, _LONELY * edge)
+        is_kept = radius_filter(nodes, 2, _ISOLATED * edge)
         if len(nodes := nodes[is_kept]) < _FEWEST_NODES:
             return None
         node = np.full(len(coord), -1)

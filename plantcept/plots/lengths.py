@@ -55,14 +55,14 @@ def measure_lengths(coord: np.ndarray, share: float = 1.0) -> Lengths:
 
 
 def _finest_cell(coord: np.ndarray, extent: float) -> float:
-    """One that still holds a few points."""
+    """The smallest cell that still holds a few points."""
     edge = extent / 24
     area = (cells_of(coord[:, :2], edge).max() + 1) * edge**2
     return float(np.sqrt(_POINTS_PER_CELL * area / len(coord)))
 
 
 def _roughness(heights: np.ndarray, cell: float) -> float:
-    """Judged from the points below the terrain, among which are no plants."""
+    """The ground's roughness, from the points below the terrain, since none of those is plant."""
     below = -heights[heights <= 0]
     return max(5 * np.median(below) if len(below) else 0.0, 0.15 * cell)
 

@@ -27,7 +27,7 @@ _SLACK = 0.1  # reaches by which two tiles may disagree about the place of a foo
 
 @dataclass(frozen=True)
 class Place:
-    """What is kept of a plant once its points are let go, in the scan's own frame and unit."""
+    """A plant's position and size, in the scan's own frame and unit."""
 
     foot: np.ndarray  # where it leaves the ground, or its lower end if the scan shows no ground
     height: float  # above its foot

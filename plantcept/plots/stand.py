@@ -1,4 +1,4 @@
-"""The plants of a plot in rough, and the measures by which they are judged."""
+"""A coarse split of a plot into plants, with the measures that decide which of them are real."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class Stand:
 
     @property
     def leans(self) -> np.ndarray:
-        """That of the plant's centre."""
+        """The distance of the plant's centre from its stem base, seen from above."""
         return np.hypot(*map(self._mean, self._offsets))
 
     def greatest(self, values: np.ndarray) -> np.ndarray:

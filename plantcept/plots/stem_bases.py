@@ -26,7 +26,7 @@ _NEIGHBOURS = 8
 
 
 class Rules(NamedTuple):
-    """What a stem base must show."""
+    """The thresholds that a stem base must pass."""
 
     height_toll: float  # that its paths pay for its height above the ground
     stem_toll: float  # and for having no stem above it

@@ -1,4 +1,4 @@
-"""Frees an organ's points of twins, strays and bits of other organs, and caps their number."""
+"""Frees an organ's points of duplicates, strays and bits of other organs, and caps their number."""
 
 from __future__ import annotations
 

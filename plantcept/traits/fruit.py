@@ -9,22 +9,22 @@ from plantcept.errors import PlantceptError
 from plantcept.interfaces import Reading, Trait
 from plantcept.traits.shapes.curve import circle, principal_axes
 from plantcept.traits.shapes.edges import Sampling
-from plantcept.traits.shapes.egg import Egg, fit_egg
+from plantcept.traits.shapes.ovoid import Ovoid, fit_ovoid
 from plantcept.traits.specimen import Organ
 
 
-def body_of(fruit: Organ) -> tuple[Egg, str]:
+def body_of(fruit: Organ) -> tuple[Ovoid, str]:
     """A fruit's whole shape without its calyx, and any caution. Use as `fruit.fit(body_of)`."""
     fruit.require(20)
-    egg = fit_egg(fruit.points)
-    if not egg.seen > 0.12:
+    ovoid = fit_ovoid(fruit.points)
+    if not ovoid.seen > 0.12:
         raise PlantceptError("too little of the fruit was seen")
-    looseness = egg.scatter / egg.radii.max()
-    if looseness > 0.25 or egg.heights[-1] < 0.3 * egg.radii.max():
+    looseness = ovoid.scatter / ovoid.radii.max()
+    if looseness > 0.25 or ovoid.heights[-1] < 0.3 * ovoid.radii.max():
         raise PlantceptError("the points do not show a rounded fruit")
     if looseness > 0.12 or len(fruit.points) < 60:
-        return egg, "the points show the fruit's shape only roughly"
-    return egg, "less than a third of the fruit was seen" if egg.seen < 0.33 else ""
+        return ovoid, "the points show the fruit's shape only roughly"
+    return ovoid, "less than a third of the fruit was seen" if ovoid.seen < 0.33 else ""
 
 
 class FruitVolume(Trait):
@@ -33,8 +33,8 @@ class FruitVolume(Trait):
     organ, unit, trait_id = "fruit", "mm3", "TO:0002742"
 
     def __call__(self, organ: Organ) -> Reading:
-        egg, flag = organ.fit(body_of)
-        return Reading(egg.volume, flag)
+        ovoid, flag = organ.fit(body_of)
+        return Reading(ovoid.volume, flag)
 
 
 class FruitSurfaceArea(Trait):
@@ -43,8 +43,8 @@ class FruitSurfaceArea(Trait):
     organ, unit = "fruit", "mm2"
 
     def __call__(self, organ: Organ) -> Reading:
-        egg, flag = organ.fit(body_of)
-        return Reading(egg.area, flag)
+        ovoid, flag = organ.fit(body_of)
+        return Reading(ovoid.area, flag)
 
 
 class FruitDiameter(Trait):
@@ -53,9 +53,10 @@ class FruitDiameter(Trait):
     organ, unit, trait_id = "fruit", "mm", "TO:0000848"
 
     def __call__(self, organ: Organ) -> Reading:
-        egg, flag = organ.fit(body_of)
-        radius, height = egg.radii.max(), egg.heights[egg.radii.argmax()]
-        return Reading(2 * radius, flag, "diameter", circle(egg.centre + height * egg.axis, radius, frame(egg.axis)))
+        ovoid, flag = organ.fit(body_of)
+        radius, height = ovoid.radii.max(), ovoid.heights[ovoid.radii.argmax()]
+        ring = circle(ovoid.centre + height * ovoid.axis, radius, frame(ovoid.axis))
+        return Reading(2 * radius, flag, "diameter", ring)
 
 
 class FlowerDiameter(Trait):

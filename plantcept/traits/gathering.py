@@ -33,19 +33,19 @@ class Found(NamedTuple):
 
 @dataclass
 class Gathering:
-    """Organs, about `origin` and in the scan's unit, with what had to be done to get them."""
+    """Organs, about `origin` and in the scan's unit, and what was left out."""
 
     origin: np.ndarray
     organs: list[Found] = field(default_factory=list)
-    offcuts: list[Found] = field(default_factory=list)  # pieces that lie too far from the rest of their organ
+    fragments: list[Found] = field(default_factory=list)  # pieces that lie too far from the rest of their organ
     specks: Counter[str] = field(default_factory=Counter)  # how many were left out, by kind
     unnumbered: set[str] = field(default_factory=set)  # kinds whose organs had to be told apart by the gaps
 
     def add(self, kind: str, id: int | None, points: np.ndarray) -> None:
-        spacing, is_own, is_offcut = attached(points)
+        spacing, is_own, is_fragment = attached(points)
         self.organs.append(Found(kind, id, points[is_own], spacing[is_own]))
-        if is_offcut.any():
-            self.offcuts.append(Found(kind, id, points[is_offcut], spacing[is_offcut]))
+        if is_fragment.any():
+            self.fragments.append(Found(kind, id, points[is_fragment], spacing[is_fragment]))
 
 
 def gather(cloud: Cloud) -> Gathering:
@@ -74,12 +74,12 @@ def gather(cloud: Cloud) -> Gathering:
 
 
 def whole_plant(gathering: Gathering, kinds: Collection[str]) -> Found:
-    """The organs of these kinds, and the offcuts that touch them, such as a stem's tip beyond a mislabelled stretch."""
-    body, offcuts = (_joined(parts, kinds) for parts in (gathering.organs, gathering.offcuts))
-    if len(body.points) == 0 or len(offcuts.points) == 0:
+    """The organs of these kinds, and the fragments that touch them, such as a stem's tip beyond a mislabelled part."""
+    body, fragments = (_joined(parts, kinds) for parts in (gathering.organs, gathering.fragments))
+    if len(body.points) == 0 or len(fragments.points) == 0:
         return body
-    rows = touching(body.points, body.spacing, offcuts.points)
-    return _joined([body, Found("plant", None, offcuts.points[rows], offcuts.spacing[rows])], ["plant"])
+    rows = touching(body.points, body.spacing, fragments.points)
+    return _joined([body, Found("plant", None, fragments.points[rows], fragments.spacing[rows])], ["plant"])
 
 
 def _joined(parts: Sequence[Found], kinds: Collection[str]) -> Found:

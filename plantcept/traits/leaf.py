@@ -108,12 +108,12 @@ def _ranks(whole: Organ) -> tuple[dict[Organ, int], str]:
     attachments = shoot.attachments
     ranks: dict[object, int] = {}
     owners = {leaf: each.stalk if plant.leaf_instance == "leaflet" else leaf for leaf, each in attachments.items()}
-    for leaf in sorted(attachments, key=lambda leaf: _seniority(leaf, shoot)):
+    for leaf in sorted(attachments, key=lambda leaf: _rank_order(leaf, shoot)):
         ranks.setdefault(owners[leaf], len(ranks) + 1)
     return {leaf: ranks[owner] for leaf, owner in owners.items()}, shoot.flag
 
 
-def _seniority(leaf: Organ, shoot: Shoot) -> tuple[float, float]:
+def _rank_order(leaf: Organ, shoot: Shoot) -> tuple[float, float]:
     """Lowest first. The leaves of a whorl all leave the stem at its top, and there the older lean out further."""
     place, length = shoot.attachments[leaf].place, shoot.stem.axis.length
     if place < (1 - _WHORL) * length or leaf.plant.leaf_instance == "leaflet":

@@ -1,4 +1,4 @@
-"""Takes every installed trait of every organ."""
+"""Measures every installed trait on every organ."""
 
 from __future__ import annotations
 

@@ -35,7 +35,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class Footing:
-    """What a pot or the ground showed before it was removed, in the scan's own frame: up, and points of the soil."""
+    """The up direction and points of the soil, from a pot or ground that was removed, in the scan's own frame."""
 
     up: np.ndarray
     soil: np.ndarray

@@ -12,7 +12,7 @@ from plantcept.errors import PlantceptError
 from plantcept.ops.geometry.columns import norms
 from plantcept.traits.blades import blade_of
 from plantcept.traits.shapes.curve import Curve, degrees_between
-from plantcept.traits.shapes.routes import Net
+from plantcept.traits.shapes.routes import SampleGraph
 from plantcept.traits.shapes.tube import Tube, fit_tube
 from plantcept.traits.specimen import Organ, Specimen
 from plantcept.traits.stalks import StalkTree
@@ -81,7 +81,7 @@ def petiole_of(petiole: Organ) -> Curve:
     """A petiole's axis, from the stem to the blade. Use as `petiole.fit(petiole_of)`."""
     petiole.require(8)
     points = petiole.points[:600]
-    axis = Curve.through(points, Net(points, 24).lengthwise(), 2 if len(points) > 30 else 1)
+    axis = Curve.through(points, SampleGraph(points, 24).lengthwise(), 2 if len(points) > 30 else 1)
     places, offsets, _ = axis.project(points)
     bends = 1 if len(points) < 30 else int(min(1 + axis.length / (10 * norms(offsets).mean() + 1e-300), 3))
     axis = fit_tube(points, Curve.through(points, places, bends), bends, 1).axis

@@ -7,7 +7,7 @@ import numpy as np
 from plantcept.ops.clustering.components import connected_pieces
 from plantcept.ops.geometry.columns import norms
 from plantcept.ops.kdtree import KDTree
-from plantcept.traits.shapes.routes import Net
+from plantcept.traits.shapes.routes import SampleGraph
 
 _NODES = 1_500
 _POINTS_PER_NODE = 3
@@ -23,21 +23,21 @@ class StalkTree:
     """
 
     def __init__(self, points: np.ndarray, foot: np.ndarray) -> None:
-        net = Net(points, min(_NODES, len(points) // _POINTS_PER_NODE))
-        distance, before = net.routes(int(norms(net.nodes - foot).argmin()))
-        self.step = 2 * net.link
+        graph = SampleGraph(points, min(_NODES, len(points) // _POINTS_PER_NODE))
+        distance, before = graph.routes(int(norms(graph.nodes - foot).argmin()))
+        self.step = 2 * graph.link
         level = (distance / self.step).astype(int)
-        gaps, rows = KDTree(net.nodes).neighbours(9)
-        band = connected_pieces(rows, (level[rows] == level[:, None]) & (gaps < 1.2 * net.link))
+        gaps, rows = KDTree(graph.nodes).neighbours(9)
+        band = connected_pieces(rows, (level[rows] == level[:, None]) & (gaps < 1.2 * graph.link))
 
         order = distance.argsort()
         entries = order[np.sort(np.unique(band[order], return_index=True)[1])]
         band = band[entries].argsort()[band]
         self.parent = np.append(-1, band[before[entries[1:]]])
-        self.segment = band[net.cell]
+        self.segment = band[graph.cell]
         counts = np.bincount(self.segment)
         self.centres = np.column_stack([np.bincount(self.segment, axis) / counts for axis in points.T])
-        self._nodes, self._band = KDTree(net.nodes), band
+        self._nodes, self._band = KDTree(graph.nodes), band
         self.mass = np.bincount(band) / len(band)  # each segment's share of the surface
 
     def nearest(self, points: np.ndarray) -> np.ndarray:

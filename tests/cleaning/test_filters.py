@@ -20,7 +20,7 @@ CLOUDS = {
     "sheet": sheet_with_outliers(0),
     "far off": sheet_with_outliers(1) + np.array([665187, 5648349, 240]),
     "lattice": np.indices((12, 12, 6)).reshape(3, -1).T.astype(float),
-    "twins": np.random.default_rng(2).random((30, 3)).repeat(40, axis=0),
+    "duplicates": np.random.default_rng(2).random((30, 3)).repeat(40, axis=0),
     "one spot": np.ones((5000, 3)),
     "few": np.eye(3),
 }
@@ -88,7 +88,7 @@ def test_the_colour_filter_removes_soil_but_spares_berries_flowers_and_patches(i
 
 
 @pytest.mark.parametrize("edge", [1e-9, 1e-300])
-def test_voxels_far_finer_than_the_scan_drop_only_twins(edge):
+def test_voxels_far_finer_than_the_scan_drop_only_duplicates(edge):
     lattice = CLOUDS["lattice"] * 2.0**32 * 1e-9
     assert voxel_filter(np.r_[lattice, lattice], edge).tolist() == [True] * len(lattice) + [False] * len(lattice)
 

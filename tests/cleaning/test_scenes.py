@@ -33,7 +33,7 @@ def test_the_plant_its_soil_and_up_are_found_without_colour(setting, staged):
     assert abs(soil[np.hypot(*soil[:, :2].T).argmin(), 2]) < 3
 
 
-def test_unit_offset_frame_order_and_twins_change_nothing(staged):
+def test_unit_offset_frame_order_and_duplicates_change_nothing(staged):
     coord = staged("table", floaters=0.02).cloud.coord
     rows = np.random.default_rng(0).permutation(np.r_[: len(coord), :3000])
     changed = Rotation.random(rng=1).apply(coord[rows]) / 1000 + [665187, 5648349, 240]

@@ -7,6 +7,7 @@ from torch.nn import functional as F
 
 from plantcept import Point
 from plantcept.checks import backbones, cases_of, heads, losses
+from plantcept.checks.collecting import checks_of
 from plantcept.interfaces import Backbone, Features, Loss
 from plantcept.models.affinity import AffinityHead
 
@@ -105,7 +106,8 @@ def test_a_fault_is_found_and_the_fix_is_told(name, plugin, finding, expect_fail
 
 @pytest.mark.parametrize("kind", BROKEN)
 def test_every_check_has_a_broken_plugin(kind):
-    assert {name for name, _, _ in BROKEN[kind]} == {check.__name__ for check in kind.CHECKS}
+    checks = checks_of(kind.__name__.rpartition(".")[2])
+    assert {name for name, _, _ in BROKEN[kind]} == {check.__name__ for check in checks}
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import pytest
 
 from plantcept import Cloud, DatasetNotFoundError, OrganClass, registry
 from plantcept.checks import commands, crops, datasets, postprocessors, samplers, traits, weights
+from plantcept.checks.collecting import checks_of
 from plantcept.interfaces import Command, Crop, Dataset, Instances, Postprocessor, Sampler, Scan, Trait, Weights
 
 UNSEEDED = np.random.default_rng(0)
@@ -129,4 +130,4 @@ def test_weights_whose_backbone_is_missing_fail(tmp_path, expect_failure):
 @pytest.mark.parametrize("kind", BROKEN)
 def test_every_check_has_a_broken_plugin(kind):
     tested = {name for name, _, _ in BROKEN[kind]} | ({"label_a_plant"} if kind is weights else set())
-    assert tested == {check.__name__ for check in kind.CHECKS}
+    assert tested == {check.__name__ for check in checks_of(kind.__name__.rpartition(".")[2])}

@@ -32,7 +32,7 @@ def test_a_tall_sparse_plant_on_a_dense_pot_is_kept_whole():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_the_sample_does_not_depend_on_order_twins_or_frame(seed, seedling):
+def test_the_sample_does_not_depend_on_order_duplicates_or_frame(seed, seedling):
     coord, rng = seedling(seed).coord, np.random.default_rng(seed)
     rows = rng.permutation(np.r_[np.arange(len(coord)), np.arange(100)])
     moved = Rotation.from_quat(rng.normal(size=4)).apply(coord[rows]) / 1000 + [665187, 5648349, 240]

@@ -142,11 +142,11 @@ def test_balls_are_those_of_the_host(radius):
     assert all(torch.equal(*pair) for pair in both(run))
 
 
-def test_farthest_points_are_those_of_the_host_and_no_twins():
+def test_farthest_points_are_those_of_the_host_and_no_duplicates():
     def run(device):
-        twins = clouds([12, 5], device)
-        twins.coord[4:12] = twins.coord[:4].repeat(2, 1)
-        return [farthest_points(clouds([2500, 1, 150], device), 0.01).rows, farthest_points(twins, 2).coord]
+        duplicates = clouds([12, 5], device)
+        duplicates.coord[4:12] = duplicates.coord[:4].repeat(2, 1)
+        return [farthest_points(clouds([2500, 1, 150], device), 0.01).rows, farthest_points(duplicates, 2).coord]
 
     assert all(torch.equal(*pair) for pair in both(run))
 

@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from plantcept.ops.cells import commonest
 from plantcept.ops.clustering.components import connected_pieces
 from plantcept.ops.geometry.columns import median_point, norms, rows_within, squared_distances
-from plantcept.ops.search.duplicates import _mark_twins, without_duplicates
+from plantcept.ops.search.duplicates import _mark_duplicates, without_duplicates
 
 
 @pytest.mark.parametrize("count", [1, 2, 7, 1000])
@@ -22,12 +22,12 @@ def test_a_box_holds_its_faces_and_no_nan():
     assert rows_within(coord, 0, np.array([1, 2, 3])).tolist() == [0, 1]
 
 
-def test_the_first_of_each_set_of_twins_stays():
+def test_the_first_of_each_set_of_duplicates_stays():
     rng = np.random.default_rng(0)
     coord, rows = rng.integers(-3, 4, (900, 3)) * rng.choice([-1.0, 1.0], (900, 3)), rng.permutation(900)[:500]
     first = np.sort(np.unique(coord[rows] + 0.0, axis=0, return_index=True)[1])
     np.testing.assert_array_equal(without_duplicates(coord, rows), rows[first])
-    _mark_twins(coord, rows, 511, np.arange(500), is_first := np.ones(500, bool))  # as if all hashes were equal
+    _mark_duplicates(coord, rows, 511, np.arange(500), is_first := np.ones(500, bool))  # as if all hashes were equal
     np.testing.assert_array_equal(np.flatnonzero(is_first), first)
 
 

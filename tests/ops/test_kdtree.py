@@ -36,11 +36,11 @@ def test_each_sampled_point_is_the_farthest_from_those_before(seed):
     np.testing.assert_allclose(gaps[np.arange(len(rows) - 1), rows[1:]], gaps[:-1].max(axis=1))
 
 
-@pytest.mark.parametrize("kind", ["doubling gaps", "all twins", "neighbouring floats"])
+@pytest.mark.parametrize("kind", ["doubling gaps", "all duplicates", "neighbouring floats"])
 def test_clouds_that_halve_badly_get_their_nearest(kind):
     line = {
         "doubling gaps": 2.0 ** np.arange(-200, 200),
-        "all twins": np.ones(400),
+        "all duplicates": np.ones(400),
         "neighbouring floats": 1 + np.arange(400) % 2 * np.finfo(float).eps,
     }[kind]
     coord = np.outer(line, [1, 0, 0])

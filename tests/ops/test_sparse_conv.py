@@ -167,8 +167,8 @@ def test_the_tiles_of_other_processors_give_the_same_results(tmp_path):
     code = f"""
 import runpy, torch
 from plantcept.ops.conv import kernels as conv_kernels
-heights = conv_kernels._HEIGHTS = (6,) if conv_kernels._TILE_PANELS > 1 else (12, 8, 8, 6)
-conv_kernels._TILE_PANELS, conv_kernels._TILE_ROWS = len(heights), max(heights)
+heights = conv_kernels._HEIGHTS = (6,) if conv_kernels.TILE_PANELS > 1 else (12, 8, 8, 6)
+conv_kernels.TILE_PANELS, conv_kernels.TILE_ROWS = len(heights), max(heights)
 tests = runpy.run_path({__file__!r})
 voxels = tests["random_voxels"](0)
 tests["assert_matches_dense"](tests["sparse_conv"], "submanifold 3", (35, 83), torch.bfloat16, voxels)

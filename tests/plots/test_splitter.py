@@ -57,7 +57,7 @@ def test_floaters_strays_and_nan_are_in_no_plant(rows):
     assert (found.instance[-4:] == -1).all() and (found.instance[len(cloud) :] >= 0).mean() < 0.2
 
 
-@pytest.mark.parametrize("shape", ["point", "twins", "line", "plane", "bare ground"])
+@pytest.mark.parametrize("shape", ["point", "duplicates", "line", "plane", "bare ground"])
 def test_a_scan_without_plants_gives_none(shape):
     rng = np.random.default_rng(0)
     scale = {"line": [1, 0, 0], "plane": [1, 1, 0], "bare ground": [1, 1, 0.002]}.get(shape, 0)

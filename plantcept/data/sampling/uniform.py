@@ -14,7 +14,7 @@ class RandomPoints(Sampler):
 
     def __call__(self, cloud: Cloud, count: int, rng: np.random.Generator) -> np.ndarray:
         size = count
-        while True:  # twins are taken once, so a scan that has them needs a larger draw
+        while True:  # duplicates are taken once, so a scan that has them needs a larger draw
             rows = without_duplicates(cloud.coord, rng.choice(len(cloud), min(size, len(cloud)), replace=False))
             if len(rows) >= count or size >= len(cloud):
                 return rows[:count]

@@ -1,4 +1,4 @@
-"""Finds what hangs together in a table of neighbours."""
+"""Connected components of a table of neighbours."""
 
 from __future__ import annotations
 

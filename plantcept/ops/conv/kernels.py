@@ -61,27 +61,12 @@ def add_tiles(
     vector = _FLOATS if a.dtype == types.float32 else _WORDS
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        (
-            c,
-            c_rows,
-            column,
-            a,
-            a_rows,
-            a_step,
-            b,
-            b_at,
-            b_step,
-            b_panel,
-            panels,
-            rows,
-            depth,
-            plus,
-            plus_step,
-            columns,
-        ) = (
+        values = [
             context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
             for kind, value in zip(signature.args, arguments, strict=True)
-        )
+        ]
+        c, c_rows, column, a, a_rows, a_step, b, b_at, b_step, b_panel, panels, rows, depth = values[:-3]
+        plus, plus_step, columns = values[-3:]
         number = rows.type
 
         def at(pointer: Any, offset: Any, times: Any = None) -> Any:

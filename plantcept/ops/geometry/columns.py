@@ -26,6 +26,7 @@ def rows_within(coord: np.ndarray, low: np.ndarray | float, high: np.ndarray | f
     return np.flatnonzero(np.all([(values >= least) & (values <= most) for values, least, most in sides], axis=0))
 
 
+@np.errstate(over="ignore")  # some scanners write the largest float for "no return"
 def squared_distances(coord: np.ndarray, centre: np.ndarray) -> np.ndarray:
     """Of N x 3 points from one."""
     return (coord[:, 0] - centre[0]) ** 2 + (coord[:, 1] - centre[1]) ** 2 + (coord[:, 2] - centre[2]) ** 2

@@ -131,7 +131,7 @@ def _widest(
 def farthest(
     coord: tl.tensor, offset: tl.tensor, gaps: tl.tensor, out: tl.tensor, out_offset: tl.tensor, POINTS: tl.constexpr
 ) -> None:
-    """A program samples one cloud. `gaps` must be infinite; places that only twins could fill become -1."""
+    """A program samples one cloud. `gaps` must be infinite; places that only duplicates could fill become -1."""
     start, stop = _span(offset, tl.program_id(0))
     first_place, last_place = _span(out_offset, tl.program_id(0))
     x, y, z = tl.zeros((), tl.float64), tl.zeros((), tl.float64), tl.zeros((), tl.float64)

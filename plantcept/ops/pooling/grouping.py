@@ -1,4 +1,4 @@
-"""Brings each point's neighbours to it. `feat` is N x C, and `rows` is M x K, as a search gives them.
+"""Gathers the features of each point's neighbours. `feat` is N x C, and `rows` is M x K, as a search gives them.
 
 On the CPU, only `group` stores a row for each neighbour.
 """

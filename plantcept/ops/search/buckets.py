@@ -16,7 +16,7 @@ def bucketed(coord: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     keys.sort()
     cuts = cuts[: _cut(keys, row_bits, size, cuts)].copy()
     order = np.bitwise_and(keys, (1 << row_bits) - 1, out=keys)
-    if len(cuts) == 2:  # few points, or all twins
+    if len(cuts) == 2:  # few points, or all duplicates
         return order, cuts
     parts = [cuts]
     for bucket in np.flatnonzero(np.diff(cuts) > _CROWDED * size):

@@ -12,7 +12,7 @@ def without_duplicates(coord: np.ndarray, rows: np.ndarray) -> np.ndarray:
     keys, is_first = np.empty(len(rows), np.int64), np.ones(len(rows), np.bool_)
     _hash(coord, rows, mask, keys)
     keys.sort()  # quicker than a hash table, which waits for memory
-    _mark_twins(coord, rows, mask, keys, is_first)
+    _mark_duplicates(coord, rows, mask, keys, is_first)
     return rows if is_first.all() else rows[is_first]
 
 
@@ -29,7 +29,7 @@ def _hash(coord: np.ndarray, rows: np.ndarray, mask: int, keys: np.ndarray) -> N
 
 
 @njit(cache=True, nogil=True)
-def _mark_twins(coord: np.ndarray, rows: np.ndarray, mask: int, keys: np.ndarray, is_first: np.ndarray) -> None:
+def _mark_duplicates(coord: np.ndarray, rows: np.ndarray, mask: int, keys: np.ndarray, is_first: np.ndarray) -> None:
     for later in range(1, len(keys)):
         for earlier in range(later - 1, -1, -1):
             if keys[earlier] & ~mask != keys[later] & ~mask:

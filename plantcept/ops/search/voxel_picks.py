@@ -8,14 +8,14 @@ from numba import njit
 from plantcept.ops.search.buckets import bounding_cube
 
 _BITS = 21  # of a voxel's key, for each axis
-_FINEST = 2.0**-20  # of the cloud's extent; points that share such a voxel are twins
+_FINEST = 2.0**-20  # of the cloud's extent; points that share such a voxel are duplicates
 _MARGIN = 0.381966  # voxels before the cloud's corner, which keeps a scanner's own lattice off their faces
 # Two points are equally far from their centroid. Leaning one way keeps rounding, and so the unit, from choosing.
 _LEAN = 1.0e-3, 1.3e-3, 1.7e-3
 
 
 def central_rows(coord: np.ndarray, count: int, quota: np.ndarray | None = None) -> np.ndarray:
-    """At least `count` rows without twins, and seldom 2% more; or all, if there are no more.
+    """At least `count` rows without duplicates, and seldom 2% more; or all, if there are no more.
 
     A voxel gives its points nearest to their centroid: one, or as many as the lowest `quota` among them.
     """

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from plantcept.simulate.anyplant.chance import GREEN, scaled
 from plantcept.simulate.anyplant.grasses import grown_culm
+from plantcept.simulate.anyplant.random_draws import GREEN, scaled
 from plantcept.simulate.paths import arc
 from plantcept.simulate.plant import Plant
 from plantcept.simulate.shoots import Node

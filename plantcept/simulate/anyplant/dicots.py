@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from plantcept.simulate.anyplant.chance import GREEN, scaled
 from plantcept.simulate.anyplant.foliage import Foliage
+from plantcept.simulate.anyplant.random_draws import GREEN, scaled
 from plantcept.simulate.growth import GOLDEN_ANGLE, Growth, expansion
 from plantcept.simulate.plant import Plant
 from plantcept.simulate.shoots import Node, Shoot

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from plantcept.simulate.anyplant.chance import GREEN, scaled
+from plantcept.simulate.anyplant.random_draws import GREEN, scaled
 from plantcept.simulate.leaves import Leaf, Leaflet
 
 

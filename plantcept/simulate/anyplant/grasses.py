@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from plantcept.simulate.anyplant.chance import GREEN, ripples, scaled
+from plantcept.simulate.anyplant.random_draws import GREEN, ripples, scaled
 from plantcept.simulate.blades import SIDES, ribbon
 from plantcept.simulate.mesh import Mesh, cross
 from plantcept.simulate.outlines import half_widths

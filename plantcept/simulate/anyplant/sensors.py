@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from plantcept.cloud import Cloud, OrganClass
-from plantcept.simulate.anyplant.chance import ripples, scaled
+from plantcept.simulate.anyplant.random_draws import ripples, scaled
 from plantcept.simulate.mesh import lengths
 from plantcept.simulate.plant import Plant
 from plantcept.simulate.scanner import Scanner, labelled_mesh
@@ -23,19 +23,19 @@ _SHELL_NEIGHBOURS = 32
 
 def laser(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
     """Thin, sharp surfaces, mostly seen from all round."""
-    grain = _grain(plant)
-    scanner = replace(_scanner(rng), noise=grain * scaled(rng, 0.02, 0.2), thickness=grain * scaled(rng, 0.03, 0.6))
-    cloud = _ghosted(_fuzzy(scanner.scan(plant, CLASSES, rng, points), plant, rng), 0.3 * grain, rng)
-    return crumpled(_fringed(cloud, rng.uniform(0, 0.02), 0.6 * grain, rng), grain, rng)
+    detail = _finest_detail(plant)
+    scanner = replace(_scanner(rng), noise=detail * scaled(rng, 0.02, 0.2), thickness=detail * scaled(rng, 0.03, 0.6))
+    cloud = _ghosted(_fuzzy(scanner.scan(plant, CLASSES, rng, points), plant, rng), 0.3 * detail, rng)
+    return crumpled(_fringed(cloud, rng.uniform(0, 0.02), 0.6 * detail, rng), detail, rng)
 
 
 def photogrammetry(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
     """Noisy, patchy surfaces with holes and fringes."""
-    grain, lost = _grain(plant), rng.uniform(0, 0.4) ** 2
-    scanner = replace(_scanner(rng), noise=grain * scaled(rng, 0.1, 0.45), thickness=grain * scaled(rng, 0.1, 1.4))
+    detail, lost = _finest_detail(plant), rng.uniform(0, 0.4) ** 2
+    scanner = replace(_scanner(rng), noise=detail * scaled(rng, 0.1, 0.45), thickness=detail * scaled(rng, 0.1, 1.4))
     cloud = replace(scanner, patchiness=rng.uniform(0.3, 1)).scan(plant, CLASSES, rng, math.ceil(points / (1 - lost)))
-    cloud = _fuzzy(_holed(cloud, points, grain * scaled(rng, 6, 30), rng), plant, rng)
-    return crumpled(_fringed(_ghosted(cloud, 0.5 * grain, rng), rng.uniform(0, 0.1), grain, rng), grain, rng)
+    cloud = _fuzzy(_holed(cloud, points, detail * scaled(rng, 6, 30), rng), plant, rng)
+    return crumpled(_fringed(_ghosted(cloud, 0.5 * detail, rng), rng.uniform(0, 0.1), detail, rng), detail, rng)
 
 
 def phone(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
@@ -45,24 +45,24 @@ def phone(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
     side, weights = surface.draw(_CORE_POINTS, rng)
     segment, instance = labels[surface.face[side]].T
     core = Cloud(surface.coord(side, weights), segment=segment, instance=instance, classes=CLASSES, unit="mm", up="+z")
-    return _scanned_by_phone(core, surface.normal[side], _grain(plant), points, rng)
+    return _scanned_by_phone(core, surface.normal[side], _finest_detail(plant), points, rng)
 
 
-def by_phone(core: Cloud, grain: float, points: int, rng: np.random.Generator) -> Cloud:
-    """What a phone makes of a sharp scan, real or not, whose finest detail is `grain`."""
+def by_phone(core: Cloud, detail: float, points: int, rng: np.random.Generator) -> Cloud:
+    """What a phone makes of a sharp scan, real or not, whose finest detail is `detail`."""
     # Stalks and fruits are hollow shells, which must get no skin inside. A blade gets one on either face.
     is_shell = ~np.isin(np.asarray(core.segment), [each.id for each in core.classes if each.name == "leaf"])
     shells, outward = core.coord[is_shell], np.zeros_like(core.coord)
     if len(shells) >= _SHELL_NEIGHBOURS:
         outward[is_shell] = shells - shells[KDTree(shells).query(shells, _SHELL_NEIGHBOURS)[1]].mean(axis=1)
-    return _scanned_by_phone(core, outward, grain, points, rng)
+    return _scanned_by_phone(core, outward, detail, points, rng)
 
 
-def _scanned_by_phone(core: Cloud, outward: np.ndarray, grain: float, points: int, rng: np.random.Generator) -> Cloud:
+def _scanned_by_phone(core: Cloud, outward: np.ndarray, detail: float, points: int, rng: np.random.Generator) -> Cloud:
     lost = rng.uniform(0, 0.25) ** 2
-    depth = grain * scaled(rng, 0.35, 2) * np.exp(rng.uniform(0.1, 0.5) * ripples(core.coord, 25 * grain, rng))
+    depth = detail * scaled(rng, 0.35, 2) * np.exp(rng.uniform(0.1, 0.5) * ripples(core.coord, 25 * detail, rng))
     cloud = _skin(core, outward, depth, math.ceil(points / (1 - lost)), rng)
-    return crumpled(_holed(cloud, points, 40 * grain, rng), grain, rng)
+    return crumpled(_holed(cloud, points, 40 * detail, rng), detail, rng)
 
 
 def _skin(core: Cloud, outward: np.ndarray, depth: np.ndarray, points: int, rng: np.random.Generator) -> Cloud:
@@ -85,7 +85,7 @@ def _skin(core: Cloud, outward: np.ndarray, depth: np.ndarray, points: int, rng:
     return replace(core[np.concatenate(sources)[kept]], coord=np.concatenate(skins)[kept])
 
 
-def _grain(plant: Plant) -> float:
+def _finest_detail(plant: Plant) -> float:
     """The finest detail that matters: the spacing of some 1,500 points on the leaves, and 100 more for each."""
     areas = [organ.traits["area"] for organ in plant.organs if organ.class_name == "leaf"]
     return math.sqrt(sum(areas) / (1500 + 100 * len(areas)))
@@ -124,10 +124,10 @@ def _fringed(cloud: Cloud, share: float, reach: float, rng: np.random.Generator)
     return replace(cloud, coord=cloud.coord + shift[:, None] * _unit(rng.normal(size=(1, 3))))
 
 
-def crumpled(cloud: Cloud, grain: float, rng: np.random.Generator) -> Cloud:
+def crumpled(cloud: Cloud, detail: float, rng: np.random.Generator) -> Cloud:
     """No real stalk is an arc, and no real blade is smooth."""
     coord = cloud.coord
-    for wavelength in (45 * grain, 14 * grain):
+    for wavelength in (45 * detail, 14 * detail):
         coord = coord + rng.uniform(0, 0.028) * wavelength * ripples(coord, wavelength, rng, 3)
     return replace(cloud, coord=coord)
 

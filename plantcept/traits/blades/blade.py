@@ -6,8 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from plantcept.traits.blades.drafts import Draft, Grain, drafts_of, grain_of, is_trifoliate, unrolled
 from plantcept.traits.blades.heights import girth, pleating
+from plantcept.traits.blades.initial_surface import (
+    InitialSurface,
+    SensorNoise,
+    initial_surfaces,
+    is_trifoliate,
+    sensor_noise,
+    unrolled,
+)
 from plantcept.traits.blades.margins import STATIONS, midline, widest_place
 from plantcept.traits.records import flags
 from plantcept.traits.shapes.curve import Curve
@@ -48,32 +55,32 @@ class Blade:
 
 def blade_of(leaf: Organ) -> Blade:
     """Use as `leaf.fit(blade_of)`."""
-    drafts = leaf.fit(drafts_of)
-    grain = leaf.plant.whole.fit(grain_of)
-    middle, *sides = (_measured(draft, grain) for draft in drafts)
+    surfaces = leaf.fit(initial_surfaces)
+    noise = leaf.plant.whole.fit(sensor_noise)
+    middle, *sides = (_measured(surface, noise) for surface in surfaces)
     if not sides and leaf.plant.whole.fit(is_trifoliate):
         return replace(middle, flag=flags(middle.flag, "no leaflets were found in it, unlike the other leaves"))
-    return replace(middle, area=middle.area + sum(side.area for side in sides), leaflets=len(drafts))
+    return replace(middle, area=middle.area + sum(side.area for side in sides), leaflets=len(surfaces))
 
 
-def _measured(draft: Draft, grain: Grain) -> Blade:
-    sheet = unrolled(draft, grain)
+def _measured(surface: InitialSurface, noise: SensorNoise) -> Blade:
+    sheet = unrolled(surface, noise)
     on = np.abs(sheet.height) < 4 * sheet.roughness + 0.12 * np.ptp(sheet.chart[:, 1])
-    points, hidden = draft.points[on], 0.0 if draft.base is None else _OVERLAPPED
+    points, hidden = surface.points[on], 0.0 if surface.base is None else _OVERLAPPED
 
     # Fit again with the midrib as the line v = 0, where the surface may crease, and with rows square to it.
     middle, v = midline(sheet.chart[on], hidden)
     u = Curve(sheet.lift(middle)).project(points)[0]
-    sheet = Sheet(points, np.column_stack([u, v]), sheet.roughness, rigid=grain.skin)
+    sheet = Sheet(points, np.column_stack([u, v]), sheet.roughness, rigid=noise.skin)
     middle, v = midline(sheet.chart, hidden)
 
-    area, rim = _area(sheet, draft.reach[on], grain.sampling)
-    midrib = _midrib(sheet, middle, v, grain.sampling)
-    if draft.base is not None:
-        midrib = midrib.between(midrib.project(draft.base[None])[0][0], midrib.length)
-    section, width = _section(sheet, middle, v, rim, grain.sampling)
-    rounding = girth(sheet) if grain.skin else 1.0
-    return Blade(midrib, section, rounding * width, rounding * area, points, _caution(sheet, grain))
+    area, rim = _area(sheet, surface.reach[on], noise.sampling)
+    midrib = _midrib(sheet, middle, v, noise.sampling)
+    if surface.base is not None:
+        midrib = midrib.between(midrib.project(surface.base[None])[0][0], midrib.length)
+    section, width = _section(sheet, middle, v, rim, noise.sampling)
+    rounding = girth(sheet) if noise.skin else 1.0
+    return Blade(midrib, section, rounding * width, rounding * area, points, _caution(sheet, noise))
 
 
 def _area(sheet: Sheet, reach: np.ndarray, sampling: Sampling) -> tuple[float, np.ndarray]:
@@ -108,11 +115,11 @@ def _section(
     return Curve(sheet.lift(np.column_stack([np.full(len(across), widest), across]))), left - right
 
 
-def _caution(sheet: Sheet, grain: Grain) -> str:
+def _caution(sheet: Sheet, noise: SensorNoise) -> str:
     if len(sheet.chart) < _SPARSE:
         return f"only {len(sheet.chart)} points"
-    if grain.skin:
+    if noise.skin:
         return "the scan shows leaves as thick, closed bodies"
-    if sheet.roughness > max(1.5 * grain.roughness, 0.08 * np.ptp(sheet.chart[:, 1])):
+    if sheet.roughness > max(1.5 * noise.roughness, 0.08 * np.ptp(sheet.chart[:, 1])):
         return "the points do not form one open sheet"
     return ""

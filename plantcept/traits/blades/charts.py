@@ -6,7 +6,7 @@ import numpy as np
 
 from plantcept.ops.geometry.columns import norms
 from plantcept.traits.shapes.curve import Curve, principal_axes, unit
-from plantcept.traits.shapes.routes import Net
+from plantcept.traits.shapes.routes import SampleGraph
 from plantcept.traits.specimen import Specimen
 
 _LONG = 2.0  # the ratio of length to width above which shape alone tells which way the midrib runs
@@ -19,11 +19,11 @@ _TURNS = np.exp(2j * np.pi * np.arange(72) / 72)
 def first_chart(points: np.ndarray, plant: Specimen) -> np.ndarray:
     """The chart of an open blade."""
     sample = points[:_SAMPLE]
-    net = Net(sample, _NODES)
-    places, offsets, _ = (spine := Curve.through(sample, net.lengthwise(), 3)).project(sample)
+    graph = SampleGraph(sample, _NODES)
+    places, offsets, _ = (spine := Curve.through(sample, graph.lengthwise(), 3)).project(sample)
     slenderness = spine.length / (4 * np.sqrt((offsets**2).sum(axis=1).mean()) + 1e-300)
     if slenderness < _LONG:
-        return _broad_chart(points, net.nodes, plant)
+        return _broad_chart(points, graph.nodes, plant)
     for _ in range(2):
         spine = Curve.through(sample, places, int(min(slenderness, 8)))
         places = spine.project(sample)[0]
@@ -70,7 +70,7 @@ def _broad_chart(points: np.ndarray, nodes: np.ndarray, plant: Specimen) -> np.n
     moments = np.array([(even**2).mean(), 3 * (even**2 * heights).mean() / spread]) / spread**2
     lopsidedness = (np.outer(_TURNS.conj() ** 2, moments).imag ** 2).sum(axis=1)
     cost = (
-        _unlikeness_to_base(margin, unit(margin - centre), size, plant)
+        _cost_as_base(margin, unit(margin - centre), size, plant)
         + np.sqrt(lopsidedness) / 0.15
         - 2 * (_TURNS.conj() ** 2 * moments[0]).real
     )
@@ -81,7 +81,7 @@ def _broad_chart(points: np.ndarray, nodes: np.ndarray, plant: Specimen) -> np.n
 
 def _starts_at_tip(spine: Curve, plant: Specimen) -> bool:
     ends, outwards = spine.points[[0, -1]], spine.tangents[[0, -1]] * [[-1], [1]]
-    cost = _unlikeness_to_base(ends, outwards, spine.length, plant)
+    cost = _cost_as_base(ends, outwards, spine.length, plant)
     if plant.gap_to_stalks(ends).max() < 0.2 * spine.length:
         # Both ends touch a stalk. The leaf's own runs on in line with it, and the other only passes by.
         for end, (point, direction) in enumerate(zip(ends, outwards, strict=True)):
@@ -91,7 +91,7 @@ def _starts_at_tip(spine: Curve, plant: Specimen) -> bool:
     return bool(cost.argmin())
 
 
-def _unlikeness_to_base(ends: np.ndarray, outwards: np.ndarray, length: float, plant: Specimen) -> np.ndarray:
+def _cost_as_base(ends: np.ndarray, outwards: np.ndarray, length: float, plant: Specimen) -> np.ndarray:
     """A base runs on into a stalk. If that settles nothing, it is the end that is nearer to the plant's middle."""
     gaps = plant.gap_to_stalks(np.vstack([ends, ends + 0.06 * length * outwards])).reshape(2, -1).mean(axis=0)
     inwards = norms((ends - plant.foot) * [1, 1, 0.4]) / length

@@ -1,4 +1,4 @@
-"""What the heights of points above a fitted sheet are made of: noise, two faces, fine folds or a closed skin."""
+"""Explains the points' distances from a fitted sheet as noise, two leaf faces, fine folds or a closed skin."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the two margins of a flattened blade say about it."""
+"""Finds a flattened blade's midline and widest place from its two margins."""
 
 from __future__ import annotations
 

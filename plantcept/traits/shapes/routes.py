@@ -1,4 +1,4 @@
-"""Shortest ways through a set of points."""
+"""Shortest paths through a set of points."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from plantcept.ops.kdtree import KDTree
 from plantcept.ops.search.farthest import farthest_rows
 
 
-class Net:
+class SampleGraph:
     """Up to `count` evenly spread `nodes` that stand for many points, each of which has a `cell`."""
 
     def __init__(self, points: np.ndarray, count: int) -> None:

@@ -37,7 +37,7 @@ def first_guess(old: Organs, vigour: np.ndarray, new: Organs, rotation: np.ndarr
     """Before any organ is paired: the plant turns, and its organs' bases keep their middle."""
     count = min(len(old), len(new))
     largest = np.argsort(-old.size)[:count]
-    pace = _within_reason((np.sort(new.size)[-count:] - old.size[largest]).sum() / vigour[largest].sum())
+    pace = _clipped((np.sort(new.size)[-count:] - old.size[largest]).sum() / vigour[largest].sum())
     size, base = old.size + pace * vigour, old.base @ rotation.T
     base += _mean(new.base, np.exp(new.size)) - _mean(base, np.exp(size))
     expected = replace(old, base=base, heading=old.heading @ rotation.T, size=size)
@@ -53,7 +53,7 @@ def fit_change(
     `tilt` is the angle by which the two scans' up axes typically differ.
     """
     weight = vigour[rows] / SIZE.error(vigour[rows] / 4) ** 2
-    pace = _within_reason(weight @ (new.size[columns] - old.size[rows]) / (weight @ vigour[rows]))
+    pace = _clipped(weight @ (new.size[columns] - old.size[rows]) / (weight @ vigour[rows]))
     growth, scale = pace * vigour, new.typical_size
 
     # The rotation that best aligns the bases, the headings, the way up the stem, and up itself.
@@ -84,7 +84,7 @@ def fit_change(
     return Change(expected, growth, pace, rotation, float(cost))
 
 
-def _within_reason(pace: float) -> float:
+def _clipped(pace: float) -> float:
     return min(max(float(pace), 0.02), 2.0)
 
 

@@ -1,4 +1,4 @@
-"""How unlikely it is that a new scan's organ is a given old one, beside its being a newcomer.
+"""The cost of matching an organ of a new scan to an old one, relative to calling it a new organ.
 
 Costs are negative log densities with heavy tails, so one odd number does not outweigh the rest.
 """

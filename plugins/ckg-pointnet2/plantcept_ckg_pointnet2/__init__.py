@@ -15,7 +15,10 @@ from plantcept_ckg_pointnet2.moga import MogaBlock
 
 
 class CKGPointNet2(PointNet2):
-    """With its five switches off, it is `PointNet2`, whose options it also takes."""
+    """With its five switches off, it is `PointNet2`, whose options it also takes.
+
+    The default size is our reconstruction, since the paper leaves many widths open.
+    """
 
     small: ClassVar[Mapping[str, Any]] = {
         "encoder": ([[16, 16, 24]], [[24, 24, 48]], [[32, 32, 64]], [[64, 64, 128]]),

@@ -24,16 +24,22 @@ def point():
     return Point(coord=coord, feat=torch.randn(200, 8), offset=torch.tensor([195, 200]))
 
 
-def parameters(module):
-    return sum(each.numel() for each in module.parameters())
-
-
-def test_the_published_size_has_the_parameters_of_table_5_and_trains(point):
-    backbone = CKGPointNet2(9)
-    assert parameters(backbone.down[0]) == pytest.approx(48_200, rel=0.02)
-    assert parameters(backbone.up[3]) == pytest.approx(1_147_000, rel=0.01)
-    backbone(point.with_feat(torch.randn(200, 9))).feat.square().mean().backward()
+def test_at_full_size_every_parameter_gets_a_finite_gradient(point):
+    backbone = CKGPointNet2(8)
+    (backbone(point).feat * torch.randn(200, backbone.out_channels)).mean().backward()
     assert all(each.grad.isfinite().all() for each in backbone.parameters())
+
+
+@torch.no_grad()
+def test_moving_a_cloud_or_changing_its_batch_mate_changes_none_of_its_features(point):
+    backbone = CKGPointNet2(8, **CKGPointNet2.small)
+    for _ in range(20):  # so that its batch statistics fit
+        backbone(point)
+    moved = Point(coord=point.coord + 8, feat=point.feat.clone(), offset=point.offset)
+    moved.feat[195:] += 1
+    before, after = (backbone.eval()(each).feat for each in (point, moved))
+    torch.testing.assert_close(after[:195], before[:195], atol=1e-3, rtol=1e-3)
+    assert before[:195].std(dim=0).mean() > 0.01 and not torch.allclose(after[195:], before[195:])
 
 
 @torch.no_grad()

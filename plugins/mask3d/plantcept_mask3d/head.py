@@ -23,7 +23,7 @@ class Mask3D(nn.Module, Head):
     """Gives each point's `mask` probability for every query, and each cloud's `mask_score` for every query.
 
     If it is `guided`, each point guesses whether it is of an instance and where that one's centre is, and the queries
-    start from those guesses. The defaults suit a CPU.
+    start from those guesses. That default is our own variant, and not the published Mask3D. The sizes suit a CPU.
     """
 
     provides = ("mask", "mask_score")

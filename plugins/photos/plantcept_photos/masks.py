@@ -30,9 +30,9 @@ def photos_among(images: Sequence[Path]) -> list[Path]:
     # Beside IMG_1.jpg, only its content tells whether IMG_1.png is a mask or the photo again.
     stems = [image.stem for image in images]
     for suffix in _LOSSLESS if len(set(stems)) < len(stems) else ():
-        twins = [image for image in images if image.suffix.lower() == suffix and stems.count(image.stem) > 1]
-        if any(map(_is_mask, twins[:_SAMPLES])):
-            images = [image for image in images if image not in twins]
+        namesakes = [image for image in images if image.suffix.lower() == suffix and stems.count(image.stem) > 1]
+        if any(map(_is_mask, namesakes[:_SAMPLES])):
+            images = [image for image in images if image not in namesakes]
             stems = [image.stem for image in images]
     return images
 

@@ -70,7 +70,7 @@ def reconstruct(
 def _make(source: Source, output: Outputs, folder: Path, method: str, size: KnownSize | None) -> None:
     log.info(f"{source.name}: placing the photos")
     scene = scene_of(source, folder)
-    on_turntable = " of a turntable" * any(photo.moving is not None for photo in scene.photos)
+    on_turntable = " of a turntable" if any(photo.moving is not None for photo in scene.photos) else ""
     log.info(f"{source.name}: placed {len(scene.photos)} photos{on_turntable}; finding the surface by {method}")
     surface = replace(_surface(scene, folder, method), name=source.name)
     plant, moved = finish(surface, [photo.camera for photo in scene.photos], size)

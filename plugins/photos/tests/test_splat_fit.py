@@ -6,8 +6,8 @@ import torch
 from plantcept_photos import splatting
 from plantcept_photos.simulated import Capture
 from plantcept_photos.splatting import Stage, density, training
-from plantcept_photos.splatting.sketches import sketch
 from plantcept_photos.splatting.subject import Bounds
+from plantcept_photos.splatting.thumbnails import thumbnails_of
 from plantcept_photos.splatting.views import wide_views
 from scipy.spatial import KDTree
 
@@ -83,7 +83,7 @@ def test_photos_of_nothing_are_refused(tmp_path, few_photos):
 
 def test_black_bars_are_not_trained_on(few_photos):
     photos = [replace(photo, image=photo.image * (np.arange(96) >= 20)[:, None]) for photo in few_photos.photos]
-    view = wide_views(sketch(photos), 10**6)[0][0]
+    view = wide_views(thumbnails_of(photos), 10**6)[0][0]
     shown = view.tiles.paste(view.shown.numpy())[64, :, 0]
     assert not shown[:20].any()
     assert shown[24:80].all()

@@ -12,7 +12,7 @@ def test_it_has_as_many_parameters_as_the_reference():
 
 def test_its_features_match_the_same_network_on_spconv():
     pytest.importorskip("spconv")
-    from spconv_twin import SpconvTwin, settle
+    from spconv_reference import SpconvReference, settle
 
     torch.manual_seed(0)
     shell = torch.nn.functional.normalize(torch.randn(3000, 3)) * 17 + 18
@@ -21,4 +21,5 @@ def test_its_features_match_the_same_network_on_spconv():
     point = Point(coord=grid + 0.5, grid_coord=grid, feat=torch.randn(len(grid), 6), offset=offset, grid_size=1.0)
     backbone = settle(SpUNet(6), point)
     with torch.no_grad():
-        torch.testing.assert_close(backbone(point).feat, SpconvTwin(backbone).reference(point), atol=2e-3, rtol=2e-3)
+        expected = SpconvReference(backbone).on_one_thread(point)
+        torch.testing.assert_close(backbone(point).feat, expected, atol=2e-3, rtol=2e-3)

@@ -41,6 +41,7 @@ class SqueezeNet(nn.Module, Backbone):
     """Eight Fire layers down, one after ASPP, and four up. Each of four levels keeps `ratio` of the points.
 
     `half_edge` is that of the finest level's kernel, in spacings. It grows with each level's spacing.
+    The default size is our reconstruction, since the paper gives no widths.
     """
 
     small: ClassVar[Mapping[str, Any]] = {"width": 0.5, "dropout": 0.0}

@@ -17,7 +17,7 @@ def count(backbone, kind):
     return sum(isinstance(each, kind) for each in backbone.modules())
 
 
-def test_the_published_size_has_thirteen_fire_layers_and_trains(point):
+def test_the_full_size_has_the_papers_thirteen_fire_layers_and_trains(point):
     backbone = SqueezeNet(5)
     assert [count(backbone, kind) for kind in (Fire, SqueezeReweight, ASPP)] == [13, 3, 1]
     backbone(point).feat.square().mean().backward()
@@ -50,9 +50,20 @@ def test_taps_do_not_depend_on_row_order(point):
 @torch.no_grad()
 def test_reweighting_scales_a_channel_alike_throughout_a_cloud(point):
     layer = SqueezeReweight(5)
-    for span in point.spans():
-        expected = point.feat[span] * layer.scale(point.feat[span].mean(dim=0))
-        torch.testing.assert_close(layer(point.feat, point)[span], expected)
+    point.feat[200:] += 3
+    first, second = (layer(point.feat, point) / point.feat).split(point.sizes())
+    for gains in first, second:
+        torch.testing.assert_close(gains, gains[:1].expand_as(gains))
+        assert 0 < gains.min() < gains.max() < 1
+    assert not torch.allclose(first[0], second[0])
+
+
+@torch.no_grad()
+def test_reweighting_sees_only_the_mean_of_its_own_cloud(point):
+    layer, changed = SqueezeReweight(5), point.feat.clone()
+    changed[1:200] = changed[1:200].mean(dim=0)
+    changed[200:] += 3
+    torch.testing.assert_close(layer(changed, point)[0], layer(point.feat, point)[0])
 
 
 @torch.no_grad()

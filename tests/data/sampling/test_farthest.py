@@ -14,13 +14,13 @@ def shaped(kind, points=20_000):
         "shell at UTM coordinates": coord / np.linalg.norm(coord, axis=1, keepdims=True) + [6e5, 5e6, 200],
         "very uneven": coord * np.exp(3 * rng.normal(size=(points, 1))),
         "tight clumps": coord + 1e7 * rng.integers(3, size=(points, 1)),
-        "half twins": coord * rng.integers(2, size=(points, 1)),
+        "half duplicates": coord * rng.integers(2, size=(points, 1)),
         "line": coord * [0, 0, 1],
     }[kind]
 
 
 @pytest.mark.parametrize(
-    "kind", ["solid", "shell at UTM coordinates", "very uneven", "tight clumps", "half twins", "line"]
+    "kind", ["solid", "shell at UTM coordinates", "very uneven", "tight clumps", "half duplicates", "line"]
 )
 @pytest.mark.parametrize("count", [40, 1000])
 def test_the_points_are_those_of_a_plain_loop(kind, count):

@@ -37,8 +37,8 @@ def awkward(kind):
         "one place": np.ones((900, 3)),
         "two points": coord[:2],
         "few places": np.tile(coord[:30], (30, 1)),
-        "mostly twins": np.r_[np.zeros((5000, 3)), coord[:150]],
-        "all twins": np.repeat(coord[:120], 5, axis=0),
+        "mostly duplicates": np.r_[np.zeros((5000, 3)), coord[:150]],
+        "all duplicates": np.repeat(coord[:120], 5, axis=0),
         "flat": coord * [1, 1, 0],
         "line": coord * [0, 1, 0],
         "lattice": lattice(30),
@@ -49,7 +49,17 @@ def awkward(kind):
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize(
     "kind",
-    ["one place", "two points", "few places", "mostly twins", "all twins", "flat", "line", "lattice", "far clumps"],
+    [
+        "one place",
+        "two points",
+        "few places",
+        "mostly duplicates",
+        "all duplicates",
+        "flat",
+        "line",
+        "lattice",
+        "far clumps",
+    ],
 )
 def test_as_many_distinct_points_as_can_be_had(name, kind):
     coord = awkward(kind)

@@ -16,9 +16,9 @@ from plantcept_photos.scene import Scene
 from plantcept_photos.splatting import checkpoint
 from plantcept_photos.splatting.checkpoint import Splats
 from plantcept_photos.splatting.seeds import seeds
-from plantcept_photos.splatting.sketches import sketch
 from plantcept_photos.splatting.stage import STAGES, Stage, train
 from plantcept_photos.splatting.subject import Bounds
+from plantcept_photos.splatting.thumbnails import thumbnails_of
 from plantcept_photos.splatting.views import close_views, wide_views
 from plantcept_photos.threaded import bar
 
@@ -36,14 +36,14 @@ def fit(scene: Scene, folder: Path, stages: Sequence[Stage] = STAGES) -> Splats:
 
 
 def _advance(splats: Splats | None, stage: Stage, scene: Scene, tick: Callable[[], object]) -> Splats:
-    bounds, sketches = Bounds.around(scene.points), sketch(scene.photos)
+    bounds, thumbnails = Bounds.around(scene.points), thumbnails_of(scene.photos)
     if splats is None:
-        gaussians, exposure = seeds(scene, bounds), torch.zeros(len(sketches), 3)
+        gaussians, exposure = seeds(scene, bounds), torch.zeros(len(thumbnails), 3)
         room = gaussians.take(torch.arange(0))
-        views, zoom = wide_views(sketches, stage.pixels)
+        views, zoom = wide_views(thumbnails, stage.pixels)
     else:
         gaussians, room, exposure = splats.subject, splats.room, splats.exposure
-        views, zoom = close_views(sketches, gaussians, room, stage.pixels)
+        views, zoom = close_views(thumbnails, gaussians, room, stage.pixels)
     gaussians, exposure = train(stage, gaussians.with_degree(stage.degree), exposure, views, bounds, tick)
     subject, room = bounds.split(gaussians.join(room.with_degree(stage.degree)))
     if not subject.size:

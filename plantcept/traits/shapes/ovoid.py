@@ -18,7 +18,7 @@ _NUDGES = np.vstack([np.zeros(9), 1e-4 * np.eye(9)])
 
 
 @dataclass(frozen=True)
-class Egg:
+class Ovoid:
     centre: np.ndarray
     axis: np.ndarray
     heights: np.ndarray  # along the axis, from pole to pole
@@ -37,7 +37,7 @@ class Egg:
         return float(np.pi * (self.radii[1:] + self.radii[:-1]) @ slant)
 
 
-def fit_egg(points: np.ndarray) -> Egg:
+def fit_ovoid(points: np.ndarray) -> Ovoid:
     """Points must be in random order. Up to half of them may be something else, such as a calyx."""
     origin, size = points.mean(axis=0), np.sqrt(points.var(axis=0).sum())
     points = (points[:_FINE_POINTS] - origin) / size
@@ -55,7 +55,7 @@ def fit_egg(points: np.ndarray) -> Egg:
     outwards = unit((_distances(shape - _NUDGES[1:4], points[on]) - _distances(shape, points[on])).T)
     seen = 1 - norms(outwards.mean(axis=0))  # exact for an evenly seen cap of a sphere
     scatter = np.sqrt((misses[on] ** 2).mean())
-    return Egg(
+    return Ovoid(
         origin + size * shape[:3],
         axis,
         size * np.exp(shape[6]) * heights,

@@ -24,7 +24,7 @@ _CONTRAST = 0.08  # the difference from the room below which a pixel may well sh
 
 
 @dataclass(frozen=True)
-class Sketch:
+class Thumbnail:
     photo: Photo
     camera: Camera
     image: np.ndarray  # in 0-1
@@ -60,7 +60,7 @@ class Sketch:
         return tiles.paste(rasterise(gaussians, tiles).numpy())
 
 
-def sketch(photos: Sequence[Photo]) -> list[Sketch]:
+def thumbnails_of(photos: Sequence[Photo]) -> list[Thumbnail]:
     cameras = [zoomed(photo.camera, min(np.sqrt(_PIXELS * 3 / photo.image.size), 1)) for photo in photos]
     images = [resized(photo.image, camera) for photo, camera in zip(photos, cameras, strict=True)]
     brightest: dict[tuple[int, ...], np.ndarray] = {}
@@ -68,7 +68,7 @@ def sketch(photos: Sequence[Photo]) -> list[Sketch]:
         brightest[image.shape] = np.maximum(brightest.get(image.shape, 0), image)
     frames = {shape: maximum_filter(image.max(axis=2) <= BLACK, 3) for shape, image in brightest.items()}
     return [
-        Sketch(photo, camera, image / np.float32(255), frames[image.shape])
+        Thumbnail(photo, camera, image / np.float32(255), frames[image.shape])
         for photo, camera, image in zip(photos, cameras, images, strict=True)
     ]
 

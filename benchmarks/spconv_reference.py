@@ -17,7 +17,7 @@ def settle(backbone, point):
     return backbone.eval()
 
 
-class SpconvTwin:
+class SpconvReference:
     """Takes a `Point` with one point in each voxel. Layers on one level share their neighbour table."""
 
     def __init__(self, backbone):
@@ -39,8 +39,8 @@ class SpconvTwin:
             tensor = self._stage(self.unet.decoder[level], tensor, level)
         return tensor.features
 
-    def reference(self, point):
-        """On one thread: with more, spconv 2.3.8's CPU build gives other sums on every call."""
+    def on_one_thread(self, point):
+        """With more threads, spconv 2.3.8's CPU build gives other sums on every call."""
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         try:
