@@ -5,7 +5,7 @@ BRIDGE := bridges/pointcept
 SOURCES := plantcept weights $(wildcard datasets/*/plantcept_* plugins/*/plantcept_* bridges/*/plantcept_*)
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test test-pointcept lint bench wheels
+.PHONY: install demo docs test test-pointcept lint bench wheels
 
 install: $(INSTALLED)
 
@@ -22,6 +22,9 @@ demo: install
 	$(BIN)/plantcept segment demo/scans --weights demo/run --out demo/labelled --picture
 	$(BIN)/plantcept measure demo/labelled --crop strawberry --out demo/results
 	@echo "Open demo/results/report.html"
+
+docs: install
+	$(BIN)/mkdocs build --strict
 
 test: install
 	$(BIN)/pytest
