@@ -43,6 +43,7 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy $(SOURCES)
+	$(BIN)/lint-imports --no-cache
 
 # SCAN names a dense scan of a plant; without it, one is simulated.
 bench: install

@@ -87,17 +87,6 @@ def save_picture(cloud: Cloud, path: str | Path) -> None:
         seal(file)
 
 
-def looks_drawn_here(path: Path) -> bool:
-    """Whether a picture without a seal has the panels and paper of ours, and no trace of an editor."""
-    try:
-        with Image.open(path) as picture:
-            has_panels = picture.width in (_PANEL, 2 * _PANEL, 3 * _PANEL) and picture.height >= _LINE + _PANEL
-            is_plain = has_panels and (picture.height - _PANEL) % _LINE == 0 and not picture.info
-            return is_plain and picture.getpixel((0, 0)) == _PAPER
-    except Image.DecompressionBombError:
-        return False
-
-
 def _panels(cloud: Cloud) -> tuple[dict[str, np.ndarray], list[tuple[str, Color]]]:
     """Each panel's title and point colours in 0-255, and the legend of the classes."""
     panels, legend = {}, []

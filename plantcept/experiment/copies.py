@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import filecmp
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,11 +17,14 @@ from plantcept.console import listed
 from plantcept.conventions import CONFIDENCE, GROUND_NAMES
 from plantcept.errors import PlantceptError
 from plantcept.experiment.names import without_processing
-from plantcept.io import Chunks, written_as
+from plantcept.io import written_as
+from plantcept.io.chunks import Chunks
+from plantcept.io.outputs.seal import CORRECTED
 
 _PROBES = 64
 _FOUND = 0.9  # of a copy's probes lie on the scan's points
 _CLASS_FIELD = re.compile(r"class_\d+_([\w%-]+)", re.ASCII)
+_EDITED = re.compile("labell?ed|annotated|segmented|corrected", re.IGNORECASE)
 _HEAD_BYTES = 1 << 16
 
 
@@ -29,9 +32,11 @@ class Stage(IntEnum):
     """How far a file is from the scanner. The later wins."""
 
     SCANNED = 0
-    CLEANED = 1
-    PREDICTED = 2
-    CORRECTED = 3
+    EDITED = 1  # labelled in another program, by its name
+    CLEANED = 2
+    PREDICTED = 3
+    COPY_OF_CORRECTED = 4
+    CORRECTED = 5
 
 
 @dataclass(frozen=True)
@@ -40,39 +45,44 @@ class Copies:
 
     files: Sequence[tuple[Stage, Path]]
 
-    @property
-    def original(self) -> Path:
-        return self.files[0][1]
-
     def chosen(self, keep_outputs: bool) -> tuple[Stage, Path]:
-        """The corrected file if there is one. Else the original, unless what a command made of it is to be kept."""
-        if len(corrected := [path for stage, path in self.files if stage == Stage.CORRECTED]) > 1:
+        """The corrected file if there is one. Else the user's own, unless what a command made of it is to be kept."""
+        stage, last = self.files[-1]
+        corrected = [path for own, path in self.files if own == Stage.CORRECTED]
+        if not all(path == last or filecmp.cmp(path, last) for path in corrected):
             raise PlantceptError(f"{listed(list(map(str, corrected)))} are corrections of one scan; keep only one")
-        return self.files[-1 if corrected or keep_outputs else 0]
+        if keep_outputs or stage > Stage.PREDICTED:
+            return stage, last
+        return max((each for each in self.files if each[0] <= Stage.EDITED), default=self.files[0])
 
 
-def find_copies(paths: Sequence[Path]) -> list[Copies]:
+def find_copies(paths: Sequence[Path]) -> Iterator[Copies]:
     """The sets of two or more files that hold one scan. A copy's name starts with its scan's, and it has its points."""
-    stage, same = cache(stage_of), {path: {path} for path in paths}
     for namesakes in _namesakes(paths):
-        for one, other in _on_the_same_points(namesakes, [path for path in namesakes if stage(path)]):
-            united = same[one] | same[other]
-            same |= dict.fromkeys(united, united)
-    sets = dict.fromkeys(frozenset(each) for each in same.values() if len(each) > 1)
-    return [Copies(_distinct(sorted((stage(path), path) for path in each))) for each in sets]
+        files = sorted((stage_of(path), path) for path in namesakes)
+        if files[-1][0] == Stage.SCANNED or files[0][0] == files[-1][0] == Stage.EDITED:
+            continue
+        sets: dict[Path, list[tuple[Stage, Path]]] = {}
+        sources = _sources([path for _, path in files], [path for stage, path in files if stage])
+        for stage, path in files:
+            sets[path] = sets[sources[path]] if path in sources else []
+            sets[path].append((stage, path))
+        yield from (Copies(own) for path, own in sets.items() if len(own) > 1 and path not in sources)
 
 
 def stage_of(path: Path) -> Stage:
     if not (classes := set(_CLASS_FIELD.findall(_field_names(path)))):
-        return Stage.SCANNED
-    if classes <= {"plant", *GROUND_NAMES} or (kind := written_as(path)) in ("clean", "split"):
+        return Stage.EDITED if _EDITED.search(f"{path.parent.name}/{path.name}") else Stage.SCANNED
+    if classes <= {"plant", *GROUND_NAMES} or (kind := written_as(path) or "") in ("clean", "split"):
         return Stage.CLEANED
+    if kind.endswith(CORRECTED):
+        return Stage.COPY_OF_CORRECTED
     return Stage.PREDICTED if kind == "segment" else Stage.CORRECTED
 
 
 def is_corrected_prediction(path: Path) -> bool:
     """Only a model's labels come with a confidence."""
-    return CONFIDENCE in _field_names(path) and stage_of(path) == Stage.CORRECTED
+    return CONFIDENCE in _field_names(path) and stage_of(path) > Stage.PREDICTED
 
 
 def _field_names(path: Path) -> str:
@@ -86,17 +96,12 @@ def _field_names(path: Path) -> str:
         return ""
 
 
-def _distinct(files: list[tuple[Stage, Path]]) -> list[tuple[Stage, Path]]:
-    """A correction that was copied to a second folder is still one correction."""
-    stage, last = files[-1]
-    return [
-        (Stage.PREDICTED if own == stage == Stage.CORRECTED and path != last and filecmp.cmp(path, last) else own, path)
-        for own, path in files
-    ]
+def _plain_name(path: Path) -> str:
+    return without_processing(path.name if path.is_dir() else path.stem).casefold()
 
 
 def _namesakes(paths: Sequence[Path]) -> Iterator[list[Path]]:
-    names = {path: without_processing(path.name if path.is_dir() else path.stem).casefold() for path in paths}
+    names = {path: _plain_name(path) for path in paths}
     known, groups = set(names.values()), defaultdict(list)
     for path, name in names.items():
         starts = (name[: gap.start()] for gap in re.finditer(r"[ _.(-]", name))
@@ -104,41 +109,64 @@ def _namesakes(paths: Sequence[Path]) -> Iterator[list[Path]]:
     return (group for group in groups.values() if len(group) > 1)
 
 
-def _on_the_same_points(paths: Sequence[Path], labelled: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
-    """A copy may have lost points, changed their order, and been rounded."""
-    probes: dict[Path, np.ndarray] = {}
-    counts: dict[Path, int] = {}
-    for path in labelled:
-        coord = np.concatenate([each[:: len(each) // _PROBES + 1] for each in _coords(path)] or [np.empty((0, 3))])
-        if len(coord) > 1:
-            probes[path] = coord
-    for path in paths if probes else ():
-        found = {copy: np.zeros(len(coord), bool) for copy, coord in probes.items() if copy != path}
-        for coord in _coords(path):
-            counts[path] = counts.get(path, 0) + len(coord)
-            coord = coord[np.argsort(coord[:, 0])]
-            for copy in found:
-                found[copy] |= _are_among(probes[copy], coord)
-        yield from ((copy, path) for copy, is_found in found.items() if is_found.mean() >= _FOUND)
-    # `clean` may turn and scale a scan, and keeps its rows.
-    for copy in (each for each in probes if written_as(each) == "clean"):
-        if len(sources := [p for p in paths if p not in probes and counts.get(p) == counts[copy]]) == 1:
-            yield copy, sources[0]
+def _sources(paths: Sequence[Path], copies: Sequence[Path]) -> dict[Path, Path]:
+    """For each copy, the earlier file that it was made from, if that is among `paths`.
+
+    A copy may have lost points, changed their order and been rounded, or else have been moved and scaled as a whole.
+    Under a longer name it must have most of the points, and be the only such copy: the rest are plants cut from a tray.
+    """
+    scans = {path: _summary(path) for path in paths}
+    probes = {path: own.probes for path in copies if (own := scans[path])}
+    sources: dict[Path, Path] = {}
+    for at, path in enumerate(paths):
+        later = {copy: probes[copy] for copy in paths[at + 1 :] if copy in probes}
+        if not (scan := scans[path]) or not later:
+            continue
+        for copy, share in _shares_found(later, path).items():
+            own, is_namesake = scans[copy], _plain_name(copy) == _plain_name(path)
+            assert own is not None
+            is_moved = own.points == scan.points and np.allclose(own.shape, scan.shape, rtol=1e-4)
+            if is_namesake and (share >= _FOUND or is_moved):
+                sources[copy] = path
+            elif share >= _FOUND and 2 * own.points > scan.points:
+                sources.setdefault(copy, path)
+    renamed = {copy: path for copy, path in sources.items() if _plain_name(copy) != _plain_name(path)}
+    claims = Counter(path for path, _ in {(path, _plain_name(copy)) for copy, path in renamed.items()})
+    return {copy: path for copy, path in sources.items() if copy not in renamed or claims[path] == 1}
 
 
-def _are_among(probes: np.ndarray, coord: np.ndarray) -> np.ndarray:
-    """`coord` is in the order of x."""
-    reach = 2e-5 * np.ptp(probes, axis=0).max()  # far less than the spacing, and more than 32-bit floats lose
-    x = np.ascontiguousarray(coord[:, 0])
-    starts, ends = np.searchsorted(x, probes[:, 0] - reach), np.searchsorted(x, probes[:, 0] + reach, "right")
-    return np.array(
-        [(abs(coord[a:b] - p) <= reach).all(axis=1).any() for p, a, b in zip(probes, starts, ends, strict=True)]
-    )
+class _Summary(NamedTuple):
+    points: int
+    probes: np.ndarray
+    shape: np.ndarray  # quantiles of the distance from the centre, which no shift, turn or scale changes
 
 
-def _coords(path: Path) -> Iterator[np.ndarray]:
+def _summary(path: Path) -> _Summary | None:
     try:
-        for cloud in Chunks(path):
-            yield cloud.coord[np.isfinite(cloud.coord).all(axis=1)]
+        chunks = Chunks(path)
     except PlantceptError:
-        return  # it is reported when its scan is read
+        return None  # it is reported when its scan is read
+    if len(coord := _finite(chunks.sample.coord)) < 2 or not np.ptp(coord, axis=0).any():
+        return None
+    radii = np.linalg.norm(coord - coord.mean(axis=0), axis=1)
+    shape = np.quantile(radii, np.linspace(0.1, 1, 10)) / radii.mean()
+    return _Summary(chunks.count, coord[:: len(coord) // _PROBES + 1], shape)
+
+
+def _shares_found(probes: dict[Path, np.ndarray], path: Path) -> dict[Path, float]:
+    found = {copy: np.zeros(len(own), bool) for copy, own in probes.items()}
+    for cloud in Chunks(path):
+        coord = _finite(cloud.coord)
+        coord = np.asfortranarray(coord[np.argsort(coord[:, 0])])
+        for copy, own in probes.items():
+            # More than six digits or 32-bit floats lose, and less than any spacing.
+            reach = np.clip(1e-5 * abs(own).max(), *np.ptp(own, axis=0).max() * np.array([2e-5, 2e-4]))
+            spans = np.searchsorted(coord[:, 0], own[:, :1] + [-reach, reach])
+            found[copy] |= [
+                (abs(coord[a:b] - p) <= reach).all(axis=1).any() for p, (a, b) in zip(own, spans, strict=True)
+            ]
+    return {copy: float(own.mean()) for copy, own in found.items()}
+
+
+def _finite(coord: np.ndarray) -> np.ndarray:
+    return coord[np.isfinite(coord).all(axis=1)]

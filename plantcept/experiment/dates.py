@@ -7,7 +7,7 @@ the experiment (D04).
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -21,22 +21,24 @@ _TIME = (
     r"|[ _-]\d\d?(?:[:h]\d\d)(?:[:m]\d\ds?)?(?:\.\d+)?(?: ?[AP]M)?)?"
 )
 _CLOCK = r"(?P<time>(?:[01]\d|2[0-3])(?:[0-5]\d){1,2})"
+_NO_ID = r"(?!(?:19\d|200)\d\D\d\d?\D\d\d?\D20\d\d)"  # as in 2001_05_13_2024
 _LEAP_YEAR = 2000
+_EARLIEST_YEAR = 2015  # that two digits are likely to stand for
+SEASON = 300  # days. A wrong order of day and year spreads an experiment over years
 
 # Each spelling has the orders in which its numbers may be read. One without a full year may also be no date at all.
 _SPELLINGS = {
     rf"(?P<a>{_YEAR})(?P<b>\d\d)(?P<c>\d\d){_TIME}": "ymd",
     rf"(?P<a>{_YEAR})(?P<b>\d\d)(?P<c>\d\d){_CLOCK}": "ymd",
-    rf"(?P<a>{_YEAR})(?P<mark>[_./-])(?P<b>\d\d?)(?P=mark)(?P<c>\d\d?){_TIME}": "ymd",
+    rf"{_NO_ID}(?P<a>{_YEAR})(?P<mark>[_./-])(?P<b>\d\d?)(?P=mark)(?P<c>\d\d?){_TIME}": "ymd",
     rf"(?P<a>{_YEAR})[ _.-]?{_MONTH}[ _.-]?(?P<b>\d\d?){_TIME}": "yd",
     rf"(?P<a>\d\d?)[ _.-]?{_MONTH}[ _.-]?(?P<b>{_YEAR}){_TIME}": "dy",
-    rf"(?P<a>\d\d?)(?P<mark>[ _.-]?){_MONTH}(?P=mark)(?P<b>\d\d){_TIME}": "dy",
     rf"{_MONTH}[ _.-]?(?P<a>\d\d?),?[ _.-](?P<b>{_YEAR}){_TIME}": "dy",
-    rf"(?P<a>\d\d?)\.(?P<b>\d\d?)\.(?P<c>{_YEAR}){_TIME}": "dmy",  # nobody writes the month first with dots
-    rf"(?P<a>\d\d?)(?P<mark>[_/-])(?P<b>\d\d?)(?P=mark)(?P<c>{_YEAR}){_TIME}": "dmy mdy",
+    rf"(?P<a>\d\d?)(?P<mark>[ _.-]?){_MONTH}(?P=mark)(?P<b>\d\d){_TIME}": "dy",
+    rf"(?P<a>\d\d?)(?P<mark>[_./-])(?P<b>\d\d?)(?P=mark)(?P<c>{_YEAR}){_TIME}": "dmy mdy",
     rf"(?P<a>\d\d)(?P<b>\d\d)(?P<c>{_YEAR}){_TIME}": "dmy mdy",
     rf"(?P<a>\d\d?)/(?P<b>\d\d?)/(?P<c>\d\d){_TIME}": "dmy mdy",
-    rf"(?P<a>\d\d?)\.(?P<b>\d\d?)\.(?P<c>\d\d){_TIME}": "dmy ymd",
+    rf"(?P<a>\d\d?)\.(?P<b>\d\d?)\.(?P<c>\d\d){_TIME}": "dmy ymd mdy",
     rf"(?P<a>\d\d)(?P<mark>[_-])(?P<b>\d\d)(?P=mark)(?P<c>\d\d){_TIME}": "ymd dmy mdy",
     rf"(?P<a>\d\d)(?P<b>\d\d)(?P<c>\d\d){_TIME}": "ymd dmy mdy",
     rf"(?P<a>\d\d?)[ -]?{_MONTH}": "d",
@@ -94,29 +96,48 @@ def spelt_dates(text: str) -> list[Spelt]:
     return sorted(found, key=lambda each: each.match.start())
 
 
-def is_day_first(texts: Iterable[str]) -> bool | None:
-    """Whether dates such as 01/02/2024 start with the day, if others among them settle it."""
-    spelt = (each for text in texts for each in spelt_dates(text) if "." not in each.text)
-    orders = {"dmy" in each.readings for each in spelt if ("dmy" in each.readings) != ("mdy" in each.readings)}
-    return orders.pop() if len(orders) == 1 else None
+def likely_readings(column: Sequence[Spelt]) -> list[tuple[str, ...]]:
+    """The dates of some texts of one spelling, for each order of the numbers that suits them all, briefest first."""
+    first = column[0]
+    orders = [order for order in first.readings if all(order in each.readings for each in column)]
+    readings = {order: tuple(each.readings[order] for each in column) for order in orders}
+    if "." in first.text and "dmy" in orders:
+        readings.pop("mdy", None)  # hardly anybody writes the month first with dots
+    if not first.has_full_year:
+        likely = {order: dates for order, dates in readings.items() if all(map(has_likely_year, dates))}
+        brief = {order: dates for order, dates in likely.items() if span(dates) < SEASON}
+        if "." in first.text and "dmy" in orders:
+            readings = likely if brief and "dmy" not in brief else {"dmy": readings["dmy"]}
+        else:
+            readings = brief or likely or readings
+    return sorted(set(readings.values()), key=lambda dates: (span(dates), dates))
 
 
-def parse_date(text: str, day_first: bool | None = None) -> str:
-    """A date from a cell or an option, in any spelling that leaves no doubt. A small bare number is a day."""
+def parse_date(text: str, column: Sequence[Spelt] = (), order: str | None = None) -> str:
+    """A date from a cell or an option. A small bare number is a day.
+
+    Where its numbers can be read in two ways, `order` settles it, such as "dmy", or else the other dates of its column.
+    """
     text = " ".join(text.split())
     if re.fullmatch(r"-?\d{1,3}(\.0)?|[Dd]-\d{1,3}", text):
         return f"D{int(text.lstrip('Dd').removesuffix('.0')):02}"
     spelt = next((each for each in spelt_dates(text) if each.match[0] == text), None)
-    if spelt is None or spelt.is_bare:
+    if spelt is None or (spelt.is_bare and order is None):
         raise PlantceptError(f"{text[:40]!r} is not a date; write it like 2024-05-31, or like D12 for a day")
-    readings = spelt.readings
-    if "." in spelt.text and "dmy" in readings:
-        return readings["dmy"]
-    if day_first is not None and readings.keys() == {"dmy", "mdy"}:
-        return readings["dmy" if day_first else "mdy"]
-    if len(set(readings.values())) > 1:
+    if order in spelt.readings:
+        return spelt.readings[order]
+    alike = [spelt, *(each for each in column if each.match.re is spelt.match.re)]
+    if len(dates := {reading[0] for reading in likely_readings(alike)}) != 1:
         raise PlantceptError(f"in {text}, day and month could be either way round; write it like 2024-05-31")
-    return next(iter(readings.values()))
+    return dates.pop()
+
+
+def has_likely_year(text: str) -> bool:
+    return is_day(text) or lacks_year(text) or _EARLIEST_YEAR <= int(text[:4]) <= date.today().year + 1
+
+
+def span(dates: Sequence[str]) -> int:
+    return max(map(day_number, dates)) - min(map(day_number, dates))
 
 
 def is_day(text: str) -> bool:

@@ -38,8 +38,7 @@ class Experiment:
                 self.plant_doubts[scan.name] = reading.doubt
             if not reading.is_date_sure and "date" not in row.fields:
                 self.date_doubts[scan.name] = reading.doubt
-            if scan.date:
-                on_one_date[scan.plant, scan.date].append(row.may_repeat)
+            on_one_date[scan.plant, scan.date].append(row.may_repeat)
         twice = {plant for (plant, _), may_repeat in on_one_date.items() if len(may_repeat) > 1 and not all(may_repeat)}
         self.doubt(twice, "one plant has two scans on one date")
         return self

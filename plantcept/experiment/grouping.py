@@ -23,6 +23,7 @@ def show_grouping(scans: Sequence[Scan], held_out: Container[str] = ()) -> None:
     for plant, own in list(dates.items())[:_MOST_SHOWN]:
         known = sorted(filter(None, own), key=day_number)
         span = ", " + " to ".join(dict.fromkeys((known[0], known[-1]))) if known else ""
-        log.info(f"  {plant:<28} {counted(len(own), 'scan')}{span}{'  (validation)' * (plant in held_out)}")
+        role = "  (validation)" if plant in held_out else ""
+        log.info(f"  {plant:<28} {counted(len(own), 'scan')}{span}{role}")
     if len(dates) > _MOST_SHOWN:
         log.info(f"  and {len(dates) - _MOST_SHOWN} more")

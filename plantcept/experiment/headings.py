@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 from plantcept.errors import PlantceptError
-from plantcept.experiment.dates import is_day_first, needs_year, parse_date
+from plantcept.experiment.dates import needs_year, parse_date, spelt_dates
 
 _BRACKETS = re.compile(r"[(\[].*?[)\]]")
 _SINCE_SOWING = "das", "after days sowing", "days since sowing"
@@ -17,8 +18,29 @@ _SPELLINGS = {
     "plant": ("plant", "individual", "pot"),
     "date": (
         *("date scan", "date scanned", "scandate", "date scanning", "capture date", "acquisition date", "date imaging"),
-        *("date measurement", "date measured", "date", "scanned", "date time", "datetime", "timestamp", "day scan"),
-        *(*_SINCE_SOWING, "dap", "after days planting", "dag", "dat", "day measurement", "day", "days", "week"),
+        *(
+            "date measurement",
+            "date measured",
+            "date",
+            "scanned",
+            "date time",
+            "date scan time",
+            "datetime",
+            "timestamp",
+            "day scan",
+        ),
+        *(
+            *_SINCE_SOWING,
+            "dap",
+            "after days planting",
+            "dag",
+            "dat",
+            "day measurement",
+            "day",
+            "days",
+            "timepoint",
+            "week",
+        ),
     ),
     "sown": ("sown", "date sown", "date sowing", "sowing", "planted", "date planted", "date planting", "date seeding"),
     "split": ("split",),
@@ -29,35 +51,39 @@ def scan_columns(headings: Iterable[str]) -> dict[str, str]:
     """The heading that stands for each of scan, plant, date, sown and split, if there is one."""
     spelt: dict[str, list[str]] = {}
     for heading in headings:
-        spelt.setdefault(_words(heading), []).append(heading)
+        spelt.setdefault(plain_heading(heading), []).append(heading)
     columns = {}
     for meaning, spellings in _SPELLINGS.items():
         if found := next((spelt[each] for each in spellings if each in spelt), None):
             if len(found) > 1 and meaning != "scan":
                 raise PlantceptError(f"{found[0]} and {found[1]} could both be the {meaning}; rename one")
             columns[meaning] = found[0]
+    if "month" in spelt and plain_heading(columns.get("date", "")) == "day":
+        raise PlantceptError("has the day and the month in two columns; give them as one, like 2024-05-31")
     return columns
 
 
 def counts_from_sowing(heading: str) -> bool:
-    return _words(heading) in _SINCE_SOWING
+    return plain_heading(heading) in _SINCE_SOWING
 
 
 def date_reader(heading: str, cells: Sequence[str]) -> Callable[[str], str]:
-    """Reads the dates of a column. The order of day and month comes from its other cells, or from its heading."""
-    day_first = is_day_first(cells)
-    if day_first is None and (order := re.search(r"(dd?[/._-]?mm?|mm?[/._-]?dd?)[/._-]?yy", heading)):
-        day_first = order[0].startswith("d")
+    """Reads the dates of a column. The order of day, month and year comes from its heading, or else from all cells."""
+    pattern = re.search(r"(?<![a-z])(d+|m+|y+)[/._-]?(d+|m+)[/._-]?(d+|y+)(?![a-z])", heading)
+    order = "".join(part[0] for part in pattern.groups()) if pattern else None
+    days = {each.text: each for cell in set(cells) for each in spelt_dates(cell)}
 
+    @cache
     def read(cell: str) -> str:
-        return parse_date(f"week {cell}" if _words(heading) == "week" and cell.isdecimal() else cell, day_first)
+        is_week = plain_heading(heading) == "week" and cell.isdecimal()
+        return parse_date(f"week {cell}" if is_week else cell, list(days.values()), order)
 
-    if needs_year(parse_date(cell) for cell in cells if re.fullmatch(r"\d\d?-[A-Z][a-z]{2}", cell)):
+    if needs_year(date for each in days.values() if (date := each.readings.get("d"))):
         raise PlantceptError(f"the days between the dates in {heading} depend on the year; write them like 2024-05-31")
     return read
 
 
-def _words(heading: str) -> str:
+def plain_heading(heading: str) -> str:
     """Without remarks in brackets, or words such as "id" and "name", even where they are joined to another."""
     words = re.findall(r"[^\W_]+", _BRACKETS.sub(" ", heading))
     kept = (re.sub(r"(id|name|no|nr|num|number|code)$|^(of|the|on|3d|label|tag)$", "", word) for word in words)

@@ -110,7 +110,7 @@ def identified(cloud: Cloud, scan: Scan) -> Cloud:
 
 def _corrections_in(folder: Path) -> Iterator[Path]:
     files = (above / name for above, _, names in walk(folder) for name in names)
-    return (path for path in files if could_be_scan(path) and stage_of(path) == Stage.CORRECTED)
+    return (path for path in files if could_be_scan(path) and stage_of(path) > Stage.PREDICTED)
 
 
 def _one_file_each(paths: list[Path], elsewhere: list[Path], keep_outputs: bool) -> dict[Path, tuple[Path, bool]]:

@@ -88,8 +88,13 @@ def _files(folder: Path, files: list[str], folders: list[str]) -> Iterator[Path]
     for name in files:
         ending = _OTHER_FORMATS.search(name)
         stem = name[: ending.start()] if ending else Path(name).stem
-        if stem not in present and (ending or _is_of_cloudcompare(folder / name)):
+        if ending and stem not in present:
             yield folder / name
+        elif _is_of_cloudcompare(path := folder / name):
+            # One that is newer than its namesake may hold corrections.
+            namesakes = [each for each in scans if each.stem == stem and each.exists()]
+            if all(each.stat().st_mtime < path.stat().st_mtime for each in namesakes):
+                yield path
 
 
 def _is_of_cloudcompare(path: Path) -> bool:

@@ -29,20 +29,25 @@ _GAP_BEFORE, _GAP_AFTER = re.compile(f"{_GAP}$"), re.compile(f"^{_GAP}")
 _PROCESSING = (
     "edited|labell?ed|annotated|segmented|filter(?:ed)?|clean(?:ed)?|corrected|fixed|raw|cropped|no_rgb|cloud|copy"
 )
-_PROCESSED = re.compile(rf"(\.(txt|ply|pcd|xyz|las|obj)\d*|[_ .-]+({_PROCESSING}))+$", re.IGNORECASE)
+_PROCESSED = re.compile(
+    rf"^({_PROCESSING})( of)?[_ .-]+(?=.)|(\.(txt|ply|pcd|xyz|las|obj)\d*|[_ .-]+({_PROCESSING}))+$", re.IGNORECASE
+)
 _GENERIC = re.compile(  # what programs call a file or a folder
     rf"(?:[ _.-]|{_PROCESSING}|{'|'.join(SPLITS)}|3d|scan(?:s|ner)?|app|data|points?|clouds|model|mesh|textured|object|"
     "export|outputs?|inputs?|results?|files?|capture|untitled|new|dense|fused|splats?|ply|img|scene|project|"
     "scaniverse|polycam|kiri|engine|luma|realityscan|metashape|qlone|widar|record)*",
     re.IGNORECASE,
 )
-_PLANT_WORD = re.compile(r"(?<![^\W_])(plant|pot|pl?|rep|replicate|ind|id|sample)[ _#-]?\d+(?![^\W_])", re.IGNORECASE)
+_PLANT_WORD = re.compile(
+    r"((?<![^\W_])(plant|pot|pl?|ind|id|sample)|[^\W_][ _/-]rep(licate)?)[ _#-]?\d+(?![^\W_])", re.IGNORECASE
+)
 _LETTER = re.compile(r"[^\W_][ _-][a-z](?![^/])", re.IGNORECASE)
 _PLANT_NUMBER = re.compile(
     rf"{_PLANT_WORD.pattern}|{_LETTER.pattern}|(?<![^\W_])[a-z](\d|0\d+)(?![^\W_])|[^\W_][ _-]\d{{1,3}}$", re.IGNORECASE
 )
+_BATCH = re.compile(r"(?<![^\W_])(block|trial|exp|batch|run|cam|^rep|^replicate)[ _-]?\d+", re.IGNORECASE)
 _TREATMENTS = 3  # more than so many are seldom compared without replicates
-_CLOCK = re.compile(r"[_ -](?:[01]\d|2[0-3])(?P<mark>[_.-]?)[0-5]\d(?P<seconds>(?P=mark)[0-5]\d)?(?![^\W_])")
+_CLOCK = re.compile(r"[_ -](?:[01]\d|2[0-3])(?P<mark>[_.-]?)[0-5]\d(?:(?P=mark)[0-5]\d)?(?![^\W_]|-\d\d-\d\d)")
 _LEADING, _TRAILING = re.compile(r"\d+(?=[_ -].*[^\W_])"), re.compile(r"(?<![^\W_])(scan)?\d+$|\(\d+\)$", re.I)
 
 
@@ -103,7 +108,7 @@ def read_names(paths: Sequence[str], parent: str = "") -> list[Reading]:
 
 
 def without_processing(name: str) -> str:
-    """A name less the endings that programs and people add to a copy, such as "_cleaned" or ".txt"."""
+    """A name less the words that programs and people add to a copy, such as "_cleaned" or ".txt"."""
     return _PROCESSED.sub("", name)
 
 
@@ -142,6 +147,8 @@ def _key(dated: Dated, parent: str) -> _Key:
     before = before[leading.end() + 1 :] if leading else before
     trailing = _TRAILING.search(after) if before or after[:1].isalpha() else None
     after = _GAP_BEFORE.sub("", after[: trailing.start()]) if trailing else after
+    if not before and not leading:  # a name is the same on either side of the date
+        before, after = after, ""
     numbers = [match[0].lstrip(_MARKS) if match else "" for match in (leading, clock, trailing)]
     return _Key(tuple(folders), numbers[0], before, numbers[1], after, numbers[2])
 
@@ -152,7 +159,7 @@ def _is_generic(text: str) -> bool:
 
 def _names_plants(names: Collection[str]) -> bool:
     """Whether these plainly stand for single plants, as plant1 and tomato_A do, or WT1 beside WT2. WT does not."""
-    names = {re.sub(r"[ _.-]{2,}", "_", without_processing(name)).strip(_MARKS + "/") for name in names}
+    names = {re.sub(r"[ _.-]{2,}", "_", _BATCH.sub("", without_processing(name))).strip(_MARKS + "/") for name in names}
     shapes = Counter(re.sub(r"\d+", "0", name) for name in names)
     return all(_PLANT_NUMBER.search(name) or shapes[re.sub(r"\d+", "0", name)] > 1 for name in names)
 
@@ -183,7 +190,7 @@ def _drop_if_running(part: str, scans: list[_Scan]) -> None:
     if part == "clock":
         has_seconds = all(len(re.sub(r"\D", "", scan.key.clock)) == 6 for scan in scans)
         are_spread = max(numbers, default=0) - min(numbers, default=0) >= 2 * len(numbers)  # unlike plants' numbers
-        is_time = not recurs and not collides and (has_seconds or (is_named and are_spread))
+        is_time = not recurs and not collides and are_spread and (has_seconds or is_named)
         is_plain = is_worded or is_time or (is_named and len(kept) == len(dropped))
         for scan in scans if is_plain else ():
             scan.dated = replace(scan.dated, has_time=True)
@@ -229,12 +236,15 @@ def _doubt_if_one_plant(scans: list[_Scan], doubt: str, join: bool) -> None:
 
 
 def _doubt_nameless(scans: list[_Scan]) -> None:
-    """An app calls every scan by one word and the time."""
+    """An app calls every scan by one word and the time, or counts the scans of a day."""
     plants = _grouped(scans, lambda key: key)
+    numbered = sum(bool(re.search(r"\d", own[0].key.path)) for own in plants)
     for own in plants:
         key, is_stamped = own[0].key, all(scan.dated.has_time for scan in own)
-        is_nameless = not key.path or (is_stamped and len(plants) == 1 and not re.search(r"\d|[ _-]\w$", key.path))
-        if is_nameless and len(own) > 1:
+        is_named = _PLANT_NUMBER.search(key.path) or (numbered > 1 and re.search(r"\d", key.path))
+        word = re.sub(r"[\d() _-]+$", "", key.name)
+        is_counted = word and _is_generic(word) and not key.folders
+        if len(own) > 1 and (not key.path or is_counted or (is_stamped and not is_named)):
             for scan in own:
                 scan.doubt, scan.key = "the names do not say which plant it is", _undated_key(scan.path)
         elif not key.path:

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from plantcept.console import listed, log
 from plantcept.errors import PlantceptError
-from plantcept.experiment.headings import counts_from_sowing, date_reader, scan_columns
+from plantcept.experiment.dates import spelt_dates
+from plantcept.experiment.headings import counts_from_sowing, date_reader, plain_heading, scan_columns
 from plantcept.experiment.names import SPLITS, loosely
 from plantcept.experiment.table_files import TABLE_NAME
 from plantcept.io.formats import SUFFIXES
@@ -19,8 +20,12 @@ from plantcept.io.sheets import read_sheet
 
 CHECK = "check"  # the column in which a draft of the table says what is in doubt
 
-_FACTOR = re.compile(r"treatment|genotype|cultivar|variety|accession|species|line|block|condition")
+_FACTOR = re.compile(r"treatment|trt|group|genotype|cultivar|variety|accession|species|line|block|condition|experiment")
+_MISSING = "", "-", "?", "na", "n/a", "#n/a", "nan"
 _REPLICATE = re.compile(r"rep(licate)?")
+_NUMBERED = re.compile(r"\D+\d+")
+_REPEAT = re.compile(r"repeat|rescan")
+_OF_ONE_SCAN = re.compile(r"(note|comment|remark)s?|time|operator|view|side|scanner|")
 
 
 @dataclass(frozen=True)
@@ -93,12 +98,19 @@ def _rows(table: Path, records: list[dict[str, str]], scans: Mapping[str, Sequen
     columns = scan_columns(records[0])
     others = [each for each in records[0] if each == columns.get("scan") or each not in columns.values()]
     found = {each: len({way_in(record[each]) for record in records} - {""}) for each in others}
-    heading = max(others, key=lambda each: (found[each], each == columns.get("scan")), default="")
+    if not found.get(heading := columns.get("scan", "")):
+        # Any other column may name the scans, unless it only holds numbers, as that of replicates does.
+        worded = [each for each in others if not all(record[each].isdecimal() for record in records)]
+        heading = max(worded, key=found.__getitem__, default="")
+    else:
+        heading = max((each for each in others if "scan" in scan_columns([each])), key=found.__getitem__)
     is_named_so = table.name.lower() == TABLE_NAME
     if not found.get(heading):
         if is_named_so and "scan" not in columns:
             raise PlantceptError(f"has no column called scan or file; its headings are {listed(list(records[0]))}")
-        if "scan" in columns:
+        if "scan" not in columns:
+            log.info(f"{table} names no scans, so it gives no plants or dates")
+        else:
             log.warning(f"{table} names none of these scans, but {listed([r[columns['scan']] for r in records])}")
         return {}
     columns["scan"] = heading
@@ -117,6 +129,7 @@ def _rows(table: Path, records: list[dict[str, str]], scans: Mapping[str, Sequen
     _refuse_shared_rows(used, rows)
     said = {name: rows[way] for name, way in used.items()}
     _refuse_namesakes(said)
+    _refuse_unlike_repeats(said)
     log.info(f"{', '.join(each for each in columns if each != 'scan') or 'nothing'} taken from {table}")
     if own:
         log.info(f"  kept as your own columns, and not used: {', '.join(own)}")
@@ -131,7 +144,7 @@ def _parsed(records: list[dict[str, str]], columns: dict[str, str], own: Sequenc
     readers = {key: date_reader(columns[key], cells) for key in dated}
     may_repeat = "pot" not in columns.get("plant", "pot")  # a pot may hold two plants
     for record in records:
-        fields = {key: record[heading] for key, heading in columns.items() if record[heading] not in ("", "NA", "#N/A")}
+        fields = {key: record[heading] for key, heading in columns.items() if record[heading].lower() not in _MISSING}
         name = fields.pop("scan", "")
         if not name:
             yield TableRow({}, {})
@@ -169,9 +182,29 @@ def _refuse_namesakes(rows: Mapping[str, TableRow]) -> None:
             log.warning(f"{other} and {plant} are taken for two plants; spell them alike if they are one")
             spelt[loosely(plant)] = plant
         for heading, cell in row.own.items():
-            names_plant = _FACTOR.fullmatch(heading) or (_REPLICATE.fullmatch(heading) and not re.search(r"\d", plant))
+            words = plain_heading(heading)
+            names_plant = _FACTOR.fullmatch(words) or (_REPLICATE.fullmatch(words) and not _NUMBERED.fullmatch(plant))
             if cell and names_plant and loosely(first := values.setdefault((plant, heading), cell)) != loosely(cell):
                 raise PlantceptError(
                     f"plant {plant} has two values of {heading}, {first} and {cell}; give each plant a name of its "
                     "own, or rename that column if one plant can have both"
                 )
+
+
+def _refuse_unlike_repeats(rows: Mapping[str, TableRow]) -> None:
+    """Two scans of one plant on one date should agree in all but their notes, unless a column calls them repeats."""
+    first: dict[tuple, tuple[str, dict[str, str]]] = {}
+    for name, row in rows.items():
+        own = {plain_heading(heading): cell for heading, cell in row.own.items()}
+        if "plant" not in row.fields or any(_REPEAT.search(each) or _REPLICATE.fullmatch(each) for each in own):
+            continue
+        facts = {each: loosely(cell) for each, cell in own.items() if not _OF_ONE_SCAN.fullmatch(each)}
+        # Without a date in the table, the same file name in two folders has the same date.
+        folder, _, file = name.rpartition("/")
+        when = row.fields.get("date") or (spelt_dates(file) and not spelt_dates(folder) and file) or name
+        other, theirs = first.setdefault((row.fields["plant"], when), (name, facts := facts | {"folder": folder}))
+        if differing := [each for each in facts if facts[each] != theirs[each]]:
+            raise PlantceptError(
+                f"{other} and {name} have one plant and date, but differ in {listed(differing)}; give two plants two "
+                "names, or add a column called repeat if they are one"
+            )

@@ -16,7 +16,7 @@ from plantcept.io.sheets import split_sheet
 
 TABLE_NAME = "scans.csv"
 _OF_A_SHEET = re.compile(rf"scan|file|plant|date|trait|group|pot|treatment|geno|{'|'.join(map(re.escape, SUFFIXES))}")
-_MEASURED = re.compile(r"height|length|width|area|angle|diameter|count|volume|lea(f|ves)|trait|value|organ_id")
+_MEASURED = re.compile(r"height|length|width|area|angle|diameter|count(?!ry)|volume|lea(f|ves)|trait|value|organ_id")
 _HEAD_BYTES = 4096
 _WORKBOOKS = ".xlsx", ".xls", ".ods"
 

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from plantcept.cloud import Cloud
+from plantcept.console import log
 from plantcept.conventions import ARBITRARY_SCALE
 from plantcept.errors import PlantceptError, UnreadableError
 from plantcept.io.class_fields import classes_in, restore_labels
@@ -88,7 +89,11 @@ def labelled(path: Path, cloud: Cloud, labels: Labels | None, unit: str | None, 
         if unit and cloud.crs == ARBITRARY_SCALE:
             raise PlantceptError(f"its scale is arbitrary, and not {unit}; leave out --unit, or scale it with --scale")
         cloud = labels.apply(cloud) if labels else labelled_by_words(restore_labels(cloud))
-    return replace(cloud, unit=unit or cloud.unit, up=up or cloud.up)
+    given = replace(cloud, unit=unit or cloud.unit, up=up or cloud.up)
+    for option, stated, own in (("--unit", cloud.unit, given.unit), ("--up", cloud.up, given.up)):
+        if stated and stated != own:
+            log.warning(f"{path}: the file says {stated}, but {option} {own} is used")
+    return given
 
 
 def _parsed(path: Path) -> Table:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from plantcept.console import listed, log
 from plantcept.experiment.experiment import Experiment
+from plantcept.experiment.scan_table import CHECK
 from plantcept.experiment.table_files import TABLE_NAME
 from plantcept.inference.lazy_model import FOUND_BY
 from plantcept.measuring.curves import growth_curves
@@ -41,9 +42,13 @@ class Analysis:
             self.note(f"no tracks or growth curves, since {doubt}")
         if self._experiment.doubts():
             self.note(
-                f"check the plants and dates in the results' {TABLE_NAME}, copy it beside the scans, and run again"
+                f"{TABLE_NAME} among the results has the best guess. Correct it or, if it is right, delete its "
+                f"column {CHECK}; then run again"
             )
         factors, positions = self._factors, batch.census.positions
+        doubted = {scan.plant for scan in self._experiment.guesses if scan.name in self._experiment.plant_doubts}
+        if factors and (left_out := doubted - {scan.plant for scan in batch.scans}):
+            self.note(f"left out of the comparison of groups while in doubt: {listed(sorted(left_out))}")
         if positions and factors:
             factors = batch.census.in_groups(factors)
             self.note(

@@ -12,7 +12,7 @@ from plantcept.errors import PlantceptError
 from plantcept.experiment.lookup import ScanLookup, known_columns
 from plantcept.interfaces import Scan
 from plantcept.io.sheets import read_sheet
-from plantcept.measuring.groups import Factors
+from plantcept.traits.results import Factors
 
 _NO_FACTOR = re.compile(r"(note|comment|remark)s?|sown|sowing_?date|split")
 _BASELINES = ("control", "ctrl", "wt", "wild type", "wildtype", "untreated", "mock")

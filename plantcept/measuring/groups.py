@@ -12,9 +12,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from plantcept.measuring.curves import NOT_AMOUNTS, day_number
-from plantcept.traits.results import Curve, GroupComparison, GroupSummary, Row
-
-Factors = Mapping[str, Mapping[str, Sequence[str]]]  # factor -> group -> plants; the first group is the baseline
+from plantcept.traits.results import Curve, Factors, GroupComparison, GroupSummary, Row
 
 
 def compare_groups(factors: Factors, rows: Sequence[Row], curves: Sequence[Curve]) -> list[GroupComparison]:

@@ -127,7 +127,7 @@ class _Table:
             return "leaf_rank", heading.rank
         ways = ["organ_id", "leaf_rank", "track_id"] if kind == "leaf" else ["organ_id", "track_id"]
         if not any(way in self._columns for way in ways):
-            rank = "leaf_rank (1 for the lowest leaf) or " * (kind == "leaf")
+            rank = "leaf_rank (1 for the lowest leaf) or " if kind == "leaf" else ""
             raise PlantceptError(f"which {kind} is it? Name a column {rank}organ_id (its id in the scan)")
         for way in ways:
             if cell := self._cell(record, way):

@@ -13,11 +13,10 @@ from plantcept.console import counted, log
 from plantcept.data.frames import frame
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
-from plantcept.measuring.groups import Factors
 from plantcept.plots.field import Field
 from plantcept.plots.rows import PlantNumbering, in_rows
 from plantcept.plots.splitter import Place
-from plantcept.traits.results import Position
+from plantcept.traits.results import Factors, Position
 from plantcept.up import describe_direction
 
 

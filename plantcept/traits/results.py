@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+Factors = Mapping[str, Mapping[str, Sequence[str]]]  # factor -> group -> plants; the first group is the baseline
+
 
 @dataclass(frozen=True, slots=True)
 class Row:

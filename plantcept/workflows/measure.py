@@ -61,7 +61,7 @@ def measure(
     task = MeasureTask(options, model, Model(plot_weights, None, device) if plot_weights else None, out := Path(out))
     task.check_models(cluster)
 
-    corrections, keep_outputs = model.training_folders if model else [], labels is None and weights is None
+    corrections, keep_outputs = [out, *model.training_folders] if model else [], labels is None and weights is None
     experiment = find_experiment(
         inputs, options.scan, out, keep_outputs=keep_outputs, corrections=corrections, reference=reference
     )

@@ -7,6 +7,7 @@ import pytest
 import plantcept
 from plantcept import OrganClass, PlantceptError
 from plantcept.cli import main
+from plantcept.experiment.options import ScanOptions
 from plantcept.experiment.source import open_source
 
 DATASETS = """
@@ -53,7 +54,7 @@ def test_datasets_train_together_with_classes_matched_by_name(roots, tmp_path, c
 
 
 def test_a_folder_joins_a_dataset(roots, scans):
-    source = open_source(["leaflets", scans], roots[1], "stem=2,leaf=3+", leaflets=True)
+    source = open_source(["leaflets", scans], roots[1], ScanOptions("stem=2,leaf=3+", leaflets=True))
     assert (len(source.scans), source.dataset.leaf_instance) == (16, "leaflet")
     with pytest.raises(PlantceptError, match="--data"):
-        open_source(["leaflets", scans], roots, "stem=2,leaf=3+")
+        open_source(["leaflets", scans], roots, ScanOptions("stem=2,leaf=3+"))

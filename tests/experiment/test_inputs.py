@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import pytest
@@ -102,6 +103,8 @@ def test_linked_folders_are_followed_once(touch):
         ),
         ("scan,PlantID,date (dd/mm/yyyy)\nx,A,01/02/2024\ny,A,02/02/2024\n", "2024-02-01 2024-02-02", None),
         ("Datei,plant,DAS\nC:\\scans\\x.ply,A,12\nC:\\scans\\y.ply,A,19\n", "D12 D19", [12, 19]),
+        ("scan,plant,date\nx,A,24.05.03\ny,A,24.05.13\n", "2024-05-03 2024-05-13", None),
+        ("scan,plant,date (mm.dd.yyyy)\nx,A,05.03.2024\ny,A,05.04.2024\n", "2024-05-03 2024-05-04", None),
         ("scan no,scan name,plant,week\n1,x,A,2\n2,y,A,3\n", "D14 D21", None),
         ("scan,plant,Date of sowing,day,date\nx,A,2024-05-01,1,2024-05-03\ny,A,2024-05-01,2,2024-05-04", "", [2, 3]),
     ],
@@ -128,6 +131,9 @@ def test_columns_that_are_not_understood_are_named_and_kept(touch, capsys):
         ("scan,plant,date\nx.ply,A,D01\n", "could be a/x, b/x"),
         ("scan,plant,date,treatment\na/x,1,D01,dry\nb/x,1,D02,wet\n", "two values of treatment"),
         ("scan,plant,rep\na/x,WT,1\nb/x,WT,2\n", "two values of rep"),
+        ("scan,plant,date,water\na/x,1,D01,dry\nb/x,1,D01,wet\n", "differ in water"),
+        ("scan,plant,date,Genotype ID\na/x,1,D01,A\nb/x,1,D02,B\n", "two values of genotype"),
+        ("scan,plant,day,month\na/x,A,28,4\n", "two columns"),
         ("plant,date\nA,D01\n", "no column called scan"),
     ],
 )
@@ -179,3 +185,46 @@ def test_what_looks_like_a_scan_is_listed_even_if_it_cannot_be_read(touch):
     touch("a.ply a.fbx b.fbx c.ply.gz d.bin photo.jpg e/f.ply e.rar")
     Path("g.bin").write_bytes(b"CCB2")
     assert [scan.path.name for scan in list_inputs(".")] == ["a.ply", "b.fbx", "c.ply.gz", "f.ply", "g.bin"]
+
+
+def test_a_column_of_row_numbers_is_not_taken_for_the_scans(touch):
+    touch("1.ply 2.ply")
+    Path("scans.csv").write_text("No,scan,plant\n1,2,A\n2,3,B\n")
+    Path("groups.csv").write_text("No,plant,genotype\n1,C,WT\n2,D,WT\n")
+    assert [scan.plant for scan in list_inputs(".")] == ["1", "A"]
+
+
+def test_any_table_is_read_or_refused_in_one_line(touch):
+    touch("x.ply y.ply")
+    rng = random.Random(0)
+    for _ in range(500):
+        check_any_table(rng)
+
+
+HEADINGS = (
+    "scan",
+    "file",
+    "plant",
+    "pot",
+    "date",
+    "DAS",
+    "day",
+    "week",
+    "sown",
+    "split",
+    "rep",
+    "line",
+    "",
+    "(dd/mm/yy)",
+)
+CELLS = "x", "y.ply", "A", "1", "-3", "", "NA", "24.05.03", "29-Feb", "1/2/24", "0305", "D04", "test", "2024-05-03", '"'
+
+
+def check_any_table(rng):
+    width, separator = rng.randint(1, 5), rng.choice(",;\t")
+    lines = [rng.sample(HEADINGS, width), *(rng.choices(CELLS, k=width) for _ in range(rng.randint(0, 3)))]
+    Path("scans.csv").write_text("\n".join(map(separator.join, lines)))
+    try:
+        assert {"x", "y"} <= {scan.name for scan in list_inputs(".")}
+    except PlantceptError as error:
+        assert "\n" not in str(error)

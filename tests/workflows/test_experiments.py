@@ -124,8 +124,40 @@ def test_a_correction_wins_over_every_prediction(raw, tmp_path):
         assert len(found) == 2 and found["a_D01"] == 1 < found["a_D02"]
         assert {row.plant for row in results.rows} == {"a"}
     assert list(counts(plantcept.measure(corrected, weights=run, out=tmp_path / "alone")).values()) == [1]
-    again = plantcept.segment([raw, corrected], weights=run, out=labelled, up="+y")
+    again = plantcept.segment(raw, weights=run, out=labelled, up="+y")
     assert np.array_equal(plantcept.read(again[0]).instance, instance[kept])
+    assert counts(plantcept.measure([raw, labelled], weights="anyplant", out=tmp_path / "copy"))["a_D01"] == 1
+    assert counts(plantcept.measure(raw, out=labelled))["a_D01"] == 1
+    with pytest.raises(plantcept.PlantceptError, match="would be lost"):
+        plantcept.segment(raw, out=labelled, up="+y")
+
+
+def test_plants_cut_from_a_scan_are_no_copies_of_it(seedling, tmp_path):
+    plants = [replace(plant := seedling(seed), coord=plant.coord + 100 * seed) for seed in range(2)]
+    np.savetxt(tmp_path / "tray.txt", np.vstack([plant.coord for plant in plants]))
+    for name, plant in zip("AB", plants, strict=True):
+        np.savetxt(tmp_path / f"tray_{name}.txt", plant.coord)
+        plantcept.write(plant, tmp_path / "labelled" / f"tray_{name}.ply")
+    assert [scan.name for scan in plantcept.inspect(tmp_path).scans] == ["tray", "tray_A", "tray_B"]
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [lambda coord: (coord / 1e3 + 3).round(5), lambda coord: 2 * coord[:, ::-1] + 7],
+    ids=["rounded", "moved"],
+)
+def test_a_copy_is_recognised_after_another_program_saved_it(changed, seedling, tmp_path):
+    plant = seedling(0)
+    np.savetxt(tmp_path / "basil.txt", plant.coord / 1e3 + 3)
+    plantcept.write(replace(plant, coord=changed(plant.coord))[::-1], tmp_path / "corrected_basil.ply")
+    (scan,) = plantcept.inspect(tmp_path).scans
+    assert scan.name == "basil" and "leaf" in scan.classes
+
+
+def test_a_copy_with_a_label_column_of_its_own_counts_once(seedling, save, tmp_path):
+    np.savetxt(tmp_path / "basil.txt", seedling(0).coord)
+    save(seedling(0), tmp_path / "basil_labelled.txt")
+    assert counts(plantcept.measure(tmp_path, out=tmp_path / "out", **OPTIONS)) == {"basil": 3}
 
 
 def test_namesakes_with_other_points_are_no_copies(seedling, tmp_path):

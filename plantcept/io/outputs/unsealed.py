@@ -30,6 +30,7 @@ TABLES = {
 }
 _PAGES = {"measure": "report.html", "evaluate": "evaluation.html", "benchmark": "benchmark.html"}
 _PLY_OPENING = [b"ply", b"format binary_little_endian 1.0", b"comment Written by plantcept"]
+_PANEL, _LINE, _PAPER = 640, 36, (232, 235, 239)  # of its pictures
 _SECONDS_OF_WRITING = 2
 _LONGEST_LINE = 1 << 20
 
@@ -42,9 +43,7 @@ def could_be(path: Path, kind: str) -> bool:
         if not path.is_file() or _has_seal(path):
             return False
         if path.suffix == ".png":
-            from plantcept.picture import looks_drawn_here  # which is slow to import
-
-            return looks_drawn_here(path)
+            return _is_picture(path)
         if path.suffix == ".html":
             return _is_page(path, kind)
         return _is_table(path, kind)
@@ -117,6 +116,19 @@ def _is_corrected(columns: Mapping[str, np.ndarray], beliefs: dict[int, np.ndarr
         return True
     has_same_classes = CONFIDENCE in columns and np.array_equal(columns.get("input_segment", ()), segment)
     return has_same_classes and not np.array_equal(columns.get("input_instance", instance), instance)
+
+
+def _is_picture(path: Path) -> bool:
+    """Whether it has the panels and paper of ours, and no trace of an editor."""
+    from PIL import Image  # which is slow to import
+
+    try:
+        with Image.open(path) as picture:
+            has_panels = picture.width in (_PANEL, 2 * _PANEL, 3 * _PANEL) and picture.height >= _LINE + _PANEL
+            is_plain = has_panels and (picture.height - _PANEL) % _LINE == 0 and not picture.info
+            return is_plain and picture.getpixel((0, 0)) == _PAPER
+    except Image.DecompressionBombError:
+        return False
 
 
 def _is_page(path: Path, kind: str) -> bool:
