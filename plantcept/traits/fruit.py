@@ -7,9 +7,9 @@ import numpy as np
 from plantcept.data.frames import frame
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Reading, Trait
-from plantcept.traits.shapes.curve import circle, principal_axes
-from plantcept.traits.shapes.edges import Sampling
-from plantcept.traits.shapes.ovoid import Ovoid, fit_ovoid
+from plantcept.shapes.curve import circle, principal_axes
+from plantcept.shapes.edges import Sampling
+from plantcept.shapes.ovoid import Ovoid, fit_ovoid
 from plantcept.traits.specimen import Organ
 
 

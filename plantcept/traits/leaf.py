@@ -8,9 +8,9 @@ import numpy as np
 
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Reading, Trait
+from plantcept.shapes.curve import degrees_between
 from plantcept.traits.blades import blade_of
 from plantcept.traits.records import flags
-from plantcept.traits.shapes.curve import degrees_between
 from plantcept.traits.shoot import Shoot, shoot_of
 from plantcept.traits.specimen import Organ
 from plantcept.traits.stem import angle_to

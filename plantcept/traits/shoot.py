@@ -10,10 +10,10 @@ import numpy as np
 
 from plantcept.errors import PlantceptError
 from plantcept.ops.geometry.columns import norms
+from plantcept.shapes.curve import Curve, degrees_between
+from plantcept.shapes.routes import SampleGraph
+from plantcept.shapes.tube import Tube, fit_tube
 from plantcept.traits.blades import blade_of
-from plantcept.traits.shapes.curve import Curve, degrees_between
-from plantcept.traits.shapes.routes import SampleGraph
-from plantcept.traits.shapes.tube import Tube, fit_tube
 from plantcept.traits.specimen import Organ, Specimen
 from plantcept.traits.stalks import StalkTree
 

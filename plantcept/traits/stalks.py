@@ -7,7 +7,7 @@ import numpy as np
 from plantcept.ops.clustering.components import connected_pieces
 from plantcept.ops.geometry.columns import norms
 from plantcept.ops.kdtree import KDTree
-from plantcept.traits.shapes.routes import SampleGraph
+from plantcept.shapes.routes import SampleGraph
 
 _NODES = 1_500
 _POINTS_PER_NODE = 3

@@ -8,9 +8,9 @@ from plantcept.data.frames import frame
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Reading, Trait
 from plantcept.ops.geometry.columns import norms
+from plantcept.shapes.curve import Curve, circle, degrees_between
+from plantcept.shapes.tube import fit_tube
 from plantcept.traits.records import flags
-from plantcept.traits.shapes.curve import Curve, circle, degrees_between
-from plantcept.traits.shapes.tube import fit_tube
 from plantcept.traits.shoot import petiole_of, shoot_of
 from plantcept.traits.specimen import Organ
 

@@ -12,9 +12,9 @@ from plantcept.cloud import Mesh
 from plantcept.data.valid_points import as_surface, valid_points
 from plantcept.experiment.description import describe
 from plantcept.labels.plots import PLANT_FIELD
+from plantcept.shapes.edges import Sampling
+from plantcept.shapes.outline import region_area
 from plantcept.traits import measure_plant
-from plantcept.traits.shapes.edges import Sampling
-from plantcept.traits.shapes.outline import region_area
 
 CORNERS = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [-3, 0, 0]], float)
 CLASSES = (OrganClass("stem", 0), OrganClass("leaf", 1, counted=True))

@@ -7,10 +7,10 @@ from scipy.spatial import Delaunay
 
 from plantcept import Cloud, OrganClass
 from plantcept.ops.search.farthest import farthest_rows
+from plantcept.shapes.edges import Sampling
+from plantcept.shapes.outline import outline, region_area
 from plantcept.simulate import Mesh, Plant, berry, blade, flower, heading, stem, tube, whorl
 from plantcept.simulate.surface import Surface
-from plantcept.traits.shapes.edges import Sampling
-from plantcept.traits.shapes.outline import outline, region_area
 
 GREEN = (0.2, 0.5, 0.2)
 FORMS = {

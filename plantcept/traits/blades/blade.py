@@ -6,6 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from plantcept.shapes.curve import Curve
+from plantcept.shapes.edges import Sampling
+from plantcept.shapes.outline import region_area
+from plantcept.shapes.sheet import Sheet
 from plantcept.traits.blades.heights import girth, pleating
 from plantcept.traits.blades.initial_surface import (
     InitialSurface,
@@ -17,10 +21,6 @@ from plantcept.traits.blades.initial_surface import (
 )
 from plantcept.traits.blades.margins import STATIONS, midline, widest_place
 from plantcept.traits.records import flags
-from plantcept.traits.shapes.curve import Curve
-from plantcept.traits.shapes.edges import Sampling
-from plantcept.traits.shapes.outline import region_area
-from plantcept.traits.shapes.sheet import Sheet
 from plantcept.traits.specimen import Organ
 
 _OVERLAPPED = 0.5  # the share of a leaflet's length along which its neighbours may cover its margins

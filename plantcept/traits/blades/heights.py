@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import ellipe, erf
 
 from plantcept.ops.kdtree import KDTree
+from plantcept.shapes.curve import local_planes
+from plantcept.shapes.sheet import Sheet
 from plantcept.traits.blades.margins import slices
-from plantcept.traits.shapes.curve import local_planes
-from plantcept.traits.shapes.sheet import Sheet
 
 _PLEAT_LENGTH, _PLEAT_SHARE = 0.035, 0.06  # of the blade's length and area, that a fine fold is expected to take
 _SKIN_POINTS, _SKIN_NEIGHBOURS = 500, 8

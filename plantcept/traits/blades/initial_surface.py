@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from plantcept.errors import PlantceptError
+from plantcept.shapes.curve import Curve
+from plantcept.shapes.edges import Sampling
+from plantcept.shapes.sheet import Sheet
 from plantcept.traits.blades.charts import first_chart, planar_chart, rolled_across
 from plantcept.traits.blades.heights import is_skin, noise_of
 from plantcept.traits.blades.leaflets import Fan, fan_of, leaflet_rows
 from plantcept.traits.blades.margins import slices
-from plantcept.traits.shapes.curve import Curve
-from plantcept.traits.shapes.edges import Sampling
-from plantcept.traits.shapes.sheet import Sheet
 from plantcept.traits.specimen import Organ
 
 _SKIN = Sampling(noise=0.0, randomness=0.3)  # a skin turns at the margin, so its points crowd there

@@ -8,9 +8,9 @@ import numpy as np
 
 from plantcept.ops.geometry.columns import norms
 from plantcept.ops.search.farthest import farthest_rows
+from plantcept.shapes.curve import principal_axes, unit
+from plantcept.shapes.sheet import Sheet
 from plantcept.traits.blades.charts import planar_chart
-from plantcept.traits.shapes.curve import principal_axes, unit
-from plantcept.traits.shapes.sheet import Sheet
 from plantcept.traits.specimen import Organ, Specimen
 
 _SAMPLE = 1_000

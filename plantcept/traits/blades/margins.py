@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from plantcept.traits.shapes.curve import least_squares, powers, spanning
+from plantcept.shapes.curve import least_squares, powers, spanning
 
 STATIONS = np.linspace(0, 1, 41)
 

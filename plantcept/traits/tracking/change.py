@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from plantcept.traits.shapes.curve import unit
+from plantcept.shapes.curve import unit
 from plantcept.traits.tracking.likelihood import BASE, HEADING, SIZE, tail
 from plantcept.traits.tracking.shoot import Organs
 

@@ -11,8 +11,8 @@ from scipy.special import expit
 
 from plantcept.data.frames import frame
 from plantcept.labels.kinds import STALKS
+from plantcept.shapes.curve import unit
 from plantcept.traits import Specimen
-from plantcept.traits.shapes.curve import unit
 
 _FEWEST_POINTS = 4
 _SAMPLE = 1000

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from plantcept.ops.geometry.columns import norms
-from plantcept.traits.shapes.curve import principal_axes, unit
+from plantcept.shapes.curve import principal_axes, unit
 
 _LATITUDE = np.linspace(0, np.pi, 65)
 _ROUGH_POINTS, _FINE_POINTS = 200, 1_000

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from plantcept.ops.geometry.columns import norms
-from plantcept.traits.shapes.curve import Curve, least_squares, powers, spanning, unit
-from plantcept.traits.shapes.edges import Sampling
+from plantcept.shapes.curve import Curve, least_squares, powers, spanning, unit
+from plantcept.shapes.edges import Sampling
 
 _ROUNDS = 6
 _DAMPING = 2e-3  # holds the axis still in directions that the points say nothing about

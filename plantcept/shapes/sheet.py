@@ -7,7 +7,7 @@ from numba import njit
 from scipy.linalg import solveh_banded
 
 from plantcept.ops.geometry.columns import norms
-from plantcept.traits.shapes.curve import nearest_rows
+from plantcept.shapes.curve import nearest_rows
 
 # How far a leaf is expected to turn, in radians from one cell to the next: along, across, in twist, at the crease.
 _TURNS = np.array([0.1, 0.16, 0.08, 1.0])

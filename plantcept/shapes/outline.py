@@ -7,7 +7,7 @@ from numba import njit
 from scipy.spatial import ConvexHull
 
 from plantcept.ops.geometry.columns import norms
-from plantcept.traits.shapes.edges import Sampling
+from plantcept.shapes.edges import Sampling
 
 
 def outline(points: np.ndarray, radius: np.ndarray) -> np.ndarray:

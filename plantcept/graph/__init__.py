@@ -1,0 +1,1 @@
+"""A plant as a tree of axes, with organs at their nodes."""
