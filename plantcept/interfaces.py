@@ -207,18 +207,19 @@ class Reading:
 class Trait(ABC):
     """`plantcept.traits`: one measurement, taken of every organ of one kind."""
 
-    organ: str  # plant, stem, petiole, leaf, fruit, flower, or the name of any other class
+    organ: str  # plant, stem, branch, petiole, leaf, leaflet, fruit, flower, or the name of any other class
+    also: tuple[str, ...] = ()  # further kinds of organ that it is taken of, where the plant has them
     unit: Literal["mm", "mm2", "mm3", "deg", "count", "ratio", "mm2/mm3"]
     trait_id: str = ""  # in the Plant Trait Ontology
     needs_up: bool = False  # its values are flagged when the up axis had to be estimated
     crop: str | None = None  # measured only for this crop
 
     @abstractmethod
-    def __call__(self, organ: Any) -> float | Reading:
+    def __call__(self, organ: Any) -> float | Reading | None:
         """Measure `organ.points`, or raise `PlantceptError` with the reason that it cannot be done.
 
         `organ` is a `plantcept.traits.Organ`. Its points are in mm, with +z up. `organ.fit(function)` is computed
-        once, for all the traits that ask.
+        once, for all the traits that ask. Return None for an organ that has no such trait; it then gets no row.
         """
 
 

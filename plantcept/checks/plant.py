@@ -26,8 +26,9 @@ def seedling(points: int) -> Cloud:
 
 @cache
 def grown() -> Cloud:
-    """The same plant with its petioles told apart, a fruit and a flower."""
+    """The same plant with its petioles told apart, a branch, a fruit and a flower."""
     plant = _shoot("petiole")
+    plant.add("stem", tube(arc((0, 0, 20), 200, 45, 70), 4, _GREEN))
     plant.add("fruit", berry((25, 25, 40), heading(0, -90), 22, 18, _RED))
     plant.add("flower", flower((0, 0, 130), heading(0, 90), 20, _RED, _GREEN))
     return _scanned(plant, (STEM, LEAF, *_MORE), 3000)

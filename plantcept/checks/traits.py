@@ -69,8 +69,8 @@ def _clean_value(subject: Subject, scale: int) -> float:
 
 def _organ(trait: Any, scale: int = 1) -> Organ:
     kind = kind_of(trait.organ)
-    is_known = kind == "plant" or any(each.name == kind for each in grown().classes)
-    return deepcopy(_specimen("fruit" if is_known else kind, scale)).organs(kind)[0]
+    is_known = kind in ("plant", "branch") or any(each.name == kind for each in grown().classes)
+    return deepcopy(_specimen("fruit" if is_known else kind, scale)).organs(kind)[-1]
 
 
 @lru_cache(maxsize=4)
@@ -84,6 +84,7 @@ def _specimen(fruit_name: str, scale: int) -> Specimen:
 def _measured(trait: Any, organ: Organ) -> float:
     with np.errstate(divide="raise", invalid="raise"):
         found = trait(organ)
+    expect(found is not None, "it gave None for a clean organ")
     value = float(found.value if isinstance(found, Reading) else found)
     expect(math.isfinite(value), f"an organ of {len(organ.points)} points gave {value}")
     return value

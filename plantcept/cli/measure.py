@@ -40,9 +40,8 @@ class Measure(Command):
         parser.add_argument(
             "--diameter-height",
             type=float,
-            default=20.0,
             metavar="MM",
-            help="how far above its base the stem's diameter is taken (default: %(default)g)",
+            help="how far above its base the stem's diameter is taken (default: on an internode near 20 mm)",
         )
         parser.add_argument("--groups", metavar="TABLE", help="a CSV of plants and their cultivar, treatment or such")
         parser.add_argument("--reference", metavar="TABLE", help="a CSV of your own measurements, to compare with")

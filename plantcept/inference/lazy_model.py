@@ -71,14 +71,8 @@ class Model:
         records = asdict(self.run) | {"folder": self.name}
         return digest_of(weights.hexdigest(), records, code_digest(plugins), self.device)
 
-    def leaf_instance(self, of_crop: str) -> str:
-        """A model that learnt from both leaves and leaflets tells blades apart, whatever those are in this crop."""
-        return of_crop if self.run.leaf_instance == "mixed" else self.run.leaf_instance
-
     def remarks(self) -> list[str]:
         said = [f"{FOUND_BY} {self.name}"]
-        if self.run.leaf_instance == "mixed":
-            said[0] += ", which takes each blade for a leaf; --leaflets gathers those of compound leaves"
         if self.run.caveat or self.run.simulated:
             said.append(self.run.caveat or "the model was last trained on simulated plants; check its organs")
         return said

@@ -12,7 +12,7 @@ from plantcept.experiment.dates import day_number, days_between, is_day, is_one_
 from plantcept.traits.results import Curve, CurvePoint, Row
 
 # A place in a sequence, and a bearing that turns with the pot: neither has a rate or a mean.
-NOT_AMOUNTS = ("leaf_rank", "leaf_azimuth")
+NOT_AMOUNTS = ("leaf_rank", "leaf_azimuth", "leaflet_azimuth")
 
 _Key = tuple[str, str, int | None, str, str]  # plant, organ, track, trait and unit
 

@@ -17,7 +17,7 @@ class MeasureOptions:
 
     scan: ScanOptions
     crop: str | None
-    diameter_height: float
+    diameter_height: float | None
     clean: bool
     known_size: KnownSize | None
     plot: bool | None
@@ -25,5 +25,5 @@ class MeasureOptions:
     def __post_init__(self) -> None:
         if self.crop is not None:
             registry.find("crops", self.crop)
-        if not 0 <= self.diameter_height < math.inf:
+        if self.diameter_height is not None and not 0 <= self.diameter_height < math.inf:
             raise PlantceptError(f"--diameter-height must be 0 mm or more, not {self.diameter_height}")

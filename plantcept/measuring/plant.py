@@ -13,8 +13,10 @@ from plantcept.cleaning.cleaner import Cleaning, find_plant
 from plantcept.cleaning.known_size import KnownSize
 from plantcept.cleaning.parts import Part, tally
 from plantcept.cloud import Cloud
+from plantcept.conventions import CONFIDENCE
 from plantcept.data.valid_points import as_surface
 from plantcept.inference.lazy_model import Model, has_organs
+from plantcept.io.class_fields import classes_in
 from plantcept.labels import suggest_labels
 from plantcept.measuring.options import MeasureOptions
 from plantcept.report import Preview, preview
@@ -48,13 +50,13 @@ def measure_plant(
     is_estimated, remarks = cloud.up is None, []
     cloud = replace(cloud, up=cloud.up or likely_up)
     cleaning: Cleaning | None
-    leaf_instance, doubt, caveat, is_meaningless = _leaf_instance(options.crop), "", "", False
+    leaf_instance, doubt, caveat, is_meaningless = _leaf_instance(cloud, options), "", "", False
     if model and model.labels(cloud):
         remarks += model.remarks() + _unused_labels(cloud)
         found = model.load()(cloud, clean=options.clean)
         cleaning, doubt, is_meaningless = found.cleaning, found.doubt, found.is_meaningless
         cloud = replace(found.cloud, up=axis_along(found.up))
-        leaf_instance, caveat = model.leaf_instance(leaf_instance), model.run.caveat
+        leaf_instance, caveat = model.run.leaf_instance, model.run.caveat
         remarks += [f"cleaning removed {what}" for what in _removed(cleaning)]
         if doubt:
             remarks.append(f"flagged{', and left out of growth and groups' if is_meaningless else ''} ({doubt})")
@@ -79,8 +81,12 @@ def measure_plant(
     return Measured(measurements, shoot, preview(cloud, traits), estimated_up, remarks, is_meaningless)
 
 
-def _leaf_instance(crop: str | None) -> str:
-    return registry.load("datasets", registry.load("crops", crop).dataset).leaf_instance if crop else "leaf"
+def _leaf_instance(cloud: Cloud, options: MeasureOptions) -> str:
+    """A user's own ids are leaves, unless the crop says otherwise. Those that `segment` wrote are blades."""
+    if options.crop:
+        return registry.load("datasets", registry.load("crops", options.crop).dataset).leaf_instance
+    is_predicted = options.scan.labels is None and CONFIDENCE in cloud.fields and classes_in(cloud.fields)
+    return "mixed" if is_predicted else "leaf"
 
 
 def _in_known_size(

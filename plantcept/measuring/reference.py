@@ -60,8 +60,7 @@ class Reference:
                     repeats[entry.trait, entry.unit, *_measured(entry, by_scan[scan])].append(entry)
                 except PlantceptError as error:
                     unmatched.append(_unmatched(entry, error))
-            for (trait, unit, organ_ids, value), own in repeats.items():
-                organ_id = organ_ids[0] if len(organ_ids) == 1 else None
+            for (trait, unit, organ_id, value), own in repeats.items():
                 pairs[trait, unit].append(Pair(scan, organ_id, value, fmean(each.value for each in own), len(own)))
         unmatched.sort(key=lambda each: each.row)
         return [agreement(trait, unit, own) for (trait, unit), own in pairs.items()], unmatched
@@ -70,7 +69,7 @@ class Reference:
 def agreement(trait: str, unit: str, pairs: Sequence[Pair]) -> Agreement:
     measured, reference = np.array([(pair.measured, pair.reference) for pair in pairs]).T
     error = measured - reference
-    if trait == "leaf_azimuth":
+    if trait.endswith(("_azimuth", "divergence_angle")):
         error = (error + 180) % 360 - 180
     mean_square, sized = float(np.mean(error**2)), reference != 0
     r2 = 1 - mean_square / float(reference.var()) if np.ptp(reference) else None
@@ -94,8 +93,8 @@ def _scans_of(entry: Entry, subjects: ScanLookup) -> list[Scan]:
     raise PlantceptError(f"the plant was not scanned on this date, but on {listed(dates)}")
 
 
-def _measured(entry: Entry, rows: dict[str, list[Row]]) -> tuple[tuple[int | None, ...], float]:
-    """The organs that an entry is about, and their value. Several are the leaflets of one leaf."""
+def _measured(entry: Entry, rows: dict[str, list[Row]]) -> tuple[int | None, float]:
+    """The organ that an entry is about, and its value."""
     if not rows:
         raise PlantceptError("the scan could not be measured")
     found = rows.get(entry.trait, [])
@@ -105,19 +104,18 @@ def _measured(entry: Entry, rows: dict[str, list[Row]]) -> tuple[tuple[int | Non
         way, number = entry.organ
         if way == "leaf_rank":
             ranked = {row.organ_id for row in rows.get("leaf_rank", ()) if row.value == number}
-            found = [row for row in found if row.organ_id in ranked]
+            found = [row for row in found if row.organ_id in ranked and row.organ == "leaf"]
         else:
             found = [row for row in found if getattr(row, way) == number]
     if not found:
         raise PlantceptError("the scan has no such organ" if entry.trait in rows else "not measured in this scan")
-    if len(found) > 1 and not (entry.unit == "mm2" and found[0].organ == "leaflet"):
+    if len(found) > 1:
         raise PlantceptError(f"{len(found)} organs fit; say which in a column called organ_id")
-    for row in found:
-        if row.value is None:
-            raise PlantceptError(f"not measured: {row.flag}")
-        if row.unit != entry.unit:
-            raise PlantceptError("the scan has no unit; give --unit")
-    return tuple(row.organ_id for row in found), sum(row.value or 0 for row in found)
+    if (row := found[0]).value is None:
+        raise PlantceptError(f"not measured: {row.flag}")
+    if row.unit != entry.unit:
+        raise PlantceptError("the scan has no unit; give --unit")
+    return row.organ_id, row.value
 
 
 def _unmatched(entry: Entry, reason: Exception) -> Unmatched:

@@ -68,7 +68,8 @@ def blade(
                 the width). Midrib and margins stay whole.
 
     Traits: `length` along the midrib, `width` along the surface at its widest, one-sided `area`, and the
-    `inclination` (above the horizontal) and `azimuth` of the line from base to tip.
+    `inclination` (above the horizontal) and `azimuth` of the line from base to tip. `base_droop` is how far the first
+    fifth of the midrib points below `frame`.
     """
     steps = 2 * teeth + 2 if teeth else _SMOOTH_STEPS
     steps = max(steps, _STEPS_PER_FEATURE * max(math.ceil((lobes + 1) / lobed), waves), _HOLED_STEPS if holes else 0)
@@ -87,6 +88,7 @@ def blade(
     grid = ribbon(length * np.diff(along), math.radians(droop) * along ** (1 + stiff), half_width, np.radians(slope))
     if heart:
         grid[..., 0] -= heart * np.abs(grid[..., 1]) * (1 - fraction) ** 3
+    ahead, _, above = (np.interp(0.2, along, axis) for axis in grid[:, strips].T)
     grid = grid @ frame + np.asarray(base)
 
     paleness = _VEIN_PALENESS * np.maximum(column == 0, on_vein / 3)[..., None]
@@ -100,6 +102,7 @@ def blade(
         "area": mesh.area(),
         "inclination": math.degrees(math.atan2(z, math.hypot(x, y))),
         "azimuth": math.degrees(math.atan2(y, x)) % 360,
+        "base_droop": math.degrees(math.atan2(-above, ahead)),
     }
     return Part(mesh, traits)
 

@@ -60,6 +60,12 @@ class Leaf:
         elevation, sag = 90 - self.lean * kept, self.sag * kept
         path = arc(node.surface(self.azimuth), self.azimuth, elevation, self.stalk, sag)
         stalks, blades = [], []
+        attachment = {
+            "attachment_height": float(node.position[2]),
+            "attachment_azimuth": self.azimuth % 360,
+            "petiole_length": self.stalk * min(leaflet.along for leaflet in self.leaflets),
+            **({} if node.distance is None else {"node_distance": float(node.distance)}),
+        }
         if self.stalk:
             diameters = self.stalk_diameter * np.linspace(1.15, 0.7, len(path))
             petiole = tube(path, diameters, self.stalk_color, self.stalk_oval)
@@ -77,6 +83,8 @@ class Leaf:
             form = {**self.form, "droop": (self.form.get("droop", 0) + bend) * kept}
             part = blade(base, frame, length, width, self.color, **form)
             chord = heading(part.traits["azimuth"], part.traits["inclination"])[0]
-            place = {"angle": node.angle(chord), "attachment_height": float(node.position[2])}
+            place = {"angle": node.angle(chord), **attachment}
+            if node.distance is not None:
+                place["base_angle"] = node.angle(heading(0, -part.traits["base_droop"])[0] @ frame)
             blades.append(Part(part.mesh, {**part.traits, **place}))
         return stalks, blades

@@ -25,6 +25,7 @@ class Node:
     position: np.ndarray
     up: np.ndarray
     radius: float
+    distance: float | None = None  # from the soil, if it is on the main stem
 
     def surface(self, azimuth: float) -> np.ndarray:
         """The point on the shoot's skin that faces `azimuth`."""
@@ -82,4 +83,5 @@ class Shoot:
         step = min(int(np.searchsorted(self._distances, distance, side="right")), len(self._directions)) - 1
         position = self._path[step] + (distance - self._distances[step]) * self._directions[step]
         up = self._parent.up if self._parent else self._directions[step]
-        return Node(position, up, float(np.interp(distance, self._distances, self._diameters)) / 2)
+        radius = float(np.interp(distance, self._distances, self._diameters)) / 2
+        return Node(position, up, radius, None if self._parent else distance)

@@ -12,6 +12,7 @@ import numpy as np
 from plantcept.cloud import Cloud
 from plantcept.labels.kinds import COUNTED, STALKS, kind_of
 from plantcept.ops.geometry.columns import norms
+from plantcept.ops.kdtree import KDTree
 from plantcept.traits.cleaning import attached, distinct, drawn, pieces, touching
 
 # Beyond these, more points add time and no accuracy.
@@ -21,6 +22,7 @@ _WHOLE_POINTS = 15_000  # of a class that is one organ, such as the stem
 
 _FEWEST_POINTS = 4
 _SPECK = 0.005  # of the points of a typical organ of the class
+_LONE = 5.0  # in typical distances to the nearest few points
 _STRAY = 6.0  # in radii of the plant
 
 
@@ -36,6 +38,7 @@ class Gathering:
     """Organs, about `origin` and in the scan's unit, and what was left out."""
 
     origin: np.ndarray
+    stalks: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))  # with the sparse pieces that organs lack
     organs: list[Found] = field(default_factory=list)
     fragments: list[Found] = field(default_factory=list)  # pieces that lie too far from the rest of their organ
     specks: Counter[str] = field(default_factory=Counter)  # how many were left out, by kind
@@ -69,6 +72,9 @@ def gather(cloud: Cloud) -> Gathering:
                 gathering.organs.append(Found(kind, None, points, np.zeros((len(points), 2))))
             else:
                 gathering.add(kind, None, points)
+    stalk_ids = [each for kind in STALKS for each in class_ids.get(kind, ())]
+    if len(points := cloud.coord.compress(np.isin(segment, stalk_ids), axis=0) - gathering.origin):
+        gathering.stalks = _without_lone_points(points[drawn(distinct(points), _WHOLE_POINTS)])
     _drop_strays(gathering)
     return gathering
 
@@ -109,6 +115,11 @@ def _add_counted(gathering: Gathering, kind: str, cloud: Cloud, rows: np.ndarray
             gathering.specks[kind] += 1
         else:
             gathering.add(kind, number, members[number][drawn(own, most)])
+
+
+def _without_lone_points(points: np.ndarray) -> np.ndarray:
+    reach = KDTree(points).neighbours(_FEWEST_POINTS)[0][:, -1]
+    return points[reach <= _LONE * np.median(reach)]
 
 
 def _drop_strays(gathering: Gathering) -> None:

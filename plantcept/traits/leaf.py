@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
-from plantcept.errors import PlantceptError
 from plantcept.interfaces import Reading, Trait
-from plantcept.shapes.curve import degrees_between
+from plantcept.ops.geometry.columns import norms
+from plantcept.shapes.curve import unit
+from plantcept.traits.architecture import angle_to
 from plantcept.traits.blades import blade_of
 from plantcept.traits.records import flags
-from plantcept.traits.shoot import Shoot, shoot_of
 from plantcept.traits.specimen import Organ
-from plantcept.traits.stem import angle_to
+from plantcept.traits.stem import main_stem
 
 _UPRIGHT = 85.0  # a steeper leaf points nowhere in particular
-_BUD_POINTS = 12  # too few to show a direction, as of the youngest leaf
-_WHORL = 0.12  # the share of the stem, at its top, from which leaves spring at no telling height
 
 
 class LeafLength(Trait):
@@ -56,9 +52,9 @@ class LeafAngle(Trait):
     organ, unit, trait_id, needs_up = "leaf", "deg", "TO:0000206", True
 
     def __call__(self, organ: Organ) -> Reading:
-        blade, shoot = organ.fit(blade_of), organ.plant.whole.fit(shoot_of)
-        upwards = shoot.stem.direction(shoot.attachments[organ].place)
-        return replace(angle_to(upwards, *blade.midrib.points[[0, -1]]), flag=flags(blade.midrib_flag, shoot.flag))
+        blade, stem = organ.fit(blade_of), main_stem(organ.plant)
+        upwards = stem.direction(organ.plant.graph.on_stem(organ.lateral).place)
+        return angle_to(upwards, blade.midrib.points[0], blade.midrib.points[-1], blade.midrib_flag)
 
 
 class LeafInclination(Trait):
@@ -84,41 +80,61 @@ class LeafAzimuth(Trait):
         return Reading(np.degrees(np.arctan2(y, x)) % 360, flags(blade.midrib_flag, steep))
 
 
+class LeafBaseAngle(Trait):
+    """Between the upward stem or branch that bears the leaf, and the first fifth of its midrib."""
+
+    organ, unit, needs_up = "leaf", "deg", True
+
+    def __call__(self, organ: Organ) -> Reading:
+        blade, leaf, graph = organ.fit(blade_of), organ.lateral, organ.plant.graph
+        upwards = np.eye(3)[2] if graph.is_rosette and leaf.parent is graph.stem else leaf.parent.direction(leaf.place)
+        start, end = blade.midrib.at(blade.midrib.length * np.array([0, 0.2]))
+        return angle_to(upwards, start, end, blade.midrib_flag)
+
+
+class LeafDroop(Trait):
+    """How far the midrib turns down, from its first fifth to its last. It is negative if the leaf curls up."""
+
+    organ, unit, needs_up = "leaf", "deg", True
+
+    def __call__(self, organ: Organ) -> Reading:
+        blade = organ.fit(blade_of)
+        fifths = np.diff(blade.midrib.at(np.linspace(0, blade.midrib.length, 6)), axis=0)
+        outwards = unit(blade.midrib.points[:, :2].mean(axis=0) - blade.midrib.points[0, :2])
+        pitch = np.unwrap(np.arctan2(fifths[:, 2], np.copysign(norms(fifths * [1, 1, 0]), fifths[:, :2] @ outwards)))
+        return Reading(np.degrees(pitch[0] - pitch[-1]), blade.midrib_flag)
+
+
 class LeafRank(Trait):
-    """1 for the leaf that joins the main stem lowest. The leaflets of a leaf share its rank."""
+    """1 for the leaf that joins the main stem lowest. The leaves of branches follow those of the main stem."""
 
     organ, unit, needs_up = "leaf", "count", True
 
     def __call__(self, organ: Organ) -> Reading:
-        ranks, flag = organ.plant.whole.fit(_ranks)
-        return Reading(ranks[organ], flag)
+        graph = organ.plant.graph
+        flag = "without a stem, ranked from the outermost inwards" if graph.is_rosette else ""
+        return Reading(graph.of_kind("leaf").index(organ.lateral) + 1, flag)
 
 
-def _ranks(whole: Organ) -> tuple[dict[Organ, int], str]:
-    plant = whole.plant
-    try:
-        shoot = whole.fit(shoot_of)
-    except PlantceptError:
-        # The old leaves of a rosette lie outermost and lowest.
-        lean = {
-            leaf: degrees_between(leaf.points.mean(axis=0) - plant.foot, np.eye(3)[2]) for leaf in plant.organs("leaf")
-        }
-        order = sorted(lean, key=lambda leaf: -lean[leaf])
-        return {leaf: rank for rank, leaf in enumerate(order, 1)}, "without a stem, ranked from the outermost inwards"
-    attachments = shoot.attachments
-    ranks: dict[object, int] = {}
-    owners = {leaf: each.stalk if plant.leaf_instance == "leaflet" else leaf for leaf, each in attachments.items()}
-    for leaf in sorted(attachments, key=lambda leaf: _rank_order(leaf, shoot)):
-        ranks.setdefault(owners[leaf], len(ranks) + 1)
-    return {leaf: ranks[owner] for leaf, owner in owners.items()}, shoot.flag
+class LeafletLength(LeafLength):
+    organ, trait_id = "leaflet", ""
 
 
-def _rank_order(leaf: Organ, shoot: Shoot) -> tuple[float, float]:
-    """Lowest first. The leaves of a whorl all leave the stem at its top, and there the older lean out further."""
-    place, length = shoot.attachments[leaf].place, shoot.stem.axis.length
-    if place < (1 - _WHORL) * length or leaf.plant.leaf_instance == "leaflet":
-        return place, leaf.points[:, 2].mean()
-    if len(leaf.points) < _BUD_POINTS:
-        return length, 0.0
-    outwards = leaf.points.mean(axis=0) - shoot.stem.axis.points[-1]
-    return length, -degrees_between(outwards, shoot.stem.direction(length))
+class LeafletWidth(LeafWidth):
+    organ, trait_id = "leaflet", ""
+
+
+class LeafletArea(LeafArea):
+    organ, trait_id = "leaflet", ""
+
+
+class LeafletAngle(LeafAngle):
+    organ, trait_id = "leaflet", ""
+
+
+class LeafletInclination(LeafInclination):
+    organ, trait_id = "leaflet", ""
+
+
+class LeafletAzimuth(LeafAzimuth):
+    organ, trait_id = "leaflet", ""

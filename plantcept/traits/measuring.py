@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -20,7 +21,7 @@ from plantcept.ops.runtime.blas import on_one_blas_thread
 from plantcept.traits.records import Footing, Mark, Measurement, PlantTraits, flags
 from plantcept.traits.specimen import Organ, Specimen
 
-_ORDER = {"plant": 0, "stem": 1, "petiole": 2, "leaf": 3, "fruit": 4, "flower": 5}
+_ORDER = {"plant": 0, "stem": 1, "branch": 2, "petiole": 3, "leaf": 4, "leaflet": 5, "fruit": 6, "flower": 7}
 _WITHOUT_UNIT = {"mm": "scan units", "mm2": "scan units2", "mm3": "scan units3", "mm2/mm3": "1/scan units"}
 _PLAUSIBLE_MM = (5.0, 12_000.0)
 
@@ -30,14 +31,15 @@ def measure_plant(
     *,
     crop: str | None = None,
     leaf_instance: str = "leaf",
-    diameter_height: float = 20.0,
+    diameter_height: float | None = None,
     footing: Footing | None = None,
 ) -> PlantTraits:
     """Measure the one plant in a labelled cloud.
 
     crop             Adds the traits that are defined for this crop only.
-    leaf_instance    Whether one instance of the leaf class is a "leaf" or a "leaflet".
-    diameter_height  How far above its base the stem's diameter is taken, in mm.
+    leaf_instance    Whether one instance of the leaf class is a "leaf" or a "leaflet", or "mixed" if it is any blade.
+                     Unless it is a leaf, leaflets are gathered into leaves.
+    diameter_height  How far above its base the stem's diameter is taken, in mm. By default, on an internode.
     footing          Where the soil was and which way is up, if the labels do not show it.
     """
     cloud = as_surface(cloud) if is_mesh(cloud) else cloud
@@ -52,38 +54,44 @@ def measure_specimen(plant: Specimen, crop: str | None = None) -> PlantTraits:
     for name, trait in _installed(tuple(sys.path)):
         if trait.crop not in (None, crop):
             continue
-        kind = kind_of(trait.organ)
-        called = plant.leaf_instance if kind == "leaf" else kind
         unit = trait.unit if plant.has_unit else _WITHOUT_UNIT.get(trait.unit, trait.unit)
         cautions = (
-            plant.caution(kind),
             absurd if trait.unit in _WITHOUT_UNIT else "",
             "up axis estimated" if trait.needs_up and not plant.has_up else "",
         )
-        for organ_id, reading in _readings(trait, kind, plant):
+        for kind, organ_id, reading in _readings(trait, plant):
             value = None if math.isnan(reading.value) else reading.value
-            flag = reading.flag if value is None else flags(reading.flag, *cautions)
-            measurements.append(Measurement(called, organ_id, name, value, unit, trait.trait_id, flag))
+            flag = reading.flag if value is None else flags(reading.flag, plant.caution(kind_of(kind)), *cautions)
+            measurements.append(Measurement(kind, organ_id, name, value, unit, trait.trait_id, flag))
             if reading.line is not None:
-                marks.append(Mark(called, organ_id, reading.kind, plant.in_scan(reading.line)))
+                marks.append(Mark(kind, organ_id, reading.kind, plant.in_scan(reading.line)))
     return PlantTraits(measurements, marks, plant.up, plant.in_scan(plant.base))
 
 
-def _readings(trait: Trait, kind: str, plant: Specimen) -> list[tuple[int | None, Reading]]:
-    try:
-        organs = plant.organs(kind)
-    except PlantceptError as error:
-        return [(None, Reading(math.nan, str(error)))]
-    if kind == "stem" and not organs:
-        return [(None, Reading(math.nan, "no points on the stem"))]
-    return [(organ.id, _read(trait, organ)) for organ in organs]
+def _readings(trait: Trait, plant: Specimen) -> Iterator[tuple[str, int | None, Reading]]:
+    kinds = [kind for kind in (_kind(trait.organ), *trait.also) if plant.has(kind)]
+    for kind in kinds or ([] if trait.organ == "leaflet" else [_kind(trait.organ)]):
+        try:
+            organs = plant.organs(kind)
+        except PlantceptError as error:
+            yield kind, None, Reading(math.nan, str(error))
+            continue
+        if kind == "stem" and not organs:
+            yield kind, None, Reading(math.nan, "no points on the stem")
+        yield from ((kind, organ.id, reading) for organ in organs if (reading := _read(trait, organ)))
 
 
-def _read(trait: Trait, organ: Organ) -> Reading:
+def _kind(organ: str) -> str:
+    return organ if organ == "leaflet" else kind_of(organ)
+
+
+def _read(trait: Trait, organ: Organ) -> Reading | None:
     """NaN and the reason, if the trait gives no number."""
     try:
         with np.errstate(divide="raise", invalid="raise"):
             result = trait(organ)
+        if result is None:
+            return None
         reading = replace(result, value=float(result.value)) if isinstance(result, Reading) else Reading(float(result))
         if reading.line is not None:
             reading = replace(reading, line=np.asarray(reading.line, float).reshape(-1, 3))
@@ -128,4 +136,4 @@ def _installed(search_path: tuple[str, ...]) -> list[tuple[str, Trait]]:
         except Exception as error:  # a stranger's code may fail in any way
             trait = _Broken(error)
         traits.append((name, trait))
-    return sorted(traits, key=lambda each: _ORDER.get(kind_of(each[1].organ), len(_ORDER)))
+    return sorted(traits, key=lambda each: _ORDER.get(_kind(each[1].organ), len(_ORDER)))

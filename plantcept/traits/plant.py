@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -53,14 +54,28 @@ class _Count(Trait):
     def __call__(self, organ: Organ) -> Reading:
         plant = organ.plant
         count, specks = len(plant.organs(self.kind)), plant.specks[self.kind]
-        leaflets = "these are leaflets" if self.kind == "leaf" and plant.leaf_instance == "leaflet" else ""
-        return Reading(count, flags(plant.caution(self.kind), f"specks left out: {specks}" if specks else "", leaflets))
+        return Reading(count, flags(plant.caution(self.kind), f"specks left out: {specks}" if specks else ""))
 
 
 class LeafCount(_Count):
-    """Leaves, or leaflets where those are what is labelled."""
+    """Leaves. A compound leaf counts once."""
 
     kind, trait_id = "leaf", "TO:0000241"
+
+
+class LeafletCount(_Count):
+    """Blades: simple leaves, and each leaflet of a compound one."""
+
+    kind = "leaf"
+
+    def __call__(self, organ: Organ) -> Reading:
+        return replace(super().__call__(organ), value=len(organ.plant.blades))
+
+
+class BranchCount(_Count):
+    """Branches and tillers of any order."""
+
+    kind, needs_up = "branch", True
 
 
 class FruitCount(_Count):
@@ -106,7 +121,7 @@ class SourceSinkRatio(Trait):
 
 
 def _total(plant: Specimen, trait: LeafArea | FruitVolume) -> Reading:
-    organs, values = plant.organs(trait.organ), []
+    organs, values = [part for each in plant.organs(trait.organ) for part in each.leaflets or [each]], []
     plant.whole.require(_FEWEST_POINTS)
     for organ in organs:
         with suppress(Exception):  # the organ's own row gives the reason

@@ -14,7 +14,7 @@ from plantcept.interfaces import MarkKind
 class Measurement:
     """One value, or None with the reason in `flag`. A value may have a flag too, as a caution."""
 
-    organ: str  # plant, stem, petiole, leaf, leaflet, fruit or flower
+    organ: str  # plant, stem, branch, petiole, leaf, leaflet, fruit or flower
     organ_id: int | None  # the organ's id in its scan; None for the plant and its stem
     trait: str
     value: float | None

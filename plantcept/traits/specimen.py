@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -14,14 +14,20 @@ from plantcept.conventions import MILLIMETRES_PER_UNIT
 from plantcept.data.base import foot_of
 from plantcept.data.frames import frame
 from plantcept.errors import PlantceptError
+from plantcept.graph.building import build_graph
+from plantcept.graph.plant_graph import Lateral, Part, PlantGraph
 from plantcept.labels.kinds import LIVING, STALKS, kind_of
 from plantcept.ops.geometry.columns import norms
 from plantcept.ops.kdtree import KDTree
+from plantcept.shapes.curve import Curve
+from plantcept.traits.blades import blade_of
 from plantcept.traits.gathering import gather, whole_plant
 from plantcept.traits.records import Footing
 from plantcept.up import decide_up, up_from_organs
 
 Fit = TypeVar("Fit")
+
+_SHOWN_BY = {"leaflet": "leaf", "branch": "stem"}  # the class in which the graph finds them
 
 
 @dataclass(eq=False)
@@ -31,6 +37,7 @@ class Organ:
     points   N x 3, in mm (or the scan's unit if it has none) with +z up. They are distinct, free of strays, in
              random order, and thinned to a few thousand.
     spacing  N x 2: the distance from each point to its nearest, and to its sixth nearest.
+    leaflets Those of a compound leaf that was labelled blade by blade, the terminal one first.
     """
 
     kind: str
@@ -38,6 +45,7 @@ class Organ:
     points: np.ndarray
     spacing: np.ndarray
     plant: Specimen
+    leaflets: Sequence[Organ] = ()
     _fits: dict[Callable, Any] = field(default_factory=dict, repr=False)
 
     def fit(self, function: Callable[[Organ], Fit]) -> Fit:
@@ -50,6 +58,11 @@ class Organ:
         if isinstance(self._fits[function], Exception):
             raise self._fits[function]
         return self._fits[function]
+
+    @property
+    def lateral(self) -> Lateral:
+        """Its place in the plant's graph. A leaflet has its leaf's."""
+        return self.plant.laterals[kind_of(self.kind), self.id]
 
     @property
     def closeness(self) -> float:
@@ -65,13 +78,17 @@ class Specimen:
     """The organs of one labelled scan. `whole` is the plant as one organ, without soil or pot."""
 
     def __init__(
-        self, cloud: Cloud, leaf_instance: str = "leaf", diameter_height: float = 20.0, footing: Footing | None = None
+        self,
+        cloud: Cloud,
+        leaf_instance: str = "leaf",
+        diameter_height: float | None = None,
+        footing: Footing | None = None,
     ) -> None:
         if cloud.segment is None:
             raise PlantceptError(f"{cloud.name} has no labels to measure; segment it first")
-        if leaf_instance not in ("leaf", "leaflet"):
-            raise PlantceptError(f"leaf_instance must be leaf or leaflet, not {leaf_instance!r}")
-        if not 0 <= diameter_height < np.inf:
+        if leaf_instance not in ("leaf", "leaflet", "mixed"):
+            raise PlantceptError(f"leaf_instance must be leaf, leaflet or mixed, not {leaf_instance!r}")
+        if diameter_height is not None and not 0 <= diameter_height < np.inf:
             raise PlantceptError(f"the height of the stem's diameter must be 0 mm or more, not {diameter_height}")
         self.leaf_instance, self.diameter_height = leaf_instance, diameter_height
         self.has_unit, self.has_up = cloud.unit is not None, cloud.up is not None
@@ -86,15 +103,43 @@ class Specimen:
         self.whole = Organ(*whole_plant(gathering, self.kinds & {*LIVING} or self.kinds - {"ground"}), self)
         for organ in [*self._organs, self.whole]:
             organ.points, organ.spacing = organ.points @ self._frame.T * self._scale, organ.spacing * self._scale
+        self._stalk_points = gathering.stalks @ self._frame.T * self._scale
         self._soil = (footing.soil - self._origin) @ self._frame.T * self._scale if footing else self.points("ground")
 
     def organs(self, kind: str) -> list[Organ]:
         """The organs of one kind. It is an error to ask for a kind that the scan's classes lack."""
         if kind == "plant":
             return [self.whole]
-        if kind not in self.kinds:
-            raise PlantceptError(f"no {kind} class")
-        return [organ for organ in self._organs if organ.kind == kind]
+        if not self.has(kind):
+            raise PlantceptError(f"no {_SHOWN_BY.get(kind, kind)} class")
+        if kind == "branch":
+            return self._branches
+        if kind == "leaflet":
+            return [leaflet for leaf in self._leaves for leaflet in leaf.leaflets]
+        return self._leaves if kind == "leaf" else [organ for organ in self._organs if organ.kind == kind]
+
+    def has(self, kind: str) -> bool:
+        """Whether the scan's classes could show such an organ."""
+        return kind == "plant" or _SHOWN_BY.get(kind, kind) in self.kinds
+
+    @cached_property
+    def blades(self) -> list[Organ]:
+        """The instances of the leaf class, whether they are leaves or leaflets."""
+        return [organ for organ in self._organs if organ.kind == "leaf"]
+
+    @cached_property
+    def graph(self) -> PlantGraph:
+        parts = [
+            Part(organ.kind, organ.id, organ.points, _midrib(organ))
+            for organ in self._organs
+            if organ.kind in ("leaf", "fruit", "flower") and organ.id is not None
+        ]
+        return build_graph(self._stalk_points, self.foot, parts, gather=self.leaf_instance != "leaf")
+
+    @cached_property
+    def laterals(self) -> dict[tuple[str, int | None], Lateral]:
+        """By the kind and id of each organ, and of each leaflet as if it were a leaf."""
+        return {(each.kind, id): each for each in self.graph.laterals for id in (each.id, *(p.id for p in each.parts))}
 
     def caution(self, kind: str) -> str:
         """What to bear in mind about every organ of a kind."""
@@ -134,5 +179,39 @@ class Specimen:
         return points / self._scale @ self._frame + self._origin
 
     @cached_property
+    def _leaves(self) -> list[Organ]:
+        if self.leaf_instance == "leaf":
+            return self.blades
+        blades, leaves = {blade.id: blade for blade in self.blades}, []
+        for leaf in sorted(self.graph.of_kind("leaf"), key=lambda leaf: leaf.id):
+            own = [blades[part.id] for part in leaf.parts]
+            leaves.append(own[0] if len(own) == 1 else _compound(leaf.id, own))
+        return leaves
+
+    @cached_property
+    def _branches(self) -> list[Organ]:
+        branches = []
+        for branch in self.graph.of_kind("branch"):
+            assert branch.axis is not None
+            points = self.graph.stalks[branch.axis.rows]
+            spacing = KDTree(points).neighbours(7)[0][:, [min(1, len(points) - 1), -1]]
+            branches.append(Organ("branch", branch.id, points, spacing, self))
+        return branches
+
+    @cached_property
     def _stalks(self) -> KDTree | None:
         return KDTree(points) if len(points := self.points(*STALKS)) else None
+
+
+def _midrib(organ: Organ) -> Curve | None:
+    try:
+        return organ.fit(blade_of).midrib if organ.kind == "leaf" else None
+    except Exception:  # the leaf's own traits report it; it still has a place on the plant
+        return None
+
+
+def _compound(id: int, blades: Sequence[Organ]) -> Organ:
+    points, spacing = np.vstack([each.points for each in blades]), np.vstack([each.spacing for each in blades])
+    order = np.random.default_rng(0).permutation(len(points))
+    leaflets = [replace(blade, kind="leaflet") for blade in blades]  # which share their fits with the blades
+    return Organ("leaf", id, points[order], spacing[order], blades[0].plant, leaflets)

@@ -6,14 +6,19 @@ import numpy as np
 
 from plantcept.data.frames import frame
 from plantcept.errors import PlantceptError
+from plantcept.graph.plant_graph import Axis
 from plantcept.interfaces import Reading, Trait
 from plantcept.ops.geometry.columns import norms
-from plantcept.shapes.curve import Curve, circle, degrees_between
-from plantcept.shapes.tube import fit_tube
+from plantcept.shapes.curve import Curve, circle
+from plantcept.shapes.routes import SampleGraph
+from plantcept.shapes.tube import Tube, fit_tube
+from plantcept.traits.architecture import angle_to
+from plantcept.traits.blades import blade_of
 from plantcept.traits.records import flags
-from plantcept.traits.shoot import petiole_of, shoot_of
-from plantcept.traits.specimen import Organ
+from plantcept.traits.specimen import Organ, Specimen
 
+_USUAL_HEIGHT = 20.0  # mm
+_CLEARANCE = 3.0  # between a node and the middle of the ring, in radii
 _RING_POINTS = 60
 _SWOLLEN = 1.5  # times the radius lower down; a stem narrows upwards, so such a circle takes in petioles
 
@@ -24,54 +29,50 @@ class StemLength(Trait):
     organ, unit, trait_id, needs_up = "stem", "mm", "TO:0000576", True
 
     def __call__(self, organ: Organ) -> Reading:
-        shoot = organ.plant.whole.fit(shoot_of)
-        axis = shoot.stem.axis.between(_soil_level(organ, shoot.stem.axis), shoot.stem.axis.length)
-        return Reading(axis.length, shoot.flag, line=axis.points[::2])
+        curve = main_stem(organ.plant).curve
+        curve = curve.between(_soil_level(organ.plant, curve), curve.length)
+        return Reading(curve.length, line=curve.points)
 
 
 class StemDiameter(Trait):
-    """Of the circle that fits the main stem at `diameter_height` above its base."""
+    """Of the circle that fits the main stem on a low internode, or at `diameter_height` above its base."""
 
     organ, unit, trait_id, needs_up = "stem", "mm", "TO:0020083", True
 
     def __call__(self, organ: Organ) -> Reading:
         plant = organ.plant
-        shoot = plant.whole.fit(shoot_of)
-        axis, flag = shoot.stem.axis, ""
-        place = _soil_level(organ, axis) + plant.diameter_height
-        if not plant.has_unit:
-            place, flag = axis.length / 10, "the scan has no unit, so this was taken a tenth of the way up"
-        if place > axis.length:
-            raise PlantceptError(f"the stem is shorter than {plant.diameter_height:g} mm")
-
-        places, offsets, _ = axis.project(shoot.points)
-        radius, away = float(shoot.stem.radius(place)), np.abs(places - place)
-        away[norms(offsets) > 2 * radius + 3 * shoot.stem.scatter] = np.inf
-        # A sparse scan needs a longer piece of stem to show its circle.
-        half = np.clip(np.sort(away)[:_RING_POINTS][-1], 1.5 * radius, 8 * radius)
-        if (away <= half).sum() < 10:
-            raise PlantceptError("too few points on the stem at that height")
-        ring = fit_tube(shoot.points[away <= half], axis.between(place - half, place + half), 1, 0)
+        stem = main_stem(plant)
+        place, room, flag = _where_to_measure(plant, stem)
+        ring = _ring(plant.graph.stalks, stem, place, room)
         radius = float(ring.radii[0])
         if ring.cover < 0.1 or ring.scatter > 0.7 * radius:
             raise PlantceptError("the points at that height do not show a circle")
         if ring.scatter > 0.4 * radius:
-            flag = "the points at that height lie loosely on a circle"
-        if radius > _SWOLLEN * np.median(shoot.stem.radius(np.linspace(0, place, 9))):
+            flag = flags(flag, "the points at that height lie loosely on a circle")
+        if radius > _SWOLLEN * np.median(stem.radius(np.linspace(0, place, 9))):
             flag = flags(flag, "much thicker than lower down, as where leaves join; try another --diameter-height")
-        centre = ring.axis.at(ring.axis.project(axis.at(np.array([place])))[0])
-        line = circle(centre, radius, frame(ring.axis.tangents[0]))
-        return Reading(2 * radius, flags(flag, shoot.flag), "diameter", line)
+        centre = ring.axis.at(ring.axis.project(stem.curve.at(np.array([place])))[0])
+        return Reading(2 * radius, flag, "diameter", circle(centre, radius, frame(ring.axis.tangents[0])))
 
 
 class PetioleLength(Trait):
-    """Along its axis, from the stem to the blade."""
+    """Along its axis, from the stem to the blade or the first leaflets. Without a petiole class, it is the leaf's."""
 
-    organ, unit, trait_id = "petiole", "mm", "TO:0000766"
+    organ, also, unit, trait_id = "petiole", ("leaf",), "mm", "TO:0000766"
 
-    def __call__(self, organ: Organ) -> Reading:
-        axis = organ.fit(petiole_of)
-        return Reading(axis.length, line=axis.points[::4])
+    def __call__(self, organ: Organ) -> Reading | None:
+        if organ.kind == "petiole":
+            axis = organ.fit(petiole_of)
+            return Reading(axis.length, line=axis.points[::4])
+        if organ.plant.has("petiole") or not organ.lateral.parent.is_seen.any():
+            return None
+        leaf, base = organ.lateral, organ.fit(blade_of).midrib.points[0]
+        way = leaf.position[None]
+        if leaf.axis:
+            curve = leaf.axis.curve
+            way = curve.points[: max(int(np.searchsorted(curve.places, curve.project(base[None])[0][0])), 1)]
+        petiole = Curve(np.vstack([way, base]))
+        return Reading(petiole.length, line=petiole.points)
 
 
 class PetioleAngle(Trait):
@@ -80,15 +81,64 @@ class PetioleAngle(Trait):
     organ, unit, trait_id, needs_up = "petiole", "deg", "TO:0000206", True
 
     def __call__(self, organ: Organ) -> Reading:
-        stem = organ.plant.whole.fit(shoot_of).stem
-        ends = organ.fit(petiole_of).points[[0, -1]]
-        return angle_to(stem.direction(stem.axis.project(ends[:1])[0][0]), *ends)
+        stem, ends = main_stem(organ.plant), organ.fit(petiole_of).points[[0, -1]]
+        return angle_to(stem.direction(stem.curve.project(ends[:1])[0][0]), *ends)
 
 
-def angle_to(direction: np.ndarray, start: np.ndarray, end: np.ndarray) -> Reading:
-    arm = start + direction * norms(end - start) / 2
-    return Reading(degrees_between(direction, end - start), kind="angle", line=np.array([arm, start, end]))
+def main_stem(plant: Specimen) -> Axis:
+    """Or an error, if the plant shows none."""
+    plant.organs("stem")
+    if not plant.graph.stem.is_seen.any():
+        raise PlantceptError("too few points on the stem")
+    if plant.graph.is_rosette:
+        raise PlantceptError("a rosette has no stem")
+    return plant.graph.stem
 
 
-def _soil_level(stem: Organ, axis: Curve) -> float:
-    return float(axis.project(stem.plant.base[None])[0][0]) if len(stem.plant.points("ground")) else 0.0
+def petiole_of(petiole: Organ) -> Curve:
+    """The axis of a labelled petiole, from the stem to the blade. Use as `petiole.fit(petiole_of)`."""
+    petiole.require(8)
+    points = petiole.points[:600]
+    axis = Curve.through(points, SampleGraph(points, 24).lengthwise(), 2 if len(points) > 30 else 1)
+    places, offsets, _ = axis.project(points)
+    bends = 1 if len(points) < 30 else int(min(1 + axis.length / (10 * norms(offsets).mean() + 1e-300), 3))
+    axis = fit_tube(points, Curve.through(points, places, bends), bends, 1).axis
+    stem, ends = petiole.plant.points("stem")[:3000], axis.points[[0, -1]]
+    gaps = norms(ends[:, None] - (stem if len(stem) else petiole.plant.foot[None])).min(axis=1)
+    return Curve(axis.points[::-1]) if (gaps + 0.05 * ends[:, 2]).argmin() else axis
+
+
+def _where_to_measure(plant: Specimen, stem: Axis) -> tuple[float, float, str]:
+    """A place on the stem, how far the ring may reach from it, and a caution."""
+    soil, length = _soil_level(plant, stem.curve), stem.curve.length
+    if plant.diameter_height is not None:
+        if not plant.has_unit:
+            return length / 10, np.inf, "the scan has no unit, so this was taken a tenth of the way up"
+        if soil + plant.diameter_height > length:
+            raise PlantceptError(f"the stem is shorter than {plant.diameter_height:g} mm")
+        return soil + plant.diameter_height, np.inf, ""
+    wanted = soil + _USUAL_HEIGHT if plant.has_unit else length / 10
+    nodes = np.sort([max(soil, 0), *(lateral.place for lateral in stem.borne), length]).clip(0, length)
+    # A stalk rises beside the stem for a while, so stay well above a node.
+    clearance = np.minimum(_CLEARANCE * np.quantile(stem.radii, 0.3), np.diff(nodes).max() / 2)
+    rooms = np.diff(nodes) / 2
+    places = np.minimum(np.maximum(wanted, nodes[:-1] + clearance), nodes[1:] - clearance)
+    is_free = (rooms >= clearance * (1 - 1e-9)) & (np.interp(places, stem.curve.places, stem.is_seen) > 0)
+    best = int(np.where(is_free, np.abs(places - wanted), np.inf).argmin())
+    return places[best], min(places[best] - nodes[best], nodes[best + 1] - places[best]), ""
+
+
+def _ring(stalks: np.ndarray, stem: Axis, place: float, room: float) -> Tube:
+    """The tube through a short piece of the stem. Sparse scans need a longer piece to show its circle."""
+    radius, centre, direction = float(stem.radius(place)), stem.curve.at(np.array(place)), stem.direction(place)
+    stalks = stalks[norms(stalks - centre) < 12 * radius]
+    places, offsets, _ = stem.curve.project(stalks)
+    away = np.where(norms(offsets) < 2.5 * radius, np.abs(places - place), np.inf)
+    half = np.clip(np.sort(away)[:_RING_POINTS].max(initial=0), 1.5 * radius, np.clip(room, 2 * radius, 8 * radius))
+    if (away <= half).sum() < 10:
+        raise PlantceptError("too few points on the stem at that height")
+    return fit_tube(stalks[away <= half], Curve(centre + np.outer(np.linspace(-half, half, 9), direction)), 1, 0)
+
+
+def _soil_level(plant: Specimen, axis: Curve) -> float:
+    return float(axis.project(plant.base[None])[0][0]) if len(plant.points("ground")) else 0.0

@@ -34,7 +34,7 @@ def measure(
     sown: str | None = None,
     groups: str | Path | None = None,
     reference: str | Path | None = None,
-    diameter_height: float = 20.0,
+    diameter_height: float | None = None,
     leaflets: bool = False,
     clean: bool = True,
     scale: str | None = None,

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from plantcept.errors import PlantceptError
 from plantcept.shapes.curve import Curve
 from plantcept.shapes.edges import Sampling
 from plantcept.shapes.outline import region_area
@@ -21,7 +24,9 @@ from plantcept.traits.blades.initial_surface import (
 )
 from plantcept.traits.blades.margins import STATIONS, midline, widest_place
 from plantcept.traits.records import flags
-from plantcept.traits.specimen import Organ
+
+if TYPE_CHECKING:
+    from plantcept.traits.specimen import Organ
 
 _OVERLAPPED = 0.5  # the share of a leaflet's length along which its neighbours may cover its margins
 _SPARSE = 60
@@ -33,7 +38,7 @@ _BASE_POWER, _TIP_POWER = 1.3, 1.55  # between blunt (1) and pointed (2); see `S
 
 @dataclass(frozen=True)
 class Blade:
-    """A leaf's fitted shape. Of a leaf with three leaflets, all but `area` is the middle leaflet's."""
+    """A leaf's fitted shape. A compound leaf has the area of all its leaflets, and the terminal one's width."""
 
     midrib: Curve  # from base to tip
     section: Curve  # from margin to margin along the surface, where the blade is widest
@@ -55,12 +60,33 @@ class Blade:
 
 def blade_of(leaf: Organ) -> Blade:
     """Use as `leaf.fit(blade_of)`."""
+    if leaf.leaflets:
+        return _compound(leaf)
     surfaces = leaf.fit(initial_surfaces)
     noise = leaf.plant.whole.fit(sensor_noise)
     middle, *sides = (_measured(surface, noise) for surface in surfaces)
     if not sides and leaf.plant.whole.fit(is_trifoliate):
         return replace(middle, flag=flags(middle.flag, "no leaflets were found in it, unlike the other leaves"))
     return replace(middle, area=middle.area + sum(side.area for side in sides), leaflets=len(surfaces))
+
+
+def _compound(leaf: Organ) -> Blade:
+    """Its midrib runs from the first leaflets along the rachis, and on through the terminal leaflet."""
+    blades = []
+    for leaflet in leaf.leaflets:
+        with suppress(PlantceptError):  # the leaflet's own traits report it
+            blades.append(leaflet.fit(blade_of))
+    if not blades:
+        raise PlantceptError("no leaflet could be measured")
+    midrib = blades[0].midrib
+    if leaf.lateral.axis:
+        stalk = leaf.lateral.axis.curve
+        places = stalk.project(np.array([blade.midrib.points[0] for blade in blades]))[0].clip(0, stalk.length)
+        rachis = stalk.at(np.linspace(places.min(), places[0], 8, endpoint=False))
+        midrib = Curve(np.vstack([rachis, midrib.points])) if places.min() < places[0] else midrib
+    missing = len(leaf.leaflets) - len(blades)
+    flag = f"without {missing} of {len(leaf.leaflets)} leaflets that could not be measured" if missing else ""
+    return replace(blades[0], midrib=midrib, area=sum(blade.area for blade in blades), points=leaf.points, flag=flag)
 
 
 def _measured(surface: InitialSurface, noise: SensorNoise) -> Blade:

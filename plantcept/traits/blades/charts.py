@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from plantcept.ops.geometry.columns import norms
 from plantcept.shapes.curve import Curve, principal_axes, unit
 from plantcept.shapes.routes import SampleGraph
-from plantcept.traits.specimen import Specimen
+
+if TYPE_CHECKING:
+    from plantcept.traits.specimen import Specimen
 
 _LONG = 2.0  # the ratio of length to width above which shape alone tells which way the midrib runs
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,9 @@ from plantcept.traits.blades.charts import first_chart, planar_chart, rolled_acr
 from plantcept.traits.blades.heights import is_skin, noise_of
 from plantcept.traits.blades.leaflets import Fan, fan_of, leaflet_rows
 from plantcept.traits.blades.margins import slices
-from plantcept.traits.specimen import Organ
+
+if TYPE_CHECKING:
+    from plantcept.traits.specimen import Organ
 
 _SKIN = Sampling(noise=0.0, randomness=0.3)  # a skin turns at the margin, so its points crowd there
 _FEWEST_POINTS = 12
@@ -52,7 +54,7 @@ def initial_surfaces(leaf: Organ) -> list[InitialSurface]:
 def sensor_noise(whole: Organ) -> SensorNoise:
     """Judged from the widest leaves, which are the least likely to be rolled."""
     surfaces, closeness = [], []
-    for leaf in whole.plant.organs("leaf"):
+    for leaf in whole.plant.blades:
         with suppress(Exception):  # that leaf's own traits report it
             surfaces.append(leaf.fit(initial_surfaces)[0])
             closeness.append(leaf.closeness)
@@ -88,7 +90,7 @@ def unrolled(surface: InitialSurface, noise: SensorNoise) -> Sheet:
 
 def is_trifoliate(whole: Organ) -> bool:
     """Whether most of a plant's leaves seem to have three leaflets."""
-    leaves = whole.plant.organs("leaf")
+    leaves = whole.plant.blades
     return 2 * sum(leaf.fit(fan_of) is not None for leaf in leaves) > len(leaves)
 
 

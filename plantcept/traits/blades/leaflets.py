@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from plantcept.ops.search.farthest import farthest_rows
 from plantcept.shapes.curve import principal_axes, unit
 from plantcept.shapes.sheet import Sheet
 from plantcept.traits.blades.charts import planar_chart
-from plantcept.traits.specimen import Organ, Specimen
+
+if TYPE_CHECKING:
+    from plantcept.traits.specimen import Organ, Specimen
 
 _SAMPLE = 1_000
 _OVERLAP = 70.0  # no leaflet reaches farther round the hub from its own axis, in degrees

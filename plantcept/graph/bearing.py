@@ -1,0 +1,75 @@
+"""Which segment of the skeleton bears each blade, fruit and flower."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from plantcept.graph.plant_graph import Part
+from plantcept.graph.skeleton import Skeleton
+from plantcept.ops.geometry.columns import norms
+from plantcept.shapes.curve import unit
+
+_SAMPLE = 200
+_STRAIGHT = 1.5  # the weight of going straight on, against the logarithm of the load
+_PASSING = 0.5  # how much nearer a passing stalk must be than one that ends there, in steps
+_BEHIND = 0.5  # the share of a gap that is forgiven, if it lies in line with the midrib
+
+
+class Bearing:
+    """A skeleton with its parts.
+
+    bases    Where each part begins.
+    segment  The segment that bears each part.
+    on       For each segment, the parts that it bears itself.
+    beyond   For each segment, the parts that it and all that grows from it bear.
+    load     For each segment, the share of the plant that it carries.
+    """
+
+    def __init__(self, skeleton: Skeleton, parts: Sequence[Part]) -> None:
+        self.skeleton, self.parts = skeleton, parts
+        is_tip = np.array([not each for each in skeleton.children])
+        found = [self._attachment(part, is_tip) for part in parts]
+        self.segment, self.bases = [segment for segment, _ in found], np.array([base for _, base in found])
+        self.on: list[list[int]] = [[] for _ in range(len(skeleton))]
+        for part, segment in enumerate(self.segment):
+            self.on[segment].append(part)
+        self.beyond = [list(each) for each in self.on]
+        for segment in range(len(skeleton) - 1, 0, -1):
+            self.beyond[skeleton.parent[segment]] += self.beyond[segment]
+        bulk = skeleton.lengths * skeleton.radii + 1e-300
+        sizes = np.bincount(np.array(self.segment, int), [part.size for part in parts], len(skeleton))
+        self.load = skeleton.carried(bulk / bulk.sum() + sizes / max(sizes.sum(), 1e-300))
+
+    def next(self, way: Sequence[int], children: Sequence[int], upright: float) -> int:
+        """The child that continues a way: it carries much, and goes straight on or, by so much, `upright`."""
+        if len(children) == 1:
+            return children[0]
+        skeleton = self.skeleton
+        fork = skeleton.centres[way[-1]]
+        behind = unit(fork - skeleton.centres[skeleton.way_down(way[-1], 5)[-1]])
+        ahead = unit(np.array([skeleton.centres[self.heaviest(child, 4)[-1]] for child in children]) - fork)
+        straight = ahead @ behind + upright * ahead[:, 2]
+        return children[int((np.log(self.load[list(children)]) + _STRAIGHT * straight).argmax())]
+
+    def heaviest(self, start: int, count: int) -> list[int]:
+        """Up to `count` segments from this one, always by the child that carries most."""
+        way = [start]
+        while len(way) < count and (children := self.skeleton.children[way[-1]]):
+            way.append(max(children, key=self.load.__getitem__))
+        return way
+
+    def _attachment(self, part: Part, is_tip: np.ndarray) -> tuple[int, np.ndarray]:
+        """A stalk ends at its own organ, and only passes by others."""
+        centres, step = self.skeleton.centres, self.skeleton.step
+        passing = np.where(is_tip, 0, _PASSING * step) - self.skeleton.radii
+        if part.midrib is None:
+            apart = norms(part.points[:_SAMPLE, None] - centres) + passing
+            row, segment = np.unravel_index(apart.argmin(), apart.shape)
+            return int(segment), part.points[row]
+        base = part.midrib.points[0]
+        backwards = unit(base - part.midrib.at(np.array(0.3 * part.midrib.length)))
+        rays = centres - base
+        # Across a gap, the stalk lies behind the base.
+        return int((norms(rays) - _BEHIND * np.maximum(rays @ backwards - step, 0) + passing).argmin()), base

@@ -1,0 +1,122 @@
+"""Where organs and branches are attached, and the size and angle of branches."""
+
+from __future__ import annotations
+
+from statistics import fmean
+
+import numpy as np
+
+from plantcept.errors import PlantceptError
+from plantcept.graph.plant_graph import Axis, Lateral
+from plantcept.interfaces import Reading, Trait
+from plantcept.shapes.curve import degrees_between, unit
+from plantcept.traits.specimen import Organ
+
+_ARM = 16.0  # the length of a protractor's arms, in radii of the parent
+_BRIDGED = 0.5  # the share of a length that may be unseen without a caution
+
+
+class _OfLateral(Trait):
+    organ, also, needs_up = "leaf", ("fruit", "flower", "branch"), True
+
+
+class InsertionHeight(_OfLateral):
+    """Of the place where it joins its parent, above the soil or else the plant's foot."""
+
+    unit = "mm"
+
+    def __call__(self, organ: Organ) -> Reading:
+        position, base = organ.lateral.position, organ.plant.base
+        flag = "" if organ.lateral.parent.is_seen.any() else "no stem shows, so it is taken to join at the foot"
+        return Reading(max(position[2] - base[2], 0.0), flag)
+
+
+class InternodeLength(_OfLateral):
+    """Along the parent, from the node below. The lowest node of an axis has none, nor has a rosette."""
+
+    unit = "mm"
+
+    def __call__(self, organ: Organ) -> Reading | None:
+        lateral, graph = organ.lateral, organ.plant.graph
+        others = _neighbours(lateral)
+        below = max((each.node for each in others if each.node < lateral.node), default=None)
+        if below is None or (graph.is_rosette and lateral.parent is graph.stem):
+            return None
+        start, stop = (fmean(each.place for each in others if each.node == node) for node in (below, lateral.node))
+        line = lateral.parent.curve.at(np.linspace(start, stop, 7))
+        return Reading(abs(stop - start), _unseen(lateral.parent, start, stop), line=line)
+
+
+class DivergenceAngle(_OfLateral):
+    """The turn about the parent from the organ below, anticlockwise from above."""
+
+    unit = "deg"
+
+    def __call__(self, organ: Organ) -> Reading | None:
+        lateral, graph = organ.lateral, organ.plant.graph
+        others = _neighbours(lateral)
+        below = [
+            each for each in others[: others.index(lateral)] if each.node < lateral.node or each.kind == lateral.kind
+        ]
+        if not below:
+            return None
+        before = max(reversed(below), key=lambda each: (each.node, each.kind == lateral.kind))
+        is_rosette = graph.is_rosette and lateral.parent is graph.stem
+        turn = _azimuth(lateral, is_rosette) - _azimuth(before, is_rosette)
+        return Reading(turn % 360, "the order of a rosette's leaves is a guess" if is_rosette else "")
+
+
+class BranchAngle(Trait):
+    """Between the branch and its parent's continuation above the fork."""
+
+    organ, unit, needs_up = "branch", "deg", True
+
+    def __call__(self, organ: Organ) -> Reading:
+        branch = organ.lateral
+        parent, place = branch.parent, branch.place
+        arm = _ARM * float(np.median(parent.radii))
+        # Where the parent ends at the fork, its last stretch stands for it.
+        start = min(place, max(parent.curve.length - arm / 2, 0))
+        along = np.diff(parent.curve.at(np.array([start, min(place + arm, parent.curve.length)])), axis=0)[0]
+        curve = _own_axis(organ).curve
+        return angle_to(unit(along), curve.points[0], curve.at(np.array(min(arm, curve.length))))
+
+
+class BranchLength(Trait):
+    """Along the branch, from its parent to its last node or its tip."""
+
+    organ, unit, needs_up = "branch", "mm", True
+
+    def __call__(self, organ: Organ) -> Reading:
+        axis = _own_axis(organ)
+        return Reading(axis.curve.length, _unseen(axis, 0, axis.curve.length), line=axis.curve.points)
+
+
+def angle_to(direction: np.ndarray, start: np.ndarray, end: np.ndarray, flag: str = "") -> Reading:
+    """The angle between a unit vector and the line from `start` to `end`."""
+    line = np.array([start + direction * np.linalg.norm(end - start) / 2, start, end])
+    return Reading(degrees_between(direction, end - start), flag, "angle", line)
+
+
+def _own_axis(branch: Organ) -> Axis:
+    if (axis := branch.lateral.axis) is None:
+        raise PlantceptError("it has no axis")
+    return axis
+
+
+def _neighbours(lateral: Lateral) -> list[Lateral]:
+    """What its parent bears. A truss may stand between two leaves without making a node for them."""
+    return [each for each in lateral.parent.borne if lateral.kind != "leaf" or each.kind in ("leaf", "branch")]
+
+
+def _azimuth(lateral: Lateral, is_rosette: bool) -> float:
+    """Of the way in which it sets out, once its parent is stood upright."""
+    upwards = np.eye(3)[2] if is_rosette else lateral.parent.direction(lateral.place)
+    x, y, z = lateral.heading - upwards * (lateral.heading @ upwards)
+    x, y = np.array([x, y]) - z * upwards[:2] / (1 + upwards[2] + 1e-9)
+    return float(np.degrees(np.arctan2(y, x)))
+
+
+def _unseen(axis: Axis, start: float, stop: float) -> str:
+    seen = np.interp(np.linspace(start, stop, 21), axis.curve.places, axis.is_seen).mean()
+    return "most of it is bridged across a gap" if 1 - seen > _BRIDGED else ""
