@@ -66,7 +66,7 @@ def test_a_new_package_imports_only_public_names(kind, public, tmp_path):
 @pytest.mark.parametrize(
     "line",
     [
-        "from plantcept.io.ply.reader import read_ply",
+        "from plantcept.io.ply.reader import ply_tables",
         "from plantcept.io import ply",
         "from plantcept.console import progress",
         "from plantcept.interfaces import dataclass",

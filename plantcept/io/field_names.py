@@ -8,9 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from plantcept.io.table import Table, free_name
-
-Columns = dict[str, np.ndarray]
+from plantcept.io.table import Columns, Table, free_name
 
 # CloudCompare looks for these anywhere in a name, and takes the first field that has one.
 _SPELLINGS = {"red": "r%65d", "green": "gr%65en", "blue": "b%6cue", "nx": "n%78", "ny": "n%79", "nz": "n%7a"}

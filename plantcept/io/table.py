@@ -12,6 +12,8 @@ import numpy as np
 from plantcept.cloud import Mesh
 from plantcept.errors import PlantceptError
 
+Columns = dict[str, np.ndarray]
+
 _ROWS_PER_SLICE = 1 << 18
 _WIDEST_FIELD = 4096
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import string
 from collections.abc import Callable
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import quote
 
 import numpy as np
@@ -21,11 +22,12 @@ from plantcept.io.formats import OUTPUT_SUFFIXES, TEXT_SUFFIXES
 from plantcept.io.meshes.face_fields import face_fields
 from plantcept.io.outputs.atomic import WriteError, atomic_write
 from plantcept.io.ply.writer import write_ply
-from plantcept.io.table import Table, flat_columns, free_name, plain_name, row_slices
+from plantcept.io.pointcept import write_pointcept
+from plantcept.io.table import Columns, Table, flat_columns, free_name, plain_name, row_slices
+from plantcept.io.text.writer import write_text
 from plantcept.splats import is_splat_field, is_splats
 
-Columns = dict[str, np.ndarray]
-
+_SUFFIXES = (".ply", ".las", ".laz", *TEXT_SUFFIXES)
 _NORMAL = ("nx", "ny", "nz")
 
 
@@ -39,13 +41,17 @@ def write(cloud: Cloud, path: str | Path, format: str | None = None) -> None:
     if format not in (None, *OUTPUT_SUFFIXES):
         raise PlantceptError(f"format must be one of {', '.join(OUTPUT_SUFFIXES)}, not {format!r}")
     suffix = path.suffix.lower() if format is None else OUTPUT_SUFFIXES[format]
-    if suffix not in _WRITERS:
+    if suffix and suffix not in _SUFFIXES:
         raise PlantceptError(
-            f"{path}: only {' '.join(_WRITERS)}and, without a suffix, Pointcept folders can be written"
+            f"{path}: only {' '.join(_SUFFIXES)} and, without a suffix, Pointcept folders can be written"
         )
     try:
         _check_classes(cloud)
-        _WRITERS[suffix](cloud, path, suffix)
+        if suffix:
+            with atomic_write(path) as file:
+                _write_file(cloud, file, suffix)
+        else:
+            write_pointcept(cloud, _scalars(cloud), path)
     except WriteError:
         raise
     except OSError as error:
@@ -65,47 +71,25 @@ def _check_classes(cloud: Cloud) -> None:
             )
 
 
-def _write_ply(cloud: Cloud, path: Path, suffix: str) -> None:
-    scalars = _as_bytes(_scalars(cloud), lambda values: is_words(values) or exceeds_doubles(values))
-    # CloudCompare loads the fields with this prefix, and splat viewers look for theirs without it.
-    plain = {name for name in scalars if is_splat_field(name)} if is_splats(cloud) else set()
-    scalars = {name if name in plain else f"scalar_{name}": values for name, values in scalars.items()}
-    with atomic_write(path) as file:
+def _write_file(cloud: Cloud, file: BinaryIO, suffix: str) -> None:
+    if suffix == ".ply":
+        scalars = _as_bytes(_scalars(cloud), lambda values: is_words(values) or exceeds_doubles(values))
+        # CloudCompare loads the fields with this prefix, and splat viewers look for theirs without it.
+        plain = {name for name in scalars if is_splat_field(name)} if is_splats(cloud) else set()
+        scalars = {name if name in plain else f"scalar_{name}": values for name, values in scalars.items()}
         write_ply(_table(cloud, scalars), file)
-
-
-def _write_text(cloud: Cloud, path: Path, suffix: str) -> None:
-    from plantcept.io.text.writer import write_text
-
-    scalars = with_spacers(_as_bytes(_scalars(cloud), _is_unfit_for_text), _standard_names(cloud))
-    with atomic_write(path) as file:
+    elif suffix in TEXT_SUFFIXES:
+        scalars = with_spacers(_as_bytes(_scalars(cloud), _is_unfit_for_text), _standard_names(cloud))
         write_text(_table(cloud, scalars), file, suffix)
+    else:
+        from lazrs import LazrsError
 
+        from plantcept.io.las.writer import write_las
 
-def _write_las(cloud: Cloud, path: Path, suffix: str) -> None:
-    from lazrs import LazrsError
-
-    from plantcept.io.las.writer import write_las
-
-    with atomic_write(path) as file:
         try:
             write_las(cloud, _normal_columns(cloud) | _as_bytes(_scalars(cloud), is_words), file, suffix == ".laz")
         except LazrsError as error:  # it hides the system's own error
             raise PlantceptError(f"cannot be written; is the disk full? ({error})") from None
-
-
-def _write_pointcept(cloud: Cloud, path: Path, suffix: str) -> None:
-    from plantcept.io.pointcept import write_pointcept
-
-    write_pointcept(cloud, _scalars(cloud), path)
-
-
-_WRITERS = {
-    ".ply": _write_ply,
-    **dict.fromkeys((".las", ".laz"), _write_las),
-    **dict.fromkeys(TEXT_SUFFIXES, _write_text),
-    "": _write_pointcept,
-}
 
 
 def _table(cloud: Cloud, scalars: Columns) -> Table:

@@ -6,7 +6,7 @@ from plyfile import PlyData, PlyElement
 
 from plantcept import PlantceptError
 from plantcept.io import read
-from plantcept.io.ply.reader import read_ply
+from plantcept.io.formats import read_table
 
 ENCODINGS = {"ascii": {"text": True}, "little": {"byte_order": "<"}, "big": {"byte_order": ">"}}
 XYZ = "property float x\nproperty float y\nproperty float z\n"
@@ -154,7 +154,7 @@ def test_a_mesh_that_is_cut_above_its_faces_or_hides_a_vertex_is_refused(tmp_pat
 def test_a_comment_gives_the_up_axis(tmp_path, comment, first, up):
     vertex = element("vertex", **dict.fromkeys((first, "z", "x", "y"), np.float32([1])))
     PlyData([vertex], comments=[comment]).write(tmp_path / "a.ply")
-    assert read_ply(tmp_path / "a.ply").up == up
+    assert read_table(tmp_path / "a.ply").up == up
 
 
 def test_ascii_takes_crlf_blank_lines_and_decimal_commas(tmp_path):

@@ -10,10 +10,10 @@ import pytest
 
 from plantcept import PlantceptError, read
 from plantcept.io import limits
+from plantcept.io.formats import read_table
 from plantcept.io.text import blocks as text_blocks
 from plantcept.io.text import parser
 from plantcept.io.text import rows as text_rows
-from plantcept.io.text.reader import read_text
 from plantcept.io.text.rows import parse_rows
 
 RNG = np.random.default_rng(0)
@@ -69,7 +69,7 @@ def test_tidying_never_changes_what_arrow_reads_as_it_is(tmp_path, monkeypatch):
     def outcome(as_written):
         monkeypatch.setattr(parser, "_as_written", as_written)
         try:
-            return repr({name: values.tolist() for name, values in read_text(path).columns.items()})
+            return repr({name: values.tolist() for name, values in read_table(path).columns.items()})
         except PlantceptError:
             return None
 

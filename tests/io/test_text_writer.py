@@ -5,8 +5,8 @@ import pytest
 
 from plantcept import Cloud, read, write
 from plantcept.io import was_written_here
+from plantcept.io.formats import read_table
 from plantcept.io.table import Table
-from plantcept.io.text.reader import read_text
 from plantcept.io.text.writer import write_text
 
 CRS = 'PROJCS["WGS 84 / UTM 32N",=1+1; \u00e9\n]'
@@ -34,7 +34,7 @@ def test_everything_comes_back(tmp_path, suffix, count):
         "single": rng.random(count).astype(">f4"),
         "flag": rng.random(count) < 0.5,
     }
-    table = read_text(save(Table(columns, unit="mm", up="-y", crs=CRS), tmp_path / f"a{suffix}"))
+    table = read_table(save(Table(columns, unit="mm", up="-y", crs=CRS), tmp_path / f"a{suffix}"))
     assert (table.unit, table.up, table.crs, {*table.columns}) == ("mm", "-y", CRS, {*columns})
     for name, values in columns.items():
         np.testing.assert_array_equal(table.columns[name].astype(values.dtype), values, name)

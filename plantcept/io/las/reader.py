@@ -23,11 +23,6 @@ _LONGEST_HEADER = 375
 _SMALLEST_RECORD, _EXTENDED_RECORD = 54, struct.Struct("<20xQ32x")
 
 
-def read_las(path: Path) -> Table:
-    (table,) = las_tables(path, None)
-    return table.without_padding()
-
-
 def las_tables(path: Path, rows: int | None) -> Iterator[Table]:
     """Chunks of about so many rows, or all rows as one."""
     with path.open("rb") as file:
@@ -48,7 +43,8 @@ def las_tables(path: Path, rows: int | None) -> Iterator[Table]:
                     return
                 columns = flat_columns(_fields(points, header, names, spare))
             groups = [RGB, *((name,) for name in spare - {*RGB})]
-            yield Table(columns, True, unit, up, crs, tuple(each for each in groups if {*each} <= spare & {*columns}))
+            table = Table(columns, True, unit, up, crs, tuple(each for each in groups if {*each} <= spare & {*columns}))
+            yield table if rows else table.without_padding()
 
 
 def _check_header(file: BinaryIO, size: int) -> None:

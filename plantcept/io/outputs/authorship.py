@@ -9,6 +9,7 @@ from typing import BinaryIO
 from plantcept.io.formats import is_pointcept_folder
 from plantcept.io.outputs import unsealed
 from plantcept.io.outputs.seal import checksum, sealed_as
+from plantcept.io.pointcept import NOTES, has_its_arrays
 
 CHECKSUMS = "plantcept-checksums.json"  # beside tables and other files that have no room for a seal
 
@@ -29,8 +30,6 @@ def was_written_here(path: Path) -> bool:
 def proven_kind(path: Path) -> str | None:
     try:
         if is_pointcept_folder(path):
-            from plantcept.io.pointcept import NOTES, has_its_arrays
-
             return proven_kind(path / NOTES) if has_its_arrays(path) else None
         if not path.is_file():
             return None

@@ -13,6 +13,7 @@ from plantcept.errors import PlantceptError
 from plantcept.io.class_fields import classes_in
 from plantcept.io.formats import TEXT_SUFFIXES, is_pointcept_folder, read_table
 from plantcept.io.outputs.seal import checksum, find_seal
+from plantcept.io.pointcept import NOTES, has_its_arrays
 
 # Each table's first line.
 TABLES = {
@@ -55,8 +56,6 @@ def is_scan(path: Path) -> bool:
     """Whether version 0.1 was the last to save this scan. Of a PLY file, only the header tells."""
     try:
         if is_pointcept_folder(path):
-            from plantcept.io.pointcept import NOTES, has_its_arrays
-
             return has_its_arrays(path) and not _has_seal(path / NOTES)
         if not path.is_file():
             return False

@@ -12,13 +12,11 @@ import numpy as np
 from plantcept.errors import PlantceptError
 from plantcept.io.colors import CONSTANT_HARMONIC
 from plantcept.io.splats.splat import splat_table
-from plantcept.io.table import Table
+from plantcept.io.table import Columns, Table
 
 _WORDS = ("packed_position", "packed_scale", "packed_rotation", "packed_color")
 _CHUNK = 256
 _OTHER_PARTS = np.array([[1, 2, 3], [0, 2, 3], [0, 1, 3], [0, 1, 2]])  # of a quaternion, beside its largest
-
-Columns = dict[str, np.ndarray]
 
 
 @np.errstate(all="ignore")

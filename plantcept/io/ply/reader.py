@@ -12,13 +12,8 @@ from plantcept.io.ply.binary import read_binary
 from plantcept.io.ply.faces import face_element, mesh_of, read_faces
 from plantcept.io.ply.frame import stated_frame
 from plantcept.io.ply.header import Element, read_header
-from plantcept.io.ply.packed import Columns, unpack_splats
-from plantcept.io.table import Table, name_columns
-
-
-def read_ply(path: Path) -> Table:
-    (table,) = ply_tables(path, None)
-    return table
+from plantcept.io.ply.packed import unpack_splats
+from plantcept.io.table import Columns, Table, name_columns
 
 
 def has_faces(path: Path) -> bool:

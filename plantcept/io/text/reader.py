@@ -29,11 +29,6 @@ _UNGROUPED = re.compile(r"[-+]?\d{1,3}")
 _COUNT_LINE = re.compile(rb'\n[ \t"]*+(\d{1,30}+)[ \t,;"\r]*+(?=\n)')
 
 
-def read_text(path: Path) -> Table:
-    (table,) = text_tables(path, None)
-    return table
-
-
 def text_tables(path: Path, rows: int | None) -> Iterator[Table]:
     """Chunks of about so many rows, in whole blocks of lines, or all rows as one."""
     with path.open("rb") as file:

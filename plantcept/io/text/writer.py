@@ -1,4 +1,4 @@
-"""Writes a table as delimited text."""
+"""Writes a table as delimited text. Its words must be printable, and have no outer spaces."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from typing import BinaryIO
 
 import numpy as np
 
-from plantcept.errors import PlantceptError
 from plantcept.io.outputs.seal import seal
 from plantcept.io.table import Table
 from plantcept.io.text.stamp import stamp
@@ -25,9 +24,6 @@ def write_text(table: Table, file: BinaryIO, suffix: str) -> None:
     separator = "," if suffix == ".csv" else " "
     # Words go last, where their spaces and commas cannot shift a number for a reader that knows no quotes.
     columns = dict(sorted(table.columns.items(), key=lambda item: holds_words(item[1])))
-    for name, values in columns.items():
-        if values.dtype.kind not in "biuf" and not holds_words(values):
-            raise PlantceptError(f"text cannot hold the {values.dtype} values of {name}")
     names = [_UNSAFE_IN_NAMES.sub(lambda sign: "%" + sign[0].encode().hex("%"), name) for name in columns]
     # CloudCompare takes its names from the first line, and skips the lines that start with //.
     header = f"{'' if suffix == '.csv' else '//'}{separator.join(names)}\n".encode()
@@ -61,14 +57,8 @@ def _format(columns: list[np.ndarray], separator: str) -> Iterator[bytes]:
 def _printable(values: np.ndarray) -> np.ndarray | list[str]:
     if holds_words(values):
         words = values.tolist()
-        safe = {
-            word: _guard(word.decode(errors="replace") if isinstance(word, bytes) else str(word)) for word in {*words}
-        }
+        safe = {word: re.sub(_CELL_START + _FORMULA, r"\1'", word) for word in {*words}}
         return [safe[word] for word in words]
     if values.dtype.kind == "f":
         return values.astype(np.float32 if values.itemsize <= 4 else np.float64)
     return values.astype(np.uint8 if values.dtype.kind == "b" else values.dtype.newbyteorder("="))
-
-
-def _guard(word: str) -> str:
-    return re.sub(_CELL_START + _FORMULA, r"\1'", re.sub(r"[\r\n\t]", " ", word).strip())
