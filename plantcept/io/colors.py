@@ -58,7 +58,9 @@ def color_columns(color: np.ndarray) -> dict[str, np.ndarray]:
 def quantize(color: np.ndarray, dtype: type[np.unsignedinteger]) -> np.ndarray:
     levels = np.empty(color.shape, dtype)
     for rows in row_slices(len(color)):
-        levels[rows] = np.rint(_finite(color[rows]).clip(0, 1).astype(np.float64) * np.iinfo(dtype).max)
+        levels[rows] = np.rint(
+            np.nan_to_num(color[rows].clip(0, 1), copy=False).astype(np.float64) * np.iinfo(dtype).max
+        )
     return levels
 
 
@@ -69,8 +71,4 @@ def is_8_bit(color: np.ndarray) -> bool:
 def _stack(fields: dict[str, np.ndarray], names: tuple[str, ...]) -> np.ndarray | None:
     if not all(name in fields and fields[name].dtype.kind in "biuf" for name in names):
         return None
-    return _finite(np.stack([fields[name] for name in names], axis=1))
-
-
-def _finite(values: np.ndarray) -> np.ndarray:
-    return values if np.isfinite(values).all() else np.nan_to_num(values)
+    return np.nan_to_num(np.stack([fields[name] for name in names], axis=1), copy=False)

@@ -55,7 +55,7 @@ def to_cloud(table: Table, name: str) -> Cloud:
     color = take_color(fields, _first_present(COLOR_NAMES, numeric))
     normal = _take_normal(fields, _first_present(_NORMAL_NAMES, numeric))
     # Copies, so that a field does not keep the whole file in memory.
-    fields = {key: _native_copy(values) for key, values in fields.items()}
+    fields = {key: np.require(values, values.dtype.newbyteorder("="), ["OWNDATA"]) for key, values in fields.items()}
     mesh, color = (None, color) if table.mesh is None else with_vertex_colors(table.mesh, color, len(coord))
     return Cloud(coord, color, normal, fields=fields, unit=table.unit, up=table.up, crs=table.crs, name=name, mesh=mesh)
 
@@ -68,12 +68,6 @@ def _side_by_side(columns: list[np.ndarray]) -> np.ndarray:
         if base.flags.carray and layouts == [values.__array_interface__ for values in columns]:
             return base
     return np.stack(columns, axis=1, dtype=np.float64)
-
-
-def _native_copy(values: np.ndarray) -> np.ndarray:
-    if values.flags.owndata and values.dtype.isnative:
-        return values
-    return values.copy() if values.dtype.isnative else values.astype(values.dtype.newbyteorder("="))
 
 
 def _take_normal(fields: dict[str, np.ndarray], axes: Triple | None) -> np.ndarray | None:

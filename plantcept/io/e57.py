@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,7 @@ _PAGE, _PAGE_DATA = 1024, 1020  # a checksum ends each page
 def read_e57(path: Path) -> Table:
     with refusing_damage("its scans"), np.errstate(invalid="ignore", over="ignore"):
         _check_header(path)
-        file = libe57.ImageFile(str(path), "r")
-        try:
+        with closing(libe57.ImageFile(str(path), "r")) as file:
             root = file.root()
             nodes = [root["data3D"][index] for index in range(len(root["data3D"]))]
             counts = [node["points"].childCount() for node in nodes]
@@ -41,8 +41,6 @@ def read_e57(path: Path) -> Table:
             check_expansion(sum(counts) * 24, path.stat().st_size)
             scans = [_read_scan(file, node) for node, count in zip(nodes, counts, strict=True) if count]
             crs = _value(root, "coordinateMetadata", "").strip() or None
-        finally:
-            file.close()
     names = dict.fromkeys(name for scan in scans for name in scan)
     columns = (
         np.concatenate([scan[name] if name in scan else np.full(len(scan["x"]), np.nan) for scan in scans])
@@ -93,11 +91,8 @@ def _read_fields(file: Any, points: Any) -> dict[str, np.ndarray]:
     buffers = libe57.VectorSourceDestBuffer()
     for name, values in fields.items():
         buffers.append(libe57.SourceDestBuffer(file, name, values, count, True, True))
-    reader = points.reader(buffers)
-    try:
+    with closing(points.reader(buffers)) as reader:
         found = reader.read()
-    finally:
-        reader.close()
     if found != count:
         raise PlantceptError(f"is cut short: a scan announces {count} points, but holds {found}")
     for name in (node.elementName() for node in nodes if isinstance(node, libe57.IntegerNode)):

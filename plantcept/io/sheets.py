@@ -11,6 +11,7 @@ from pathlib import Path
 
 from plantcept.errors import PlantceptError
 from plantcept.io.numbers import FRACTION_OR_THOUSANDS, to_number
+from plantcept.io.reading import naming
 
 _MOST_BYTES = 50_000_000
 _SEPARATORS = "\t;|,"  # a comma last, since it may also be the decimal mark
@@ -21,17 +22,13 @@ _QUOTED_FORMULA = re.compile(r"^'(?=[-+=@])")  # as plantcept writes a name such
 def read_sheet(path: str | Path) -> list[dict[str, str]]:
     """One mapping for each row. Headings are in lower case with `_` for spaces, and decimal commas become points."""
     path = Path(path)
-    try:
+    with naming(path, PlantceptError):
         if path.stat().st_size > _MOST_BYTES:
             raise PlantceptError(f"is larger than the limit for a table, {_MOST_BYTES // 10**6} MB")
-        headings, rows = split_sheet(path.read_text(encoding="utf-8-sig"))
-        return _records(headings, rows)
-    except OSError as error:
-        raise PlantceptError(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError:
-        raise PlantceptError(f"{path}: is not UTF-8 text; save it as CSV UTF-8") from None
-    except PlantceptError as error:
-        raise PlantceptError(f"{path}: {error}") from None
+        try:
+            return _records(*split_sheet(path.read_text(encoding="utf-8-sig")))
+        except UnicodeDecodeError:
+            raise PlantceptError("is not UTF-8 text; save it as CSV UTF-8") from None
 
 
 def split_sheet(text: str) -> tuple[list[str], list[list[str]]]:

@@ -98,7 +98,7 @@ class PublishedDataset(Dataset):
     def id_columns(self, scan: Scan, cloud: Cloud, expected: str, *counts: int) -> list[np.ndarray]:
         """The columns other than position, colour and normal, as integers. There must be one of `counts`."""
         if len(cloud.fields) not in counts:
-            columns = 3 + len(cloud.fields) + 3 * (cloud.color is not None) + 3 * (cloud.normal is not None)
+            columns = len(cloud.fields) + sum(3 for own in (cloud.coord, cloud.color, cloud.normal) if own is not None)
             raise self.unexpected(scan.path, expected, f"{columns} columns, {len(cloud.fields)} of them for ids")
         return [self.whole(scan, values) for values in cloud.fields.values()]
 

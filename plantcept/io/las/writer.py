@@ -33,7 +33,7 @@ def write_las(cloud: Cloud, columns: dict[str, np.ndarray], file: BinaryIO, comp
 
     with laspy.LasWriter(file, header, do_compress=compress, closefd=False) as writer:
         step = _BYTES_PER_WRITE // max(header.point_format.size, 128)
-        for rows in (slice(start, start + step) for start in range(0, len(cloud), step)):
+        for rows in row_slices(len(cloud), step):
             integers, remainder, is_off = grid.place(cloud.coord[rows])
             values = dict(zip("XYZ", integers.T, strict=True))
             if not grid.holds_all:

@@ -19,19 +19,13 @@ def read_ascii(file: BinaryIO, header: Header, vertex: Element, until: Element |
         if element is vertex:
             columns = parse_rows(file, vertex.count, len(vertex.scalars), partial(_drop_lists, vertex))
         else:
-            _skip(file, element)
+            skip_lines(file, element)
     if until is None and any(block.data.strip(b" \t\r\n\0\x1a") for block in read_blocks(file, file.tell())):
         raise PlantceptError(f"is damaged: it has more lines than its header announces ({vertex.count} points)")
     return [_narrow(column, each.dtype) for column, each in zip(columns, vertex.scalars, strict=True)]
 
 
-def skip_ascii(file: BinaryIO, header: Header, until: Element) -> None:
-    """Go from the start of the data to that of an element."""
-    for element in header.before(until):
-        _skip(file, element)
-
-
-def _skip(file: BinaryIO, element: Element) -> None:
+def skip_lines(file: BinaryIO, element: Element) -> None:
     if element.properties and element.count:
         shortfall = f"its header announces {element.count} of {element.name[:40]!r}, but it holds {{}}"
         for _ in Lines(file, file.tell()).take(element.count, shortfall):

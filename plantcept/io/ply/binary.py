@@ -32,11 +32,11 @@ def read_binary(
     check_size(rows)
 
     record = np.dtype([("", f"{header.byte_order}{each.dtype.str[1:]}") for each in wanted.scalars])
-    records = np.empty(wanted.count * wanted.has_lists, record)
+    records = np.empty(wanted.count if wanted.has_lists else 0, record)
     at = first = start
     for element in header.before(until):
         first = at if element is wanted else first
-        at = _end_of(file, header, element, at, records.view(np.uint8) if element is wanted else _NO_BYTES)
+        at = end_of(file, header, element, at, records.view(np.uint8) if element is wanted else _NO_BYTES)
     if until is None and start + size - at >= record.itemsize:
         raise PlantceptError(
             f"is damaged: {start + size - at} bytes follow the {wanted.count} points that it announces"
@@ -49,14 +49,6 @@ def read_binary(
         yield [records[name] for name in record.names or ()]
 
 
-def skip_binary(file: BinaryIO, header: Header, until: Element) -> None:
-    """Go from the start of the data to that of an element."""
-    at = file.tell()
-    for element in header.before(until):
-        at = _end_of(file, header, element, at, _NO_BYTES)
-    file.seek(at)
-
-
 def record_starts(data: np.ndarray, at: int, element: Element, big_endian: bool, most: int) -> np.ndarray:
     """Where each of an element's whole records begins, up to `most` of them."""
     if stride := _stride_if_alike(data, at, element, big_endian, most):
@@ -67,7 +59,7 @@ def record_starts(data: np.ndarray, at: int, element: Element, big_endian: bool,
     return starts
 
 
-def _end_of(file: BinaryIO, header: Header, element: Element, at: int, out: np.ndarray) -> int:
+def end_of(file: BinaryIO, header: Header, element: Element, at: int, out: np.ndarray = _NO_BYTES) -> int:
     """Where an element that starts `at` ends. If it has lists, its single values are packed into `out`."""
     size, end, big_endian = file.seek(0, 2), at + element.least_bytes, header.byte_order == ">"
     if element.has_lists and element.count and end <= size:

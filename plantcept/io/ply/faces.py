@@ -15,8 +15,9 @@ from plantcept.io.colors import COLOR_NAMES, RGB, to_unit_range
 from plantcept.io.columns import coord_names
 from plantcept.io.meshes.polygons import Polygons, ranges, to_mesh
 from plantcept.io.meshes.textures import companion, decoded
-from plantcept.io.ply.ascii import skip_ascii
-from plantcept.io.ply.binary import record_starts, skip_binary
+from plantcept.io.numbers import to_number
+from plantcept.io.ply.ascii import skip_lines
+from plantcept.io.ply.binary import end_of, record_starts
 from plantcept.io.ply.header import Element, Header, Property
 from plantcept.io.text.blocks import read_blocks
 
@@ -43,7 +44,11 @@ def read_faces(file: BinaryIO, header: Header, face: Element, vertices: int) -> 
 
     A last element is read to the end, whatever number it announces.
     """
-    (skip_binary if header.byte_order else skip_ascii)(file, header, face)
+    for element in header.before(face):
+        if header.byte_order:
+            file.seek(end_of(file, header, element, file.tell()))
+        else:
+            skip_lines(file, element)
     is_last = not any(each.count for each in header.elements[header.elements.index(face) + 1 :])
     most = 2**62 if is_last else min(face.count, 2**62)
     at = file.tell()
@@ -151,7 +156,7 @@ def _values_in(data: bytes, face: Element, most: int) -> tuple[Values, int]:
     try:
         numbers = np.array([*cells, b"nan"], np.float64)
     except ValueError:
-        numbers = np.array([*map(_number, cells), np.nan])
+        numbers = np.array([to_number(cell.decode("ascii", "replace")) for cell in (*cells, b"nan")], np.float64)
     is_space = np.append(True, (text == ord(" ")) | ((text >= ord("\t")) & (text <= ord("\r"))))
     line = np.searchsorted(np.flatnonzero(text == ord("\n")), np.flatnonzero(is_space[:-1] & ~is_space[1:]))
     bounds = np.append(np.flatnonzero(np.diff(line, prepend=-1)), len(cells))[: most + 1]
@@ -161,10 +166,3 @@ def _values_in(data: bytes, face: Element, most: int) -> tuple[Values, int]:
         is_size = (size >= 0) & (size < min(256**each.dtype.itemsize, len(numbers))) & (size % 1 == 0)
         at = at + 1 + np.where(is_size, size, len(numbers)).astype(np.int64)
     return _values(face, starts[at == bounds[1:]], lambda places, _: numbers[places], lambda _: 1), len(starts)
-
-
-def _number(cell: bytes) -> float:
-    try:
-        return float(cell)
-    except ValueError:
-        return math.nan

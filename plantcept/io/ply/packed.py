@@ -11,12 +11,11 @@ import numpy as np
 
 from plantcept.errors import PlantceptError
 from plantcept.io.colors import CONSTANT_HARMONIC
-from plantcept.io.splats.splat import splat_table
+from plantcept.io.splats.splat import splat_table, unit_quaternions
 from plantcept.io.table import Columns, Table
 
 _WORDS = ("packed_position", "packed_scale", "packed_rotation", "packed_color")
 _CHUNK = 256
-_OTHER_PARTS = np.array([[1, 2, 3], [0, 2, 3], [0, 1, 3], [0, 1, 2]])  # of a quaternion, beside its largest
 
 
 @np.errstate(all="ignore")
@@ -38,12 +37,13 @@ def unpack_splats(element: Callable[[str], Columns]) -> Table:
     if harmonics:
         levels = np.column_stack(list(harmonics.values())).astype(np.float32)
         higher = 8 * (np.where(levels % 255 == 0, levels / 255, (levels + 0.5) / 256) - 0.5)
+    smallest_three = (_shares(rotation, (10, 10, 10)) - 0.5) * np.float32(np.sqrt(2))
     return splat_table(
         _in_range(_shares(position, (11, 10, 11)), chunks, ("x", "y", "z")),
         harmonics=((rgb - 0.5) / CONSTANT_HARMONIC).astype(np.float32),
         alpha=color & 255,
         log_scale=_in_range(_shares(scale, (11, 10, 11)), chunks, ("scale_x", "scale_y", "scale_z")),
-        rotation=_quaternions(rotation),
+        rotation=unit_quaternions(smallest_three, rotation >> 30),  # the top two bits say which part is left out
         higher_harmonics=higher,
     )
 
@@ -63,11 +63,3 @@ def _in_range(shares: np.ndarray, chunks: Columns, names: tuple[str, ...]) -> np
         low, high = (np.repeat(chunks[f"{end}_{name}"].astype(float), _CHUNK)[: len(share)] for end in ("min", "max"))
         share[:] = low + (high - low) * share
     return shares
-
-
-def _quaternions(words: np.ndarray) -> np.ndarray:
-    """The top two bits say which part is the largest. It follows from the other three."""
-    others, largest = (_shares(words, (10, 10, 10)) - 0.5) * np.float32(np.sqrt(2)), words >> 30
-    quaternions = np.repeat(np.sqrt((1 - np.square(others).sum(axis=1, keepdims=True)).clip(0)), 4, axis=1)
-    np.put_along_axis(quaternions, _OTHER_PARTS[largest], others, axis=1)
-    return quaternions

@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 
 from plantcept.io.outputs.seal import seal
-from plantcept.io.table import Table
+from plantcept.io.table import Table, row_slices
 from plantcept.io.text.stamp import stamp
 from plantcept.labels.columns import holds_words
 
@@ -47,8 +47,8 @@ def _format(columns: list[np.ndarray], separator: str) -> Iterator[bytes]:
     from pyarrow import csv
 
     options = csv.WriteOptions(include_header=False, delimiter=separator, batch_size=8192)
-    for start in range(0, len(columns[0]), _ROWS_PER_WRITE):
-        arrays = [pa.array(_printable(values[start : start + _ROWS_PER_WRITE])) for values in columns]
+    for rows in row_slices(len(columns[0]), _ROWS_PER_WRITE):
+        arrays = [pa.array(_printable(values[rows])) for values in columns]
         sink = pa.BufferOutputStream()
         csv.write_csv(pa.table(arrays, names=[""] * len(arrays)), sink, options)
         yield sink.getvalue().to_pybytes()
