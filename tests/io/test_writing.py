@@ -225,3 +225,10 @@ def test_other_formats_are_refused_by_name(tmp_path):
 def test_files_and_scores_need_neither_torch_nor_numba():
     code = "import sys, plantcept.io, plantcept.metrics; assert not {'torch', 'numba'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("suffix", [".ply", ".laz", ".csv"])
+def test_a_field_may_have_a_colon_in_its_name(tmp_path, suffix):
+    (tmp_path / "paraview.csv").write_text("Points:0,Points:1,Points:2,Velocity:0\n1,2,3,0.5\n4,5,6,1.5\n")
+    write(read(tmp_path / "paraview.csv"), tmp_path / f"a{suffix}")
+    assert read(tmp_path / f"a{suffix}").fields["velocity:0"].tolist() == [0.5, 1.5]

@@ -29,7 +29,7 @@ def write_ply(table: Table, file: BinaryIO) -> None:
     ]
     file.write("\n".join(lines).encode("ascii"))
     for rows in row_slices(count):
-        file.write(np.rec.fromarrays([values[rows] for values in columns.values()], dtype=record).data)
+        file.write(np.rec.fromarrays([values[rows] for values in columns.values()], dtype=record).view(np.uint8).data)
     seal(file)
 
 
