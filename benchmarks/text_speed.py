@@ -3,7 +3,8 @@
     python benchmarks/text_speed.py [--points 1000000] [--repeats 3] [--only NAME...]
 
 Each figure is the median of the repeats. Every cloud must equal what loadtxt read, bit for bit. Where
-loadtxt cannot read a form, it is given the same numbers with decimal points and no gaps.
+loadtxt cannot read a form, it is given the same numbers with decimal points and no gaps. The row "arrow" has a bare
+`pyarrow.csv.read_csv` as its peer, to show what plantcept adds to the parser that it uses.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from pyarrow import csv
 from timing import race
 
 import plantcept
@@ -86,14 +88,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--points", type=int, default=1_000_000)
     parser.add_argument("--repeats", type=int, default=3)
-    names = [*FORMS, "small", "first-read", "write"]
+    names = [*FORMS, "small", "first-read", "arrow", "write"]
     parser.add_argument("--only", nargs="+", choices=names, default=names, metavar="NAME", help=" ".join(names))
     arguments = parser.parse_args()
     points, repeats = arguments.points, arguments.repeats
     rng = np.random.default_rng(0)
     table = np.c_[rng.normal(size=(DISTINCT_ROWS, 3)) * 100, rng.integers(0, 20, DISTINCT_ROWS)]
 
-    print(f"{'':16} {'CPU s':>9} {'NumPy':>9} {'CPU':>8} {'wall':>8}")
+    print(f"{'':16} {'CPU s':>9} {'peer':>9} {'CPU':>8} {'wall':>8}")
     with TemporaryDirectory() as name:
         folder = Path(name)
         for name in arguments.only:
@@ -105,8 +107,20 @@ def main():
                 compare("spaces", table, points, folder, 1)
                 statements = "import plantcept; plantcept.read(sys.argv[1])", "np.loadtxt(sys.argv[1])"
                 report(name, *(in_a_new_process(each, folder / "ours.txt", repeats) for each in statements))
+            elif name == "arrow":
+                report(name, *compare_with_arrow(np.resize(table, (points, 4)), folder / "arrow.txt", repeats))
             else:
                 report(name, *compare_writing(np.resize(table, (points, 4)), folder / "out.txt", repeats))
+
+
+def compare_with_arrow(table, path, repeats):
+    np.savetxt(path, table, PLAIN.strip())
+    options = csv.ReadOptions(column_names=[*"xyz", "label"]), csv.ParseOptions(delimiter=" ")
+    runners = lambda: plantcept.read(path).coord, lambda: csv.read_csv(path, *options)
+    coord, expected = (runner() for runner in runners)
+    if not np.array_equal(coord, np.column_stack(expected.columns[:3])):
+        sys.exit("arrow: the coordinates differ from Arrow's")
+    return race(runners, repeats, clocks)
 
 
 def compare_writing(table, path, repeats):
