@@ -28,7 +28,7 @@ def _stamp(folder: str) -> tuple[str, int] | None:
 
 @lru_cache(maxsize=4)
 def _groups(changed: object) -> dict[str, list[EntryPoint]]:
-    """Reading every package takes longer than labelling a scan, so it is repeated only after an installation."""
+    """The entry points by group. Listing them is slow, so it is cached until a folder on sys.path has `changed`."""
     every = entry_points()
     return {
         group: sorted(every.select(group=group), key=lambda entry: entry.name)
@@ -64,7 +64,7 @@ def package_of(entry: EntryPoint) -> str:
 
 @lru_cache(maxsize=1024)
 def _name_of(package: Distribution) -> str:
-    """Asking for it parses the package's metadata each time."""
+    """A package's name, cached because each lookup parses its metadata."""
     return package.name
 
 
@@ -112,7 +112,7 @@ def _claims(kind: str, name: str) -> list[EntryPoint]:
 
 
 def _check_version(entry: EntryPoint) -> None:
-    """From the metadata, since a plugin for another version may not even import. Stating none means the first."""
+    """Refuse a plugin for another interface version, before importing it. One that states none is for version 1."""
     stated = [each.name for each in installed("interface") if package_of(each) == package_of(entry)] or ["1"]
     if str(VERSION) not in stated:
         package, is_newer = package_of(entry), any(each.isdecimal() and int(each) > VERSION for each in stated)
@@ -135,7 +135,7 @@ def _checked(plugin: Any, interface: type, source: str) -> Any:
 
 @contextmanager
 def _running(entry: EntryPoint, name: str) -> Iterator[None]:
-    """A stranger's code may fail in any way."""
+    """Turn any failure in a plugin's code into an error that names the plugin."""
     try:
         yield
     except PlantceptError as error:

@@ -29,7 +29,7 @@ _FIX = "unpack it and give the scan or its folder"
 
 
 def holds_scans(path: Path) -> bool:
-    """Whether a ZIP holds scans, by its names and the opening of any .txt or .csv. A damaged one may, so it counts."""
+    """Whether a ZIP holds scans. A damaged ZIP counts too, so that reading it reports the damage."""
     try:
         with open_zip(path) as archive:
             return any(_is_scan(archive, member) for member in _members(archive))
@@ -89,7 +89,7 @@ def _unpacking() -> Iterator[None]:
 
 
 def _members(archive: ZipFile) -> list[ZipInfo]:
-    """The files that no system left behind, under the names that a mesh knows them by."""
+    """The files in a ZIP, without hidden ones. Their names are mended, so that a mesh finds its textures."""
     members = []
     for member in archive.infolist():
         member.filename = member.filename.replace("\\", "/")
@@ -112,7 +112,7 @@ def _is_scan(archive: ZipFile, member: ZipInfo) -> bool:
 
 
 def _only_scan(scans: list[ZipInfo]) -> ZipInfo:
-    """Names that differ only in their suffix are one scan in several formats."""
+    """The one scan among these. If it is there in several formats, the first in SUFFIXES is taken."""
     if not scans:
         raise PlantceptError("holds no scan; if it holds photos or another ZIP, unpack it first")
     stems = {PurePosixPath(each.filename).with_suffix("") for each in scans}

@@ -43,7 +43,7 @@ class Chunks:
             self.count, sample, extremes = _survey(self._tables())
         named, self._labels = with_names(self._path, sample, None if labels is None else parse_labels(labels))
         self._names = list(named.columns)
-        # What a column means, such as the full scale of colour, depends on all its values. These few speak for them.
+        # A column's meaning, such as the scale of colour, depends on all its rows. So each chunk is read with these.
         self._witnesses = _joined([_taken(sample, slice(None, None, len(sample) // _WITNESSES + 1)), extremes])
         self.sample = self._cloud(sample)
 
@@ -73,7 +73,7 @@ def sampled_rows(count: int) -> np.ndarray:
 
 
 def are_drawn(rows: np.ndarray, share: float) -> np.ndarray:
-    """Picks a share of a scan's rows by their numbers alone, in a way that no scanner's rhythm matches."""
+    """Which rows belong to a sample of this share. Row numbers are hashed, so that scan lines leave no pattern."""
     return (rows.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(11)) < share * 2**53
 
 

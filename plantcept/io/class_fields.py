@@ -47,7 +47,7 @@ def restore_labels(cloud: Cloud) -> Cloud:
 
 
 def _is_counted(organ_class: OrganClass, cloud: Cloud, segment: np.ndarray, has_organ: np.ndarray) -> bool:
-    """Judged by the points that were written as this class, if any are left, and not by those corrected to it."""
+    """Whether a class has organ ids. Points that the user moved into it count only if it has no others."""
     is_member = segment == organ_class.id
     was_member = is_member & (cloud.fields.get(class_field(organ_class), 0) > 0.5)
     return bool(has_organ[was_member if was_member.any() else is_member].any())

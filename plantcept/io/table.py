@@ -75,5 +75,5 @@ def flat_columns(fields: Iterable[tuple[str, np.ndarray]]) -> dict[str, np.ndarr
 
 
 def row_slices(count: int, rows: int = _ROWS_PER_SLICE) -> Iterator[slice]:
-    """By default, pieces small enough that copies of one cost no memory to speak of."""
+    """Slices that cover `count` rows. By default, they are so short that a copy of one takes little memory."""
     return (slice(start, min(start + rows, count)) for start in range(0, count, rows))

@@ -61,7 +61,7 @@ def write(cloud: Cloud, path: str | Path, format: str | None = None) -> None:
 
 
 def _check_classes(cloud: Cloud) -> None:
-    """A file names its classes in its fields, so an id without a class could not be read back."""
+    """Refuse a segment id that has no class, since it could not be read back."""
     if cloud.segment is not None and cloud.classes:
         is_unnamed = (cloud.segment >= 0) & ~np.isin(cloud.segment, [each.id for each in cloud.classes])
         if ids := np.unique(cloud.segment[is_unnamed]).tolist():
@@ -114,7 +114,7 @@ def _as_bytes(columns: Columns, is_unfit: Callable[[np.ndarray], bool]) -> Colum
 
 
 def _is_unfit_for_text(values: np.ndarray) -> bool:
-    """A cell loses its line breaks, tabs and outer spaces."""
+    """Whether text would change these values: huge integers, or words with line breaks, tabs or outer spaces."""
     if not is_words(values):
         return exceeds_doubles(values)
     words = (word for rows in row_slices(len(values)) for word in set(values[rows].tolist()))

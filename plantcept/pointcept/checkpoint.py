@@ -24,7 +24,7 @@ class _Skipped:
 
 
 class _SkippedMapping:
-    """torch fills no mapping but a few plain kinds."""
+    """Takes the place of an unknown kind of dict. It becomes an OrderedDict, since torch fills only plain kinds."""
 
     def __new__(cls, *arguments: object) -> Any:
         return OrderedDict()

@@ -102,7 +102,7 @@ def _dataset(split: str, transform: list[dict], **more: Any) -> dict[str, Any]:
 
 
 def _sized(data: Exported) -> list[dict]:
-    """Scans without a unit may differ in scale, and then no one voxel would suit them."""
+    """The transform that scales scans to one size, if they have no unit and so may differ in scale."""
     return [] if data.origin.unit else [{"type": "NormalizeCoord"}]
 
 

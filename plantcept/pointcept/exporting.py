@@ -86,7 +86,7 @@ class Exporter:
         )
 
     def _name(self, scan: str) -> str:
-        """Pointcept looks one folder deep, and names its results after the scan alone."""
+        """A folder name without slashes that no other scan has, since Pointcept knows a scan by that name alone."""
         *folders, last = scan.split("/")
         parts = [*(each for each in folders if each.lower() not in SPLITS), last]
         plain = re.sub(r"[^\w.+-]|^\.", "_", "_".join(parts))
@@ -97,7 +97,7 @@ class Exporter:
 
 
 def check_free(out: Path, source: Source, overwrite: bool) -> None:
-    """The whole folder is replaced, so even `overwrite` needs it to hold nothing else."""
+    """Refuse an `out` that is not empty. `overwrite` allows only an earlier export, as the folder is replaced."""
     names = {path.name for path in out.iterdir()} if out.is_dir() else set()
     is_export = CONFIG in names and names <= {CONFIG, _SCANS, "train", "val", "test", ".DS_Store"}
     if out.is_file() or (names and not is_export):

@@ -74,7 +74,7 @@ def _converted(
 
 
 def _plan(converted: Converted, inputs: Sequence[str]) -> Plan:
-    """The network's shape, and what a training inherits. The rest only fills the form."""
+    """A plan with the network's shape and training defaults. The other settings are placeholders."""
     backbone = registry.load("backbones", converted.model)
     return Plan(
         model=converted.model, size="published", model_options=converted.options, inputs=list(inputs),

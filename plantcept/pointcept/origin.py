@@ -33,5 +33,5 @@ class Origin:
 
 
 def quoted(name: str) -> str:
-    """Pointcept saves a config's strings between quotes without escaping them, and later runs that file."""
+    """Percent-quote a name, since Pointcept saves strings in its config unescaped, and later runs that file."""
     return quote(name, safe=" /+")

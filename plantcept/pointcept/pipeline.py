@@ -31,7 +31,7 @@ class Pipeline:
 
     @property
     def inputs(self) -> list[str]:
-        """Ours that carry its features, and those that a training should have besides."""
+        """plantcept's inputs for this network: the usual ones, and those that carry Pointcept's features."""
         return list(dict.fromkeys([*_OWN_INPUTS, *(CARRIERS[name] for name in self.features if name in CARRIERS)]))
 
     def widened(self, stem: Tensor) -> Tensor:

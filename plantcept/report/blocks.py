@@ -121,7 +121,7 @@ class Lines:
 
 
 def _numbers(values: Iterable[float | None]) -> list[float | None]:
-    """Digits that no page shows would only make it larger."""
+    """The values for JSON: None unless finite, and fractions rounded to six digits to keep the page small."""
     return [
         None if value is None or not math.isfinite(value) else int(value) if value % 1 == 0 else float(f"{value:.6g}")
         for value in values

@@ -48,7 +48,7 @@ class Preview:
     unit: str
 
     def among(self, scans: int) -> Preview:
-        """The same with only its share of the points on a page of this many scans."""
+        """This preview, thinned to its share of the points on a page of so many scans."""
         sizes = _quotas(self.sizes, _PAGE_POINTS // scans)
         rank = np.arange(len(self.points)) - np.repeat(self.sizes.cumsum() - self.sizes, self.sizes)
         return replace(self, points=self.points[rank < np.repeat(sizes, self.sizes)], sizes=sizes)
@@ -64,7 +64,7 @@ def preview(cloud: Cloud, traits: PlantTraits | None = None) -> Preview:
 
 
 def _removed_and_not_shown(cloud: Cloud) -> np.ndarray:
-    """The removed rows that would shrink the plant or crowd it out: those far from it, and any surplus."""
+    """The removed rows to hide: those far from the plant, and as many more as outnumber the plant's points."""
     is_removed, rng = np.asarray(cloud.segment) == REMOVED, np.random.default_rng(0)
     removed, kept = np.flatnonzero(is_removed), np.flatnonzero(~is_removed)
     plant = cloud.coord[kept[:: len(kept) // 1000 + 1]]

@@ -77,5 +77,5 @@ def write_traits_report(path: str | Path, results: Results, previews: Mapping[st
 
 
 def _needs_a_look(row: Row) -> bool:
-    """What holds for every scan, such as that the model knows no fruit, would bury the other flags."""
+    """Whether a row has a flag about its own scan, rather than about the model, such as "no fruit class"."""
     return bool(row.flag) and not _OF_THE_MODEL.fullmatch(row.flag)

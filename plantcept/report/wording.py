@@ -15,5 +15,5 @@ def unit_symbol(unit: str) -> str:
 
 
 def axis_unit(unit: str) -> str:
-    """A lone ° is lost beside an axis."""
+    """The unit for a chart's axis, where a lone ° would be hard to see."""
     return "degrees" if unit == "deg" else unit_symbol(unit)

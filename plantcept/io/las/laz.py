@@ -100,7 +100,7 @@ def _check_layers(packed: memoryview, chunks: Chunks, layers: int, point_size: i
 
 
 def _has_spare_points(packed: memoryview, settings: bytes, last: tuple[int, int], point_size: int) -> bool:
-    """These chunks do not state their count. If it is right, the last cannot be unpacked without its end."""
+    """Whether the last chunk holds more points than announced: then those unpack even without its last bytes."""
     count, size = last
     if size <= point_size + _CODER_TAIL:
         return False

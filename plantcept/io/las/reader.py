@@ -111,7 +111,7 @@ def _fields(
 
 
 def _spare_dimensions(header: laspy.LasHeader, names: dict[str, str]) -> set[str]:
-    """Every file has all standard dimensions, used or not. These are not known to be, nor is their name another's."""
+    """The standard dimensions that may be mere padding: plantcept did not fill them, and no field has their name."""
     others = [*header.point_format.extra_dimension_names, *names.values()]
     return {*header.point_format.standard_dimension_names} - {*"XYZ", *names, *map(plain_name, others)}
 
@@ -119,7 +119,7 @@ def _spare_dimensions(header: laspy.LasHeader, names: dict[str, str]) -> set[str
 def _within_box(
     chunks: Iterator[laspy.PackedPointRecord], header: laspy.LasHeader
 ) -> Iterator[laspy.PackedPointRecord]:
-    """LAZ has no checksum, but after a damaged byte the points wander off. A box without the first is stale."""
+    """Refuse points far outside the header's box, which show damage. If the first is outside, the box is ignored."""
     margin = (header.maxs - header.mins).max()
     lows, highs = ((edge - header.offsets) / header.scales for edge in (header.mins - margin, header.maxs + margin))
     before, is_trusted = 0, margin > 0

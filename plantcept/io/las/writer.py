@@ -57,7 +57,7 @@ def _pack(values: dict[str, np.ndarray], point_format: laspy.PointFormat) -> las
 
 
 def _point_format(cloud: Cloud, columns: dict[str, np.ndarray]) -> int:
-    """The older formats are those with a scan angle in whole degrees, and with coordinate systems by code."""
+    """Format 6, 7 or 8, unless `scan_angle_rank` or GeoTIFF keys need the older 1 or 3."""
     names = set(map(_squeezed, columns))
     is_new = bool(names & {"scanangle", "nir", "scannerchannel"})
     if not is_new and ("scananglerank" in names or to_geo_keys(cloud)):

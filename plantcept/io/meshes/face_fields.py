@@ -21,7 +21,7 @@ _THINNED = 0.25  # the share of triangles that have lost a corner; cutting a par
 
 
 def face_fields(cloud: Cloud) -> dict[str, np.ndarray]:
-    """None for a cloud that is no mesh, or is a dense one."""
+    """The fields that hold the triangles. There are none if the cloud is no mesh, or has very many vertices."""
     if cloud.mesh is None or len(cloud) > _MOST_VERTICES or not len(cloud.mesh.triangles):
         return {}
     triangles = cloud.mesh.triangles

@@ -104,7 +104,7 @@ def _definitions(library: Path) -> dict[str, dict[str, str]]:
 
 
 def _blocks(file: BinaryIO) -> Iterator[bytes]:
-    """Every line follows a line end."""
+    """Blocks of the file, with continued lines joined. Each starts with a line end, which the patterns look for."""
     rest = b""
     for block in read_blocks(file, 0):
         data = rest + block.data

@@ -37,7 +37,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def holding(moves: Moves | None) -> Iterator[None]:
-    """What this thread writes meanwhile is noted in `moves`, and keeps its partial name. None turns that off."""
+    """Leave the files that this thread writes under their partial names, and list them in `moves`, if given."""
     token = _HELD.set(moves)
     try:
         yield

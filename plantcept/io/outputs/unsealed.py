@@ -37,7 +37,7 @@ _LONGEST_LINE = 1 << 20
 
 
 def could_be(path: Path, kind: str) -> bool:
-    """Whether nothing speaks against this being what the command `kind` wrote."""
+    """Whether the command `kind` of version 0.1 could have written this file, with no sign of an edit since."""
     try:
         if is_scan(path):
             return _could_be_scan(path, kind)
@@ -77,7 +77,7 @@ def is_scan(path: Path) -> bool:
 
 
 def scan_kind(path: Path) -> str | None:
-    """The kind that the fields show, else "write". None if they show a correction."""
+    """The command that wrote a scan of version 0.1, judged by its fields. None for a corrected or other scan."""
     try:
         columns = read_table(path).columns if is_scan(path) else {}
     except (OSError, PlantceptError):
@@ -93,7 +93,7 @@ def scan_kind(path: Path) -> str | None:
 
 
 def _could_be_scan(path: Path, kind: str) -> bool:
-    """`clean` and `split` pass on the labels of their input, so those tell little."""
+    """`could_be` for a scan. `clean` and `split` copy the labels of their input, so theirs may be of any kind."""
     found = scan_kind(path)
     if kind == "split":
         return found is not None
@@ -103,7 +103,7 @@ def _could_be_scan(path: Path, kind: str) -> bool:
 
 
 def _is_corrected(columns: Mapping[str, np.ndarray], beliefs: dict[int, np.ndarray]) -> bool:
-    """A correction leaves the class fields as they were. `write` also keeps the labels that it replaced."""
+    """Whether the labels disagree with the class probabilities, or the organs with the `input_instance` field."""
     segment, instance = columns["segment"], columns.get("instance", np.array(-1))
     table = np.stack(list(beliefs.values()))
     likeliest = np.where(table.any(axis=0), np.array(list(beliefs))[table.argmax(axis=0)], np.minimum(segment, -1))

@@ -29,7 +29,7 @@ Values = dict[str, tuple[np.ndarray, np.ndarray]]  # of each property: how many 
 
 
 def _corner_list(face: Element) -> Property | None:
-    """Writers differ in its name."""
+    """The list that holds a face's vertices. Writers differ in its name."""
     lists = [each for each in face.properties if each.item_size and each.name != "texcoord"]
     return min(lists, key=lambda each: not each.name.startswith("vertex_ind"), default=None)
 

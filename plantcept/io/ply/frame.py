@@ -82,7 +82,7 @@ def _still_true(frame: Frame, total: int, then: np.ndarray, chunks: Iterable[Map
 
 
 def _after_moving(frame: Frame, then: np.ndarray, now: np.ndarray, tolerance: float) -> Frame:
-    """The unit outlasts a turn or a shift. The up axis outlasts scaling, and a turn about itself."""
+    """What still holds after the points moved: the unit if they were not scaled, and the up axis if not tilted."""
     unit, up, _ = frame
     distances = [np.linalg.norm(points[:, None] - points, axis=2) for points in (then, now)]
     scale = distances[0].max() / distances[1].max() if distances[1].any() else 0.0

@@ -152,7 +152,7 @@ def _take_counts(block: Block, counts: dict[int, int]) -> Block:
 
 
 def _check_counts(counts: list[int], points: int) -> None:
-    """A single number above the points may be a title, so more points than that are no damage."""
+    """Compare the count lines with the number of points. A single count that is too small may be a title."""
     if len(counts) == 1 and counts[0] > points:
         raise PlantceptError(f"is cut short: it announces {counts[0]} points, but holds {points}")
     if len(counts) > 1 and sum(counts) != points:
