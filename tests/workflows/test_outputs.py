@@ -201,7 +201,7 @@ def test_tables_without_checksums_are_replaced_unless_newer_than_their_page(scan
     measure(scan, out)
     unseal(out / "report.html")
     (out / "plantcept-checksums.json").unlink()
-    (table := out / "traits.csv").write_bytes(io.unsealed.TABLES["traits.csv"])
+    (table := out / "traits.csv").write_bytes(io.outputs.unsealed.TABLES["traits.csv"])
     written = (out / "report.html").stat().st_mtime
     os.utime(table, (written + 60, written + 60))
     with refused("traits.csv", out):
