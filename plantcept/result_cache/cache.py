@@ -15,6 +15,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from plantcept.console import log
 from plantcept.failures import Failures
 from plantcept.interfaces import Scan
+from plantcept.io.meshes.textures import companion, recording_companions
 from plantcept.io.outputs.atomic import atomic_write
 from plantcept.result_cache.digests import content_digest, digest_of
 from plantcept.result_cache.packing import packed, unpacked
@@ -76,22 +77,33 @@ class CachedTask(Generic[Result]):
         entry = self.out / FOLDER / f"{digest_of(type(self.task).__name__, scan.name, detail)}.json.gz"
         key = digest_of(replace(scan, path=Path(scan.path.name)), content_digest(scan.path), self.task.options())
         if found := self._read(entry):
-            earlier_key, earlier, warnings = found
-            if earlier_key == key and self.task.still_holds(scan, detail, earlier):
+            earlier_key, earlier, warnings, companions = found
+            is_unchanged = earlier_key == _with_companions(key, scan.path, companions)
+            if is_unchanged and self.task.still_holds(
+                scan, detail, earlier
+            ):
                 return Outcome(earlier, (), warnings, was_kept=True)
             self.task.check_replaceable(scan, detail, earlier)
             entry.unlink(missing_ok=True)  # or a kill would leave it beside outputs that it does not describe
-        result = self.task(scan, detail)
+        with recording_companions() as companions:
+            result = self.task(scan, detail)
+        warnings = [each for each in said if each[0] >= logging.WARNING]
         with suppress(OSError), atomic_write(entry) as file:
-            file.write(packed((key, result, [each for each in said if each[0] >= logging.WARNING])))
+            file.write(packed((_with_companions(key, scan.path, companions), result, warnings, *companions)))
         return Outcome(result, (), said)
 
-    def _read(self, entry: Path) -> tuple[str, Result, Said] | None:
+    def _read(self, entry: Path) -> tuple[str, Result, Said, list[str]] | None:
         try:
-            key, result, warnings = unpacked(entry.read_bytes(), self.task.types)
+            key, result, warnings, *companions = unpacked(entry.read_bytes(), self.task.types)
         except (OSError, EOFError, zlib.error, ValueError, TypeError, KeyError):  # missing, damaged or outdated
             return None
-        return key, result, warnings
+        return key, result, warnings, companions
+
+
+def _with_companions(key: str, mesh: Path, names: Sequence[str]) -> str:
+    """A key that also changes when one of the mesh's buffers, materials or textures changes, appears or goes."""
+    files = [companion(mesh, name) for name in dict.fromkeys(names)]
+    return digest_of(key, [file and content_digest(file) for file in files])
 
 
 @contextmanager

@@ -4,13 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import trimesh
+from PIL import Image
 
 import plantcept
 from plantcept import PlantceptError
 from plantcept.experiment.inputs import list_inputs, read_input
 from plantcept.inference import task as segment_scan
+from plantcept.interfaces import Scan
 from plantcept.measuring import task as measure_plots
 from plantcept.models.runs import Run
+from plantcept.result_cache.cache import CachedTask, Task
 
 OPTIONS = {"labels": "stem=2,leaf=3+", "unit": "mm", "up": "+y"}
 
@@ -127,3 +131,38 @@ def test_labels_that_a_script_corrected_are_never_replaced_unasked(own, small, t
             segment(**options)
     assert path.read_bytes() == corrected != original
     assert segment(overwrite=True)[0].read_bytes() == original
+
+
+class Reading(Task):
+    types = ()
+
+    def __call__(self, scan, detail):
+        return len(plantcept.read(scan.path))
+
+    def options(self):
+        return None
+
+    def still_holds(self, scan, detail, earlier):
+        return True
+
+
+@pytest.mark.parametrize(("mesh", "companion"), [("obj", "*.mtl"), ("obj", "*.png"), ("gltf", "*.bin")])
+def test_a_changed_or_missing_companion_of_a_mesh_is_noticed(mesh, companion, tmp_path):
+    box = trimesh.creation.box()
+    box.visual = trimesh.visual.TextureVisuals(uv=box.vertices[:, :2] + 0.5, image=Image.new("RGB", (2, 2), "green"))
+    box.export(path := tmp_path / f"plant.{mesh}")
+    file = min(tmp_path.glob(companion))
+
+    def kept_twice():
+        task = CachedTask(Reading(), tmp_path / "out")
+        return [task((Scan("plant", "plant", path=path), None)).was_kept for _ in range(2)]
+
+    assert kept_twice() == [False, True]
+    (tmp_path / "unrelated.png").write_bytes(b"")
+    assert kept_twice() == [True, True]
+    file.write_bytes(content := file.read_bytes() + b"\n")
+    assert kept_twice() == [False, True]
+    file.unlink()
+    assert kept_twice() == [False, mesh == "obj"]  # a glTF cannot be read without its buffer
+    file.write_bytes(content)
+    assert kept_twice() == [False, True]

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import IO, TYPE_CHECKING
@@ -17,10 +19,22 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _LONGEST_SIDE = 4096  # pixels; far more than the points that are drawn from it
+_NAMES_SOUGHT: ContextVar[list[str]] = ContextVar("companions")
+
+
+@contextmanager
+def recording_companions() -> Iterator[list[str]]:
+    """Collects the names that `companion` is asked for, whether it finds them or not."""
+    token = _NAMES_SOUGHT.set([])
+    try:
+        yield _NAMES_SOUGHT.get()
+    finally:
+        _NAMES_SOUGHT.reset(token)
 
 
 def companion(mesh: Path, name: str) -> Path | None:
     """The file that a mesh names. It must lie in the mesh's folder or below, so no name can lead to a network."""
+    _NAMES_SOUGHT.get([]).append(name)
     parts = PureWindowsPath(name).parts  # which takes either kind of slash
     for start in range(len(parts)):  # an exporter may have written the whole path that the file had then
         if not any(part == ".." or PureWindowsPath(part).anchor for part in parts[start:]):
