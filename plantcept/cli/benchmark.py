@@ -4,17 +4,9 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-import plantcept
-from plantcept.cli.options import (
-    add_data_option,
-    add_device_option,
-    add_leaflets_option,
-    add_scan_options,
-    add_sowing_option,
-    add_spread_options,
-    keywords,
-)
+from plantcept.cli.options import SCAN_OPTIONS, add_shared
 from plantcept.cli.plan_options import add_plan_options
+from plantcept.cli.workflow import call_workflow
 from plantcept.console import counted
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Command
@@ -31,20 +23,17 @@ class Benchmark(Command):
         parser.add_argument("--recipe", metavar="FILE", help="a TOML file of rows and settings, as in configs/")
         parser.add_argument("--seeds", type=int, default=1, metavar="N", help="repeat each row with N seeds")
         parser.add_argument("--folds", type=int, metavar="K", help="repeat each row over K folds by plant")
-        add_spread_options(parser, "rows at once, which share the threads (default: 1)")
+        parser.add_argument("--jobs", type=int, metavar="N", help="rows at once, which share the threads (default: 1)")
+        add_shared(parser, "--cluster")
         hung = "fail a row that makes no progress for so long (default: %(default)g)"
         parser.add_argument("--patience", type=float, default=15.0, metavar="MINUTES", help=hung)
         parser.add_argument(
             "--overwrite", action="store_true", help="run rows again that --out has, and replace edited tables"
         )
-        add_device_option(parser)
-        add_data_option(parser)
-        add_scan_options(parser)
-        add_sowing_option(parser)
-        add_leaflets_option(parser)
+        add_shared(parser, "--device", "--data", *SCAN_OPTIONS, "--sown", "--leaflets")
         add_plan_options(parser, "model")
 
     def run(self, arguments: Namespace) -> None:
-        if failures := plantcept.benchmark(**keywords(arguments)).failures:
+        if failures := call_workflow(**vars(arguments)).failures:
             heading = f"{counted(len(failures), 'run')} failed; each has a log.txt under {arguments.out}"
             raise PlantceptError("\n".join([heading, *failures]))

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 
-import plantcept
-from plantcept.cli.options import add_copy_options, add_scale_option, add_scan_options, keywords
-from plantcept.interfaces import Command
+from plantcept.cli.options import SCAN_OPTIONS, add_copy_options, add_shared
+from plantcept.cli.workflow import Workflow
 
 
-class Clean(Command):
+class Clean(Workflow):
     """Remove pot, ground, floaters and noise from raw scans."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -20,10 +19,7 @@ class Clean(Command):
             'nexg[=THRESHOLD], as in "default,voxel=2"; or none'
         )
         parser.add_argument("--steps", default="default", help=steps)
-        add_scale_option(parser)
+        add_shared(parser, "--scale")
         parser.add_argument("--upright", action="store_true", help="turn the plant to +z, with its base at the origin")
         parser.add_argument("--drop", action="store_true", help="leave removed points out, and not in as class -1")
-        add_scan_options(parser)
-
-    def run(self, arguments: Namespace) -> None:
-        plantcept.clean(**keywords(arguments))
+        add_shared(parser, *SCAN_OPTIONS)

@@ -2,32 +2,12 @@
 
 from __future__ import annotations
 
-import json
-import sys
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
-from contextlib import redirect_stdout
-from typing import Any
 
-import plantcept
-from plantcept.cli.options import (
-    add_cleaning_option,
-    add_copy_options,
-    add_crop_option,
-    add_data_option,
-    add_inputs,
-    add_leaflets_option,
-    add_model_options,
-    add_overwrite_option,
-    add_plot_option,
-    add_scan_options,
-    add_sowing_option,
-    add_spread_options,
-    keywords,
-)
+from plantcept.cli.options import SCAN_OPTIONS, WEIGHTS_HELP, add_copy_options, add_shared
 from plantcept.cli.plan_options import add_plan_options
-from plantcept.errors import ScansFailedError
+from plantcept.cli.workflow import PrintingWorkflow, Workflow, call_workflow
 from plantcept.interfaces import Command
 
 
@@ -36,11 +16,10 @@ class Train(Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("source", nargs="*", metavar="DATASET | FOLDER", help="default: the installed crop")
-        add_data_option(parser)
-        add_scan_options(parser)
-        add_sowing_option(parser)
-        add_leaflets_option(parser)
-        add_model_options(parser, "weights to start from (default: anyplant, if the backbone is the same)")
+        add_shared(parser, "--data", *SCAN_OPTIONS, "--sown", "--leaflets")
+        purpose = "weights to start from (default: anyplant, if the backbone is the same)"
+        parser.add_argument("--weights", metavar="W", help=f"{WEIGHTS_HELP}: {purpose}")
+        add_shared(parser, "--device")
         parser.add_argument("--devices", type=int, metavar="N", help="train on N GPUs, or in N processes on a CPU")
         parser.add_argument("--from-scratch", action="store_true", help="start from no weights")
         parser.add_argument("--out", metavar="RUN", help="the run folder (default: run, run-2, ...)")
@@ -52,82 +31,37 @@ class Train(Command):
 
     def run(self, arguments: Namespace) -> None:
         started = time.monotonic()  # --minutes includes the import of torch
-        plantcept.train(**keywords(arguments), started=started)
+        call_workflow(**vars(arguments), started=started)
 
 
-class Evaluate(Command):
+class Evaluate(PrintingWorkflow):
     """Score a trained model on labelled scans."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("source", nargs="+", metavar="DATASET | FOLDER")
-        add_data_option(parser)
-        add_scan_options(parser)
-        add_sowing_option(parser)
-        add_model_options(parser)
-        add_crop_option(parser)
-        add_cleaning_option(parser)
+        add_shared(parser, "source", "--data", *SCAN_OPTIONS, "--sown", "--weights", "--device", "--crop", "--no-clean")
         parser.add_argument("--out", metavar="DIR", help="also write a page with the worst scans, and the JSON")
-        add_overwrite_option(parser)
+        add_shared(parser, "--overwrite")
         parser.add_argument("--json", action="store_true", help="print JSON, with scores in 0-1")
 
-    def run(self, arguments: Namespace) -> None:
-        _print(lambda: plantcept.evaluate(**keywords(arguments, "json")), arguments.json)
 
-
-class Segment(Command):
+class Segment(Workflow):
     """Label every point of some scans with its class and organ."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_copy_options(parser)
-        add_scan_options(parser)
-        add_sowing_option(parser)
-        add_model_options(parser)
-        add_crop_option(parser)
-        add_cleaning_option(parser)
-        add_plot_option(parser)
-        add_spread_options(parser)
-
-    def run(self, arguments: Namespace) -> None:
-        plantcept.segment(**keywords(arguments))
+        add_shared(parser, *SCAN_OPTIONS, "--sown", "--weights", "--device", "--crop", "--no-clean", "--plot")
+        add_shared(parser, "--jobs", "--cluster")
 
 
-class Rank(Command):
+class Rank(PrintingWorkflow):
     """List unlabelled scans by how much the model would learn from their correction."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_inputs(parser)
-        add_scan_options(parser)
-        add_sowing_option(parser)
-        add_model_options(parser)
-        add_crop_option(parser)
-        add_cleaning_option(parser)
-        parser.add_argument("--json", action="store_true", help="print JSON")
-
-    def run(self, arguments: Namespace) -> None:
-        _print(lambda: plantcept.rank(**keywords(arguments, "json")), arguments.json)
+        add_shared(parser, "inputs", *SCAN_OPTIONS, "--sown", "--weights", "--device", "--crop", "--no-clean", "--json")
 
 
-class Inspect(Command):
+class Inspect(PrintingWorkflow):
     """Show what is read from some scans, and anything suspect about them."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_inputs(parser)
-        add_scan_options(parser)
-        parser.add_argument("--json", action="store_true", help="print JSON")
-
-    def run(self, arguments: Namespace) -> None:
-        _print(lambda: plantcept.inspect(**keywords(arguments, "json")), arguments.json)
-
-
-def _print(work: Callable[[], Any], as_json: bool) -> None:
-    """Print a function's result, even if some scans failed. With JSON, nothing else reaches standard output."""
-    result = None
-    try:
-        with redirect_stdout(sys.stderr if as_json else sys.stdout):
-            result = work()
-    except ScansFailedError as error:
-        result = error.result
-        raise
-    finally:
-        if result is not None:
-            print(json.dumps(result.to_dict(), indent=1) if as_json else result)
+        add_shared(parser, "inputs", *SCAN_OPTIONS, "--json")

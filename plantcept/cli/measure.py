@@ -2,40 +2,24 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 
-import plantcept
-from plantcept.cli.options import (
-    add_cleaning_option,
-    add_crop_option,
-    add_inputs,
-    add_model_options,
-    add_overwrite_option,
-    add_plot_option,
-    add_scale_option,
-    add_scan_options,
-    add_sowing_option,
-    add_spread_options,
-    keywords,
-)
-from plantcept.interfaces import Command
+from plantcept.cli.options import CROP_HELP, SCAN_OPTIONS, WEIGHTS_HELP, add_shared
+from plantcept.cli.workflow import Workflow
 
 
-class Measure(Command):
+class Measure(Workflow):
     """Measure plants and their organs, and follow them over time."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_inputs(parser)
+        add_shared(parser, "inputs")
         parser.add_argument("--out", required=True, metavar="DIR", help="where to write traits.csv and report.html")
-        add_overwrite_option(parser)
-        add_scan_options(parser)
-        add_model_options(parser, "the model (default: anyplant, for scans without labels)")
-        add_sowing_option(parser)
-        add_cleaning_option(parser)
-        add_scale_option(parser)
-        add_plot_option(parser)
+        add_shared(parser, "--overwrite", *SCAN_OPTIONS)
+        purpose = "the model (default: anyplant, for scans without labels)"
+        parser.add_argument("--weights", metavar="W", help=f"{WEIGHTS_HELP}: {purpose}")
+        add_shared(parser, "--device", "--sown", "--no-clean", "--scale", "--plot")
         parser.add_argument("--plot-weights", metavar="W", help="a model that splits plots (default: geometry)")
-        add_crop_option(parser, ", and whose own traits are added")
+        parser.add_argument("--crop", metavar="C", help=f"{CROP_HELP}, and whose own traits are added")
         parser.add_argument("--leaflets", action="store_true", help="each id is a leaflet, not a whole leaf")
         parser.add_argument(
             "--diameter-height",
@@ -46,7 +30,4 @@ class Measure(Command):
         )
         parser.add_argument("--groups", metavar="TABLE", help="a CSV of plants and their cultivar, treatment or such")
         parser.add_argument("--reference", metavar="TABLE", help="a CSV of your own measurements, to compare with")
-        add_spread_options(parser)
-
-    def run(self, arguments: Namespace) -> None:
-        plantcept.measure(**keywords(arguments))
+        add_shared(parser, "--jobs", "--cluster")

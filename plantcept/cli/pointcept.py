@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 
-from plantcept.cli.options import add_data_option, add_scan_options, keywords
+from plantcept.cli.options import SCAN_OPTIONS, add_shared
+from plantcept.cli.workflow import Workflow
 from plantcept.conventions import MILLIMETRES_PER_UNIT
-from plantcept.interfaces import Command
 from plantcept.pointcept.config_writer import BACKBONES
 
 
-class ImportPointcept(Command):
+class ImportPointcept(Workflow):
     """Convert a SpUNet or PTv3 checkpoint of Pointcept's to weights that run here."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -20,24 +20,13 @@ class ImportPointcept(Command):
         parser.add_argument("--unit", choices=MILLIMETRES_PER_UNIT, help="of the scans that it was trained on")
         parser.add_argument("--overwrite", action="store_true", help="replace the run in --out")
 
-    def run(self, arguments: Namespace) -> None:
-        from plantcept.workflows.import_pointcept import import_pointcept
 
-        import_pointcept(**keywords(arguments))
-
-
-class ExportPointcept(Command):
+class ExportPointcept(Workflow):
     """Write labelled scans in Pointcept's layout, split by plant, with a config."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("source", nargs="+", metavar="DATASET | FOLDER")
+        add_shared(parser, "source")
         parser.add_argument("--out", required=True, metavar="DIR", help="a new folder for the scans and config.py")
         parser.add_argument("--model", choices=BACKBONES, default="SpUNet-v1m1", help="default: SpUNet-v1m1")
         parser.add_argument("--overwrite", action="store_true", help="replace an earlier export in --out")
-        add_data_option(parser)
-        add_scan_options(parser)
-
-    def run(self, arguments: Namespace) -> None:
-        from plantcept.workflows.export_pointcept import export_pointcept
-
-        export_pointcept(**keywords(arguments))
+        add_shared(parser, "--data", *SCAN_OPTIONS)

@@ -79,9 +79,7 @@ class CachedTask(Generic[Result]):
         if found := self._read(entry):
             earlier_key, earlier, warnings, companions = found
             is_unchanged = earlier_key == _with_companions(key, scan.path, companions)
-            if is_unchanged and self.task.still_holds(
-                scan, detail, earlier
-            ):
+            if is_unchanged and self.task.still_holds(scan, detail, earlier):
                 return Outcome(earlier, (), warnings, was_kept=True)
             self.task.check_replaceable(scan, detail, earlier)
             entry.unlink(missing_ok=True)  # or a kill would leave it beside outputs that it does not describe
