@@ -24,7 +24,7 @@ def built(subject: Subject, seed: int = 0) -> Any:
 @lru_cache(maxsize=1)
 @torch.no_grad()
 def settled(subject: Subject) -> Any:
-    """With statistics that fit, and no gate left at zero, so that every layer shows in the output."""
+    """A backbone with fitted batch statistics and no weight left at zero, so that every layer affects its output."""
     backbone = built(subject)
     for parameter in backbone.parameters():
         parameter += 0.02 * torch.randn_like(parameter)

@@ -69,7 +69,7 @@ class Case:
             raise CheckFailedError(self._described(error), advice) from error
 
     def _described(self, error: BaseException) -> str:
-        """With the last line of the plugin's own package that ran."""
+        """The error in one line, with the last place in the plugin's own package that ran."""
         plugin = self.subject.plugin
         package = (plugin if inspect.isclass(plugin) else type(plugin)).__module__.partition(".")[0]
         places = [

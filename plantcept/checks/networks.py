@@ -67,7 +67,7 @@ def expect_every_gradient(network: nn.Module) -> None:
 
 
 def expect_same(one: Tensor, other: Tensor, what: str, tolerance: float = 0.0) -> None:
-    """To within a share of the largest value. A GPU sums in no fixed order, and is allowed more."""
+    """`tolerance` is a share of the largest value. A GPU sums in no fixed order, and is allowed more."""
     expect(one.shape == other.shape, f"{what} differ in shape: {tuple(one.shape)} and {tuple(other.shape)}")
     largest, gap = float(one.abs().max()), float((one.double() - other.double()).abs().max())
     allowed = tolerance if one.device.type == "cpu" else 0.02

@@ -12,7 +12,7 @@ from plantcept.conventions import NO_INSTANCE
 
 
 def united(classes: Iterable[OrganClass]) -> tuple[OrganClass, ...]:
-    """One class for each name, with the first id that it had, and counted if it ever was."""
+    """Merge classes of the same name. Each keeps its first id, and is counted if any of them is."""
     by_name: dict[str, OrganClass] = {}
     for each in classes:
         taken = {other.id for other in by_name.values()}

@@ -128,7 +128,7 @@ BUDGETS = "minutes", "epochs", "steps"  # each says how long to train
 
 
 def checked(values: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that are given, that is not None, if each is one that a plan allows."""
+    """The settings that are not None. Refuses an unknown name, or a value that a plan does not allow."""
     values = {name: signed_axis(value) if name == "up" else value for name, value in values.items()}
     for name, value in values.items():
         if name not in SETTINGS:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
@@ -80,7 +80,7 @@ class Run:
         with _reading(folder / PLAN):
             plan = saved_plan(json.loads((folder / PLAN).read_bytes()))
         with _reading(folder / RECORD):
-            return cls(folder, plan, **_checked_record(record))
+            return msgspec.convert(_checked_record(record) | {"folder": folder, "plan": plan}, cls)
 
     def save(self) -> None:
         record = asdict(self)
@@ -149,38 +149,24 @@ class _Imported(TypedDict, total=False):
 
 
 class _Record(TypedDict):
-    """run.json. Every run has written all of it, so a value that is missing means damage."""
+    """The parts of run.json that must fit more closely than the types of `Run` say."""
 
     classes: Annotated[list[_Class], msgspec.Meta(min_length=1)]
     plugins: list[_Plugin]
-    data: dict[str, Any]
-    trained_plants: list[str]
-    trained_scans: list[str]
-    scans: dict[str, str]
-    barred_plants: list[str]
-    barred_scans: list[str]
-    caveat: str
-    simulated: bool
     leaf_instance: Literal["leaf", "leaflet", "mixed"]
-    finished: bool
-    hardware: dict[str, Any]
-    seconds: float
-    scores: dict[str, Any] | None
     imported: _Imported
-    checksum: NotRequired[str]
 
 
 def _checked_record(saved: dict[str, Any]) -> dict[str, Any]:
-    record: dict[str, Any] = dict(msgspec.convert(saved, _Record))
-    if record["data"]:
-        msgspec.convert(record["data"], _Data)
+    """Every run has written all of run.json, so a value that is missing means damage."""
+    if missing := {each.name for each in fields(Run)} - {"folder", "plan", "checksum", *saved}:
+        raise ValueError(f"{min(missing)!r} is missing")
+    record = msgspec.convert(saved, _Record)
+    if saved["data"]:
+        msgspec.convert(saved["data"], _Data)
     if unknown := {each["kind"] for each in record["plugins"]} - set(registry.KINDS):
         raise ValueError(f"{min(unknown)!r} is no kind of plugin")
-    return record | {
-        "classes": tuple(OrganClass(**each) for each in record["classes"]),
-        "plugins": [{"version": ""} | each for each in record["plugins"]],
-        "imported": msgspec.to_builtins(record["imported"]),
-    }
+    return {**saved, **record, "plugins": [{"version": "", **each} for each in record["plugins"]]}
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:

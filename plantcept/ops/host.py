@@ -10,19 +10,19 @@ from plantcept.ops.runtime.threads import share_threads
 
 
 def suits_kernels(*tensors: Tensor | None) -> bool:
-    """If all that are given do, the kernels also get as many threads as torch has."""
+    """Whether all are float32 on the CPU. If so, it also gives the kernels as many threads as torch has."""
     return (
         all(each is None or (each.is_cpu and each.dtype == torch.float32) for each in tensors) and share_threads() > 0
     )
 
 
 def as_array(values: Tensor) -> np.ndarray:
-    """It shares the memory of a contiguous tensor, so a kernel can write to one."""
+    """The tensor as an array. A contiguous tensor shares its memory with it, so a kernel can write to it."""
     return values.detach().contiguous().numpy()
 
 
 def checked_rows(rows: Tensor, count: int) -> np.ndarray:
-    """As an array. The kernels trust their indices, so each must be one of `count` rows."""
+    """The indices as an array, checked to be below `count`, since the kernels check none."""
     table = as_array(rows.long())
     if len(table) and table.view(np.uint64).max() >= count:
         raise IndexError(f"rows run from {table.min()} to {table.max()}, but there are {count} points")

@@ -19,7 +19,7 @@ _PACKING = {".laz": 5, ".spz": 5, ".npz": 2}
 
 
 def cores() -> int:
-    """Those that this process may use, within the quota of its container and OMP_NUM_THREADS."""
+    """The number of cores that this process may use, within the quota of its container and OMP_NUM_THREADS."""
     process, physical = psutil.Process(), psutil.cpu_count(logical=False) or psutil.cpu_count() or 1
     own = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else physical
     quotas = [math.ceil(quota / period) for quota, period in _limits("cpu.max")]
@@ -27,7 +27,7 @@ def cores() -> int:
 
 
 def affordable_jobs(files: Iterable[Path]) -> int:
-    """As many as there are cores, if each has the memory for the largest of these scans."""
+    """One job for each core, or fewer if the memory would not let each hold the largest of these scans."""
     if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
         return 1  # each would need memory on the GPU
     own = psutil.Process().memory_info().rss

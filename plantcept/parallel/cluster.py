@@ -22,7 +22,7 @@ _CONNECT_SECONDS = 10
 
 
 class ClusterPool(Pool):
-    """The cluster may be without workers for `patience` minutes."""
+    """A pool of Dask workers. It gives up when the cluster has had none for `patience` minutes."""
 
     def __init__(self, client: Client, marker: Path, is_isolated: bool, patience: float) -> None:
         super().__init__(client.get_executor(pure=False), is_isolated, patience)
@@ -72,7 +72,7 @@ class ClusterPool(Pool):
 
 @contextmanager
 def connected(address: str, out: Path, is_isolated: bool, patience: float) -> Iterator[Pool]:
-    """A file lies in `out` meanwhile, by which a worker knows that the folder is the same one."""
+    """Connect to a scheduler. A temporary file in `out` lets each worker check that it sees the same folder."""
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -96,7 +96,7 @@ def _run(job: Job, item: bytes, marker: Path, versions: set[str]) -> bytes:
 
 
 def _versions() -> set[str]:
-    """Of plantcept and all else that has traits. Any other plugin that is missing causes an error of its own."""
+    """The versions of plantcept and of each package with traits. Other missing plugins raise errors of their own."""
     packages = {registry.package_of(entry): entry.dist for entry in registry.installed("traits")}
     return {f"{name} {package.version}" for name, package in packages.items() if package}
 

@@ -63,7 +63,7 @@ class Process:
         return self.future
 
     def result(self, patience: float = math.inf, is_wanted: Callable[[], bool] = lambda: True) -> bytes:
-        """Of the last call. `patience` is the minutes that may pass without a heartbeat."""
+        """Wait for the result of the last call. `patience` is the minutes that may pass without a heartbeat."""
         heard = time.monotonic()
         while not wait([self.future], _POLL_SECONDS).done:
             while self._pipe.poll():

@@ -30,7 +30,7 @@ def check_spread(jobs: int | None, cluster: str | None) -> None:
 def open_workers(
     jobs: int, cluster: str | None, out: Path, *, is_isolated: bool = False, patience: float = math.inf
 ) -> Iterator[Pool]:
-    """So many processes here, or else those of the cluster, whose workers must see `out`. Leaving stops them."""
+    """A pool of `jobs` local processes, or of the cluster's workers, which must see `out`. They stop on exit."""
     if cluster is None:
         with closing(Pool(ThreadPoolExecutor(jobs), is_isolated, patience)) as pool:
             yield pool

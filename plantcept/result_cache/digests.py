@@ -15,7 +15,7 @@ def digest_of(*facts: object) -> str:
 
 
 def content_digest(path: Path) -> str:
-    """Of a file, or of a folder that is one scan. Empty if it cannot be read."""
+    """The digest of a file, or of a folder that is one scan. Empty if it cannot be read."""
     try:
         if path.is_dir():
             shown = sorted(each for each in path.iterdir() if not each.name.startswith("."))
@@ -27,7 +27,7 @@ def content_digest(path: Path) -> str:
 
 
 def code_digest(plugins: Iterable[EntryPoint]) -> str:
-    """Of plantcept and these plugins. A version number would miss the edits to a package that is being written."""
+    """The digest of the source of plantcept and these plugins. A version number would miss edits in development."""
     named = sorted((each.name, each.value) for each in plugins)
     packages = sorted({"plantcept", *(value.partition(":")[0].partition(".")[0] for _, value in named)})
     return digest_of(named, list(map(_source_digest, packages)))

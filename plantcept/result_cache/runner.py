@@ -1,4 +1,4 @@
-"""Takes many scans through a task: in this process, in more once that pays, or on a cluster."""
+"""Takes many scans through a task: in this process, in several if that is quicker, or on a cluster."""
 
 from __future__ import annotations
 

@@ -56,7 +56,7 @@ def with_rotated_organs(view: TensorView, bases: np.ndarray, rng: np.random.Gene
 
 
 def _relinked(view: TensorView) -> TensorView:
-    """With the neighbours that its points now have, and in units of their spacing, which is still near 1."""
+    """Find the neighbours again after points have moved, and rescale the view to a point spacing of 1."""
     point = Point(coord=view.coord, offset=view.beside(np.array([len(view)])))
     rows = knn(point, view.neighbour.shape[1] + 1)[:, 1:]
     some = slice(None, None, len(view) // _SPACING_POINTS + 1)

@@ -28,7 +28,7 @@ def default_folder(resume: bool) -> Path:
 
 @contextmanager
 def claimed(folder: Path, seconds: float = 0) -> Iterator[None]:
-    """Keep other trainings out, after waiting so long for one. A kill releases it; an empty new folder is removed."""
+    """Lock the folder against other trainings, waiting up to `seconds`. A new folder that stays empty is removed."""
     if folder.exists() and not folder.is_dir():
         raise PlantceptError(f"{folder} is a file; --out names a folder")
     is_new = not folder.exists()

@@ -59,7 +59,7 @@ def main_process(devices: int | None, device: str | None) -> Iterator[ProcessGro
 
 
 def start_workers(trainer: Trainer) -> None:
-    """Send all that they need, so that they touch no file. The weights come with the first step."""
+    """Send the workers the run and its scans, so that they read no file. The weights come with the first step."""
     optimizer = {name: each.cpu() for name, each in trainer.optimizer.state_dict().items()}
     trainer.group.broadcast((trainer.run, trainer.step, optimizer, len(trainer.batches.scans)))
     for samples in trainer.batches.scans:  # one by one, so that they are never in memory twice
@@ -86,7 +86,7 @@ def _work(group: ProcessGroup) -> Run:
 
 
 class _LocalGroup(ProcessGroup):
-    """Starts its own workers. They share this process's threads, and get ready while it reads."""
+    """Starts the workers of `--devices`. They divide this process's threads, and import torch while it reads."""
 
     def __init__(self, device: torch.device, others: list[torch.device]) -> None:
         self._stack = ExitStack()

@@ -64,7 +64,7 @@ class TrainOptions:
         return None
 
     def resuming(self, earlier: Run) -> TrainOptions:
-        """With the earlier plan, and the earlier data unless it was named again."""
+        """These options with the earlier run's plan, and its data unless the user named the data again."""
         earlier.require_plugins()
         return replace(
             self,

@@ -46,7 +46,7 @@ class Schedule:
         return 1 - remaining
 
     def is_in_first_half(self, step: int) -> bool:
-        """Counted from 0."""
+        """`step` counts from 0."""
         return self.progress(step) < 0.5
 
     def rate(self, step: int) -> float:

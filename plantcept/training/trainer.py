@@ -53,7 +53,7 @@ class Trainer:
         self.seconds_before = float(state["seconds"])
 
     def clock(self, started: float) -> Clock:
-        """For a command that began at this `time.monotonic()`."""
+        """The clock of a command that began at `started`, a value of `time.monotonic()`."""
         return Clock(started, None if self.run.plan.steps else self.run.plan.minutes, self.seconds_before)
 
     def warm_up(self) -> None:

@@ -21,7 +21,7 @@ def in_even_order(count: int) -> list[int]:
 
 
 def quick_scores(segmenter: Segmenter, clouds: Sequence[Cloud], worst: WorstScans | None = None) -> Scores:
-    """On a few thinned scans that are already in memory."""
+    """The scores on a few thinned scans that are already in memory."""
     scorer = Scorer(segmenter.classes)
     for cloud in clouds:
         segmenter.score(cloud, scorer, worst)
@@ -31,7 +31,7 @@ def quick_scores(segmenter: Segmenter, clouds: Sequence[Cloud], worst: WorstScan
 def final_scores(
     segmenter: Segmenter, source: Source, scans: Sequence[Scan], clock: Clock, worst: WorstScans
 ) -> Scores:
-    """As `evaluate` scores, on every point, for as many of the scans as there is time; at least one."""
+    """Score every point, as `evaluate` does, of as many scans as time allows, and of at least one."""
     scorer, began = Scorer(segmenter.classes), clock.spent
     for done, index in enumerate(in_even_order(len(scans)), 1):
         segmenter.score(source.read(scans[index]), scorer, worst)

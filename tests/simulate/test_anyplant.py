@@ -13,7 +13,7 @@ GREEN = (0.2, 0.5, 0.2)
 
 
 def named(function):
-    return function.__name__
+    return getattr(function, "__name__", None)
 
 
 def blades(plant):

@@ -36,7 +36,7 @@ def plain_link_geometry(table: Tensor, pairs: Tensor) -> Tensor:
 
 
 def soft_length(vectors: Tensor) -> Tensor:
-    """Of 3 x N vectors. It is never 0."""
+    """The length of 3 x N vectors, softened so that it is never 0."""
     return (vectors.square().sum(dim=0) + _SOFTENING).sqrt()
 
 

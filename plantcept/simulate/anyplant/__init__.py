@@ -19,7 +19,9 @@ from plantcept.simulate.plant import Plant
 
 Maker = TypeVar("Maker", bound=Callable)
 
-HABITS = {grass: 0.42, seedling: 0.2, herb: 0.21, rosette: 0.08, bush: 0.06, vine: 0.03}
+_Habits = Mapping[Callable[[np.random.Generator], Plant], float]
+
+HABITS: _Habits = {grass: 0.42, seedling: 0.2, herb: 0.21, rosette: 0.08, bush: 0.06, vine: 0.03}
 SENSORS = {laser: 0.45, photogrammetry: 0.3, phone: 0.25}
 
 

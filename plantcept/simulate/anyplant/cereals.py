@@ -20,7 +20,8 @@ def cereal(rng: np.random.Generator) -> Plant:
     height, chance = culm.part.traits["length"], rng.random()
     if chance < 0.8:
         (_add_tassel if chance < 0.6 else _add_spike)(plant, culm.node(height), height * rng.uniform(0.2, 0.4), rng)
-    for _ in range(rng.integers(0, 3) * (chance < 0.6)):
+    ears = rng.integers(0, 3)
+    for _ in range(ears if chance < 0.6 else 0):
         node, azimuth = culm.node(height * rng.uniform(0.3, 0.6)), rng.uniform(0, 360)
         path = arc(node.position, azimuth, rng.uniform(58, 78), node.radius * rng.uniform(12, 26))
         plant.add("stem", tube(path, node.radius * rng.uniform(2, 4.5) * _SPINDLE, GREEN))

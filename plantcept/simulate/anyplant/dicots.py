@@ -21,7 +21,7 @@ _ARRANGEMENTS = _SINGLY + [(2, 90.0)] * 2 + [(3, 60.0)]
 
 @dataclass(frozen=True)
 class _Habit:
-    """How a plant is laid out. A pair is the range that a value is drawn from. Lengths are in grown blades."""
+    """A growth habit; call it to grow a plant. A pair is the range of a random value. Lengths are in grown blades."""
 
     nodes: tuple[float, float]  # on the main stem, above the cotyledons
     bare: tuple[float, float]  # the stem below the cotyledons
@@ -33,32 +33,15 @@ class _Habit:
     cotyledons: float  # the chance that they are still there
     clearance: float = -math.inf  # leaves may hang below the rim of a pot
 
-
-_SEEDLING = _Habit((0.3, 4), (0.6, 3.5), (0.08, 0.6), (0.05, 0.17), (3, 25), 0, 0.45, 1)
-_ROSETTE = _Habit((4, 18), (0.05, 0.6), (0.015, 0.1), (0.07, 0.2), (3, 25), 0, 0.2, 0.4, clearance=0)
-_HERB = _Habit((3, 11), (0.4, 2.5), (0.15, 1.0), (0.05, 0.17), (3, 40), 0.1, 0.55, 0.6)
-_BUSH = _Habit((6, 14), (0.3, 1.5), (0.3, 1.0), (0.05, 0.14), (3, 20), 0.7, 0.55, 0.1)
-_VINE = _Habit((4, 14), (0.5, 2), (0.6, 1.5), (0.03, 0.09), (25, 80), 0.2, 0.35, 0.2)
+    def __call__(self, rng: np.random.Generator) -> Plant:
+        return _Dicot(self, rng).plant
 
 
-def seedling(rng: np.random.Generator) -> Plant:
-    return _Dicot(_SEEDLING, rng).plant
-
-
-def rosette(rng: np.random.Generator) -> Plant:
-    return _Dicot(_ROSETTE, rng).plant
-
-
-def herb(rng: np.random.Generator) -> Plant:
-    return _Dicot(_HERB, rng).plant
-
-
-def bush(rng: np.random.Generator) -> Plant:
-    return _Dicot(_BUSH, rng).plant
-
-
-def vine(rng: np.random.Generator) -> Plant:
-    return _Dicot(_VINE, rng).plant
+seedling = _Habit((0.3, 4), (0.6, 3.5), (0.08, 0.6), (0.05, 0.17), (3, 25), 0, 0.45, 1)
+rosette = _Habit((4, 18), (0.05, 0.6), (0.015, 0.1), (0.07, 0.2), (3, 25), 0, 0.2, 0.4, clearance=0)
+herb = _Habit((3, 11), (0.4, 2.5), (0.15, 1.0), (0.05, 0.17), (3, 40), 0.1, 0.55, 0.6)
+bush = _Habit((6, 14), (0.3, 1.5), (0.3, 1.0), (0.05, 0.14), (3, 20), 0.7, 0.55, 0.1)
+vine = _Habit((4, 14), (0.5, 2), (0.6, 1.5), (0.03, 0.09), (25, 80), 0.2, 0.35, 0.2)
 
 
 class _Dicot:

@@ -90,7 +90,7 @@ class Foliage:
         )
 
     def _leaflets(self, pairs: int, petiole: float, reach: float, rng: np.random.Generator) -> Sequence[Leaflet]:
-        leaflets = [Leaflet(petiolule=self.petiolule * (not self.rachis))]
+        leaflets = [Leaflet(petiolule=0.0 if self.rachis else self.petiolule)]
         size, shrink = rng.uniform(0.55, 1), rng.uniform(0.7, 1)
         for pair in range(pairs):
             along = (petiole + self.rachis * (pairs - 1 - pair)) / reach

@@ -1,4 +1,4 @@
-"""Reads a dataset once before any row starts, to check it and to know it again."""
+"""Reads a dataset once before any row starts, to check it and to take a digest of it."""
 
 from __future__ import annotations
 

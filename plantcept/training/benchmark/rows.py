@@ -51,7 +51,7 @@ class Row:
         return (self.folder / ERROR).read_text("utf-8") if (self.folder / ERROR).exists() else None
 
     def has_work_to_keep(self) -> bool:
-        """Whether the folder holds a result or a checkpoint of this row. One of any other is refused."""
+        """Whether the folder holds a result or a checkpoint of this row. Refuses those made with other settings."""
         if not any((self.folder / name).exists() for name in (RESULT, runs.CHECKPOINT)):
             return False
         saved = read_json(self.folder / ROW)

@@ -43,7 +43,7 @@ class Trained:
 
 
 def trained_network(row: Row, source: Source, device: torch.device) -> Trained:
-    """From scratch, or from the row's own checkpoint. The minutes begin once the kernels are compiled."""
+    """Train from scratch, or from the row's own checkpoint. The clock starts once the kernels are compiled."""
     earlier = Run.open(row.folder) if (row.folder / runs.CHECKPOINT).exists() else None
     given = {name: (value, "as in the benchmark") for name, value in row.settings.items()}
     options = TrainOptions(row.folder, {}, data=row.options.data, scans=row.options.scans)

@@ -26,9 +26,21 @@ _AGREEMENT = 0.7  # of the plants, for one axis to count as up for all
 
 Choice = tuple[Any, str]  # a value and its reason; with no reason it is not worth printing
 
+# The settings that do not depend on the data.
+_FIXED: dict[str, Choice] = {
+    "weights": (NO_WEIGHTS, ""),
+    "model": (DEFAULT_MODEL, "the default: small enough to train on a laptop"),
+    "sampler": ("fps", "an even cover, whatever the scanner's density"),
+    "neighbours": (11, "about two rings of points on a surface"),
+    "views": (8, "turned copies vote on each label"),
+    "schedule": (Plan.schedule, ""),
+    "seed": (0, "the default"),
+    "epochs": (None, ""),
+}
+
 
 class Planner:
-    """Each setting has a rule of the same name, which runs when the value is first asked for.
+    """A setting is fixed, or has a rule of the same name, which runs when the value is first asked for.
 
     `given` holds the values that are already settled, each with its reason. Rules that need the scans
     themselves wait for `finish`.
@@ -45,7 +57,7 @@ class Planner:
 
     def __getitem__(self, name: str) -> Any:
         if name not in self.choices:
-            self.choices[name] = getattr(self, f"_{name}")()
+            self.choices[name] = _FIXED.get(name) or getattr(self, f"_{name}")()
         return self.choices[name][0]
 
     def finish(self, fingerprint: Fingerprint, classes: Sequence[OrganClass]) -> Plan:
@@ -75,12 +87,6 @@ class Planner:
             return 16384
         return 4096 if (self["minutes"] or DEFAULT_MINUTES) < DEFAULT_MINUTES else 8192
 
-    def _weights(self) -> Choice:
-        return NO_WEIGHTS, ""
-
-    def _model(self) -> Choice:
-        return DEFAULT_MODEL, "the default: small enough to train on a laptop"
-
     def _size(self) -> Choice:
         if not self.backbone.small:
             return "published", ""
@@ -105,9 +111,6 @@ class Planner:
         if self["head"] == "none":
             return "none", ""
         return registry.load("heads", self["head"]).postprocessor, "the head's own"
-
-    def _sampler(self) -> Choice:
-        return "fps", "an even cover, whatever the scanner's density"
 
     def _loss(self) -> Choice:
         loss = self.backbone.loss
@@ -161,17 +164,11 @@ class Planner:
         relative = spacing / self.fingerprint.radius
         return (self.backbone.voxel, f"spacings; one is about {spacing:.3g} {unit}, {relative:.1%} of a plant's radius")
 
-    def _neighbours(self) -> Choice:
-        return 11, "about two rings of points on a surface"
-
     def _smallest_organ(self) -> Choice:
         if self.fingerprint.small_organ is None:
             return 0.0, ""
         share = min(round(self.fingerprint.small_organ / 2, 5), 0.005)
         return (share, f"of a scan, or {share * self['points']:.0f} points: under the small organs in the labels")
-
-    def _views(self) -> Choice:
-        return 8, "turned copies vote on each label"
 
     def _batch(self) -> Choice:
         wanted = 65536 if self.device.type == "cuda" else 8192
@@ -191,9 +188,6 @@ class Planner:
     def _weight_decay(self) -> Choice:
         return (Plan.weight_decay if self["optimizer"] in ("adamw", "muon") else 1e-4), ""
 
-    def _schedule(self) -> Choice:
-        return Plan.schedule, ""
-
     def _drop_every(self) -> Choice:
         return Plan.drop_every, "the default" if self["schedule"] == "step" else ""
 
@@ -205,14 +199,8 @@ class Planner:
             return "bfloat16", f"this {self.device.type} has it"
         return "float32", f"this {self.device.type} has no bfloat16"
 
-    def _seed(self) -> Choice:
-        return 0, "the default"
-
     def _minutes(self) -> Choice:
         return (None, "") if self["epochs"] or self["steps"] else (DEFAULT_MINUTES, "the default")
-
-    def _epochs(self) -> Choice:
-        return None, ""
 
     def _steps(self) -> Choice:
         if not self["epochs"]:

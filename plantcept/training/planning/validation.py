@@ -14,7 +14,7 @@ _FEWEST_PLANTS = 5  # to spare one for validation; with fewer, it would cost the
 
 
 def validation_plants(scans: Sequence[Scan], barred: Collection[str]) -> tuple[list[str], str]:
-    """With the reason. `barred` are the plants that the starting weights were trained on."""
+    """The plants, and why they were chosen. `barred` are the plants that the starting weights were trained on."""
     if own := {scan.plant for scan in scans if scan.split == "val"}:
         return sorted(own), "the data's own split"
     plants = sorted({scan.plant for scan in scans})
@@ -27,5 +27,5 @@ def validation_plants(scans: Sequence[Scan], barred: Collection[str]) -> tuple[l
 
 
 def spread_over(plants: Sequence[str], count: int) -> list[str]:
-    """Evenly among sorted names, which tends to cover species and treatments, and is the same for any seed."""
+    """Pick `count` of the sorted names at even steps, which tends to cover species and treatments. No seed matters."""
     return [plants[int(place)] for place in (np.arange(count) + 0.5) * len(plants) / count]
