@@ -143,8 +143,17 @@ class _Data(TypedDict):
     leaflets: bool
 
 
+class _Grid(TypedDict):
+    size: float
+    unit: str | None
+    features: list[str]
+    before: list[str]
+    after: list[str]
+    upright: bool
+
+
 class _Imported(TypedDict, total=False):
-    grid: dict[str, Any]
+    grid: _Grid
     refusal: str
 
 
