@@ -127,7 +127,7 @@ def test_labels_that_a_script_corrected_are_never_replaced_unasked(own, small, t
     plantcept.write(replace(cloud, instance=cloud.instance.clip(max=0)), path)
     corrected = path.read_bytes()
     for options in ({}, {"clean": False}):
-        with pytest.raises(PlantceptError, match="perhaps with corrections"):
+        with pytest.raises(PlantceptError, match="corrections would be lost"):
             segment(**options)
     assert path.read_bytes() == corrected != original
     assert segment(overwrite=True)[0].read_bytes() == original
