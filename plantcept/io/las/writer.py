@@ -33,7 +33,7 @@ def write_las(cloud: Cloud, columns: dict[str, np.ndarray], file: BinaryIO, comp
 
     with laspy.LasWriter(file, header, do_compress=compress, closefd=False) as writer:
         step = _BYTES_PER_WRITE // max(header.point_format.size, 128)
-        for rows in (slice(start, start + step) for start in range(0, len(cloud), step)):
+        for rows in row_slices(len(cloud), step):
             integers, remainder, is_off = grid.place(cloud.coord[rows])
             values = dict(zip("XYZ", integers.T, strict=True))
             if not grid.holds_all:
@@ -57,7 +57,7 @@ def _pack(values: dict[str, np.ndarray], point_format: laspy.PointFormat) -> las
 
 
 def _point_format(cloud: Cloud, columns: dict[str, np.ndarray]) -> int:
-    """The older formats are those with a scan angle in whole degrees, and with coordinate systems by code."""
+    """Format 6, 7 or 8, unless `scan_angle_rank` or GeoTIFF keys need the older 1 or 3."""
     names = set(map(_squeezed, columns))
     is_new = bool(names & {"scanangle", "nir", "scannerchannel"})
     if not is_new and ("scananglerank" in names or to_geo_keys(cloud)):

@@ -13,6 +13,7 @@ from plantcept.errors import PlantceptError
 from plantcept.io.class_fields import classes_in
 from plantcept.io.formats import TEXT_SUFFIXES, is_pointcept_folder, read_table
 from plantcept.io.outputs.seal import checksum, find_seal
+from plantcept.io.pointcept import NOTES, has_its_arrays
 
 # Each table's first line.
 TABLES = {
@@ -36,7 +37,7 @@ _LONGEST_LINE = 1 << 20
 
 
 def could_be(path: Path, kind: str) -> bool:
-    """Whether nothing speaks against this being what the command `kind` wrote."""
+    """Whether the command `kind` of version 0.1 could have written this file, with no sign of an edit since."""
     try:
         if is_scan(path):
             return _could_be_scan(path, kind)
@@ -55,8 +56,6 @@ def is_scan(path: Path) -> bool:
     """Whether version 0.1 was the last to save this scan. Of a PLY file, only the header tells."""
     try:
         if is_pointcept_folder(path):
-            from plantcept.io.pointcept import NOTES, has_its_arrays
-
             return has_its_arrays(path) and not _has_seal(path / NOTES)
         if not path.is_file():
             return False
@@ -78,7 +77,7 @@ def is_scan(path: Path) -> bool:
 
 
 def scan_kind(path: Path) -> str | None:
-    """The kind that the fields show, else "write". None if they show a correction."""
+    """The command that wrote a scan of version 0.1, judged by its fields. None for a corrected or other scan."""
     try:
         columns = read_table(path).columns if is_scan(path) else {}
     except (OSError, PlantceptError):
@@ -94,7 +93,7 @@ def scan_kind(path: Path) -> str | None:
 
 
 def _could_be_scan(path: Path, kind: str) -> bool:
-    """`clean` and `split` pass on the labels of their input, so those tell little."""
+    """`could_be` for a scan. `clean` and `split` copy the labels of their input, so theirs may be of any kind."""
     found = scan_kind(path)
     if kind == "split":
         return found is not None
@@ -104,7 +103,7 @@ def _could_be_scan(path: Path, kind: str) -> bool:
 
 
 def _is_corrected(columns: Mapping[str, np.ndarray], beliefs: dict[int, np.ndarray]) -> bool:
-    """A correction leaves the class fields as they were. `write` also keeps the labels that it replaced."""
+    """Whether the labels disagree with the class probabilities, or the organs with the `input_instance` field."""
     segment, instance = columns["segment"], columns.get("instance", np.array(-1))
     table = np.stack(list(beliefs.values()))
     likeliest = np.where(table.any(axis=0), np.array(list(beliefs))[table.argmax(axis=0)], np.minimum(segment, -1))
