@@ -8,6 +8,7 @@ from plantcept.ops.geometry.columns import norms
 from plantcept.ops.kdtree import KDTree
 
 _SAMPLES = np.linspace(-1, 1, 49)
+_BEND = np.diff(np.eye(len(_SAMPLES)), 2, axis=0)
 _RING = np.column_stack([np.cos(np.linspace(0, 2 * np.pi, 25)), np.sin(np.linspace(0, 2 * np.pi, 25))])
 
 
@@ -79,6 +80,32 @@ class Curve:
     def through(cls, points: np.ndarray, order: np.ndarray, degree: int) -> Curve:
         """The smooth line through the middle of points that lie along it in about this `order`."""
         return cls.polynomial(least_squares(powers(spanning(order), degree), points))
+
+    @classmethod
+    def spline(cls, points: np.ndarray, order: np.ndarray, bends: float, sideways: float) -> Curve:
+        """As `through`, but it may have a kink, crosses gaps smoothly, and follows sparse points as well as dense.
+
+        It has room for about so many `bends` in the plane that it mostly lies in, and so many `sideways`.
+        """
+        count = len(_SAMPLES)
+        place = (spanning(order) + 1) / 2 * (count - 1)
+        node = np.minimum(place.astype(np.intp), count - 2)
+        crowding = np.convolve(np.bincount(node, minlength=count), np.ones(5), "same")[node]
+        weight = 1 / (crowding + 0.3 * crowding.mean())
+        basis, each = np.zeros((len(points), count)), np.arange(len(points))
+        basis[each, node], basis[each, node + 1] = node + 1 - place, place - node
+        weighted = basis.T * (weight * count / weight.sum())
+        gram, sums = weighted @ basis, weighted @ points
+
+        def fitted(room: float, stiffness: np.ndarray | float) -> np.ndarray:
+            return np.linalg.solve(gram + (count / (np.pi * room)) ** 4 * (_BEND.T * stiffness) @ _BEND, sums)
+
+        nodes = fitted(bends, 1.0)
+        for _ in range(2):
+            turns = norms(_BEND @ nodes)
+            nodes = fitted(bends, 1 / (1 + (turns / (2.5 * turns.mean() + 1e-300)) ** 4))
+        normal = principal_axes(nodes)[2]
+        return cls(nodes + np.outer((fitted(sideways, 1.0) - nodes) @ normal, normal))
 
     def project(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each point's place, its offset across the curve, and the row of the curve's nearest point."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,8 +45,10 @@ class Gathering:
     specks: Counter[str] = field(default_factory=Counter)  # how many were left out, by kind
     unnumbered: set[str] = field(default_factory=set)  # kinds whose organs had to be told apart by the gaps
 
-    def add(self, kind: str, id: int | None, points: np.ndarray) -> None:
-        spacing, is_own, is_fragment = attached(points)
+    def add(
+        self, kind: str, id: int | None, points: np.ndarray, others: Callable[[], np.ndarray] | None = None
+    ) -> None:
+        spacing, is_own, is_fragment = attached(points, others)
         self.organs.append(Found(kind, id, points[is_own], spacing[is_own]))
         if is_fragment.any():
             self.fragments.append(Found(kind, id, points[is_fragment], spacing[is_fragment]))
@@ -99,6 +102,7 @@ def _add_counted(gathering: Gathering, kind: str, cloud: Cloud, rows: np.ndarray
         return
     points = cloud.coord.take(rows, axis=0) - gathering.origin
     ids = np.full(len(rows), -1) if cloud.instance is None else cloud.instance[rows].astype(np.int64)
+    is_blade = kind == "leaf" and ids.max() >= 0
     if ids.max() < 0:
         gathering.unnumbered.add(kind)
         points = points[drawn(distinct(points), _CLASS_POINTS)]
@@ -114,7 +118,15 @@ def _add_counted(gathering: Gathering, kind: str, cloud: Cloud, rows: np.ndarray
         if len(own) < fewest:
             gathering.specks[kind] += 1
         else:
-            gathering.add(kind, number, members[number][drawn(own, most)])
+            others = partial(_all_but, cloud, rows, ids, number, gathering.origin) if is_blade else None
+            gathering.add(kind, number, members[number][drawn(own, most)], others)
+
+
+def _all_but(cloud: Cloud, rows: np.ndarray, ids: np.ndarray, number: int, origin: np.ndarray) -> np.ndarray:
+    """The labelled points that are not of one organ, where `ids` are those of the `rows` of its class."""
+    is_other = np.asarray(cloud.segment) >= 0
+    is_other[rows[ids == number]] = False
+    return cloud.coord[is_other] - origin
 
 
 def _without_lone_points(points: np.ndarray) -> np.ndarray:

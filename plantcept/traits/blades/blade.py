@@ -13,6 +13,7 @@ from plantcept.shapes.curve import Curve
 from plantcept.shapes.edges import Sampling
 from plantcept.shapes.outline import region_area
 from plantcept.shapes.sheet import Sheet
+from plantcept.traits.blades.gaps import Profile, bridged_share, profile_of
 from plantcept.traits.blades.heights import girth, pleating
 from plantcept.traits.blades.initial_surface import (
     InitialSurface,
@@ -22,7 +23,7 @@ from plantcept.traits.blades.initial_surface import (
     sensor_noise,
     unrolled,
 )
-from plantcept.traits.blades.margins import STATIONS, midline, widest_place
+from plantcept.traits.blades.margins import STATIONS, midline
 from plantcept.traits.records import flags
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ class Blade:
     points: np.ndarray  # those that lie on the blade
     flag: str = ""
     leaflets: int = 1
+    bridged: float = 0.0  # the share of its length along which the scan shows none of it
 
     @property
     def chord(self) -> np.ndarray:
@@ -101,12 +103,16 @@ def _measured(surface: InitialSurface, noise: SensorNoise) -> Blade:
     middle, v = midline(sheet.chart, hidden)
 
     area, rim = _area(sheet, surface.reach[on], noise.sampling)
+    reach = float(np.median(surface.reach))
+    profile = profile_of(np.column_stack([sheet.chart[:, 0], v]), sheet.height, rim, reach)
+    area += profile.correction
     midrib = _midrib(sheet, middle, v, noise.sampling)
     if surface.base is not None:
         midrib = midrib.between(midrib.project(surface.base[None])[0][0], midrib.length)
-    section, width = _section(sheet, middle, v, rim, noise.sampling)
+    section, width = _section(sheet, middle, v, profile, noise.sampling)
     rounding = girth(sheet) if noise.skin else 1.0
-    return Blade(midrib, section, rounding * width, rounding * area, points, _caution(sheet, noise))
+    bridged = bridged_share(sheet.chart[:, 0], reach)
+    return Blade(midrib, section, rounding * width, rounding * area, points, _caution(sheet, noise), bridged=bridged)
 
 
 def _area(sheet: Sheet, reach: np.ndarray, sampling: Sampling) -> tuple[float, np.ndarray]:
@@ -126,17 +132,24 @@ def _midrib(sheet: Sheet, middle: np.ndarray, v: np.ndarray, sampling: Sampling)
     base, tip = -sampling.far_end(-u - aside, _BASE_POWER), sampling.far_end(u - aside, _TIP_POWER)
     places = base + (tip - base) * STATIONS
     line = sheet.lift(np.column_stack([places, np.interp(places, *middle.T)]))
-    return Curve.through(line, places, int(np.clip(3 + (tip - base) / width / 3, 3, 9)))
+    bends = float(np.clip(3 + (tip - base) / width, 5, 12))
+    return Curve.spline(line, places, bends, min(bends, 6))
 
 
 def _section(
-    sheet: Sheet, middle: np.ndarray, v: np.ndarray, rim: np.ndarray, sampling: Sampling
+    sheet: Sheet, middle: np.ndarray, v: np.ndarray, profile: Profile, sampling: Sampling
 ) -> tuple[Curve, float]:
     """The line across the blade where it is widest, and its length."""
     u = sheet.chart[:, 0]
-    widest = widest_place(u[rim], v[rim])
+    station = np.convolve(profile.whole, [1, 2, 3, 2, 1], "same").argmax()
+    widest = profile.places[station]
     near = v[np.argsort(np.abs(u - widest))[: max(len(u) // 4, 30)]]
     right, left = (side * sampling.far_side(side * near, len(near) / np.ptp(near)) for side in (-1, 1))
+    # The points near the widest place may lie beside a gap, or on a swelling.
+    whole = profile.whole[station]
+    width = min(max(left - right, whole * (whole > profile.seen[station])), profile.widest)
+    if width != left - right:
+        left, right = width / 2, -width / 2
     across = np.interp(widest, *middle.T) + right + (left - right) * STATIONS[::2]
     return Curve(sheet.lift(np.column_stack([np.full(len(across), widest), across]))), left - right
 

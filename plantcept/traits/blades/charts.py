@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from plantcept.ops.geometry.columns import norms
-from plantcept.shapes.curve import Curve, principal_axes, unit
+from plantcept.shapes.curve import Curve, least_squares, principal_axes, unit
 from plantcept.shapes.routes import SampleGraph
+from plantcept.traits.blades.margins import SLENDER
 
 if TYPE_CHECKING:
     from plantcept.traits.specimen import Specimen
@@ -26,10 +27,10 @@ def first_chart(points: np.ndarray, plant: Specimen) -> np.ndarray:
     graph = SampleGraph(sample, _NODES)
     places, offsets, _ = (spine := Curve.through(sample, graph.lengthwise(), 3)).project(sample)
     slenderness = spine.length / (4 * np.sqrt((offsets**2).sum(axis=1).mean()) + 1e-300)
-    if slenderness < _LONG:
+    if slenderness < _LONG or _skirts_a_gap(spine, offsets):
         return _broad_chart(points, graph.nodes, plant)
     for _ in range(2):
-        spine = Curve.through(sample, places, int(min(slenderness, 8)))
+        spine = Curve.spline(sample, places, min(slenderness, 8), min(slenderness, 3))
         places = spine.project(sample)[0]
     if _starts_at_tip(spine, plant):
         spine = Curve(spine.points[::-1])
@@ -60,18 +61,30 @@ def planar_chart(points: np.ndarray, base: np.ndarray, towards: np.ndarray) -> n
     return (points - base) @ np.array([along, np.cross(normal, along)]).T
 
 
+def _skirts_a_gap(spine: Curve, offsets: np.ndarray) -> bool:
+    """Whether the line through a short blade bends within the blade's plane, which a midrib hardly does."""
+    chord = spine.points[-1] - spine.points[0]
+    variances, axes = np.linalg.eigh(offsets.T @ offsets / len(offsets))
+    sag, spread = abs((spine.points.mean(axis=0) - spine.points[0] - chord / 2) @ axes[:, 2]), np.sqrt(variances[2])
+    is_open = variances[1] < variances[2] / 2 and norms(chord) > 0.6 * spine.length
+    return bool(is_open and 0.25 < sag / spread < 3 and spine.length < SLENDER * 4.7 * spread)
+
+
 def _broad_chart(points: np.ndarray, nodes: np.ndarray, plant: Specimen) -> np.ndarray:
     """The base is the place on the margin that touches a stalk, and about which the blade is symmetric."""
-    centre, sample = nodes.mean(axis=0), points[:_SAMPLE]
-    axes = principal_axes(nodes)
-    flat = (sample - centre) @ (axes[0] + 1j * axes[1])
+    axes, sample = principal_axes(nodes), points[:_SAMPLE]
+    plane = axes[0] + 1j * axes[1]
+    # The hull stands for the blade, since a gap changes it little.
+    middle, squared, spread = _hull_moments((sample - nodes.mean(axis=0)) @ plane)
+    centre = nodes.mean(axis=0) + middle.real * axes[0] + middle.imag * axes[1]
+    flat = (sample - centre) @ plane
     turned = np.outer(_TURNS.conj(), flat)
     margin = sample[(turned.real - 2 * np.abs(turned.imag)).argmax(axis=1)]
     size = 2 * np.abs(flat).max()
 
-    even, heights = (nodes - centre) @ (axes[0] + 1j * axes[1]), (nodes - centre) @ axes[2]
-    spread = np.sqrt((np.abs(even) ** 2).mean())
-    moments = np.array([(even**2).mean(), 3 * (even**2 * heights).mean() / spread]) / spread**2
+    x, y, heights = ((nodes - centre) @ axes.T / spread).T
+    shape = least_squares(np.column_stack([x * x - y * y, 2 * x * y, x * x + y * y, x, y, np.ones(len(x))]), heights)
+    moments = np.array([squared / spread**2, 2 * (shape[0] + 1j * shape[1])])
     lopsidedness = (np.outer(_TURNS.conj() ** 2, moments).imag ** 2).sum(axis=1)
     cost = (
         _cost_as_base(margin, unit(margin - centre), size, plant)
@@ -81,6 +94,18 @@ def _broad_chart(points: np.ndarray, nodes: np.ndarray, plant: Specimen) -> np.n
     near = (_TURNS / _TURNS[cost.argmin()]).real > 0.85
     weights = np.exp(-4 * (cost - cost.min())) * near
     return planar_chart(points, weights @ margin / weights.sum(), centre)
+
+
+def _hull_moments(flat: np.ndarray) -> tuple[complex, complex, float]:
+    """The centre of the hull of places in the complex plane, their mean square about it, and their typical distance."""
+    first = flat[np.outer(_TURNS[::2].conj(), flat).real.argmax(axis=1)]
+    second = np.roll(first, -1)
+    shares = (first.conj() * second).imag
+    shares /= shares.sum()
+    centre = shares @ (first + second) / 3
+    squared = shares @ (first**2 + first * second + second**2) / 6 - centre**2
+    spread = shares @ (np.abs(first) ** 2 + (first.conj() * second).real + np.abs(second) ** 2) / 6 - abs(centre) ** 2
+    return centre, squared, float(np.sqrt(spread))
 
 
 def _starts_at_tip(spine: Curve, plant: Specimen) -> bool:

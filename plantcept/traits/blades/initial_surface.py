@@ -14,7 +14,7 @@ from plantcept.shapes.sheet import Sheet
 from plantcept.traits.blades.charts import first_chart, planar_chart, rolled_across
 from plantcept.traits.blades.heights import is_skin, noise_of
 from plantcept.traits.blades.leaflets import Fan, fan_of, leaflet_rows
-from plantcept.traits.blades.margins import slices
+from plantcept.traits.blades.margins import SLENDER, slices
 
 if TYPE_CHECKING:
     from plantcept.traits.specimen import Organ
@@ -76,6 +76,9 @@ def unrolled(surface: InitialSurface, noise: SensorNoise) -> Sheet:
     roughness = np.sqrt(np.add.reduceat(sheet.height[order] ** 2, starts) / counts)
     widths = np.maximum.reduceat(v[order], starts) - np.minimum.reduceat(v[order], starts)
     rough = (roughness > 1.3 * noise.roughness) & (roughness > 0.05 * widths)
+    if np.ptp(u) > SLENDER * np.median(widths):
+        # A grass unrolls from its tip. If only the outer part is thick, it swayed and was scanned twice.
+        rough &= rough.cumsum() >= 0.4 * np.arange(1, len(rough) + 1)
     rows = order[np.repeat(rough, counts)]
     if len(rows) < max(_FEWEST_ROLLED, len(u) / 10):
         return sheet

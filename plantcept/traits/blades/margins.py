@@ -7,7 +7,9 @@ import numpy as np
 from plantcept.shapes.curve import least_squares, powers, spanning
 
 STATIONS = np.linspace(0, 1, 41)
+SLENDER = 4.5  # the ratio of length to width above which a blade is expected to have no lobes
 
+_STRAIGHT = 3.0
 _ANCHOR = 3.0  # the weight of the base in the midline of a round blade, where a slice weighs 1
 
 
@@ -31,21 +33,30 @@ def midline(chart: np.ndarray, hidden: float = 0.0) -> tuple[np.ndarray, np.ndar
     degree = max(int(min(slenderness / 2 + 1.2, 6, len(starts) - 2)), 1)
     weight = np.sqrt(counts / (left - right + 0.2 * np.ptp(v)))
     weight /= weight.mean()
+    # Where one margin comes in and the other does not, it may be hidden.
+    widths = left - right
+    uneven = np.abs(taut(left) - left - (taut(-right) + right))
+    weight /= 1 + (np.minimum(uneven, taut(widths) - widths) / (0.12 * widths.max())) ** 2
     middles = np.add.reduceat(place[order], starts) / counts
     weight[middles < 2 * hidden - 1] *= 0.2
     basis = powers(middles, degree) * weight[:, None]
     # Any line through its centre halves a round blade, so the rounder it is, the more its base is held in place.
     anchor = _ANCHOR / slenderness**4 * powers(np.array([-1.0]), degree)
-    coefficients = least_squares(np.vstack([basis, anchor]), np.append((left + right) / 2 * weight, 0))
+    straight = _STRAIGHT / slenderness**2 * np.eye(degree + 1)[2:]
+    values = np.append((left + right) / 2 * weight, np.zeros(degree))
+    coefficients = least_squares(np.vstack([basis, anchor, straight]), values)
     line = np.column_stack([u.min() + np.ptp(u) * STATIONS, powers(2 * STATIONS - 1, degree) @ coefficients])
     return line, v - powers(place, degree) @ coefficients
 
 
-def widest_place(u: np.ndarray, v: np.ndarray) -> float:
-    """Where along a closed outline it is widest."""
-    stations = (u.min() + np.ptp(u) * STATIONS[1:-1])[:, None]
-    next_u, next_v = np.roll(u, -1), np.roll(v, -1)
-    crossed = (u <= stations) != (next_u <= stations)
-    margins = v + (stations - u) * (next_v - v) / np.where(next_u == u, 1, next_u - u)
-    widths = margins.max(axis=1, where=crossed, initial=-np.inf) - margins.min(axis=1, where=crossed, initial=np.inf)
-    return float(stations[np.convolve(widths, [1, 2, 1], "same").argmax(), 0])
+def taut(values: np.ndarray) -> np.ndarray:
+    """The heights of a string that is pulled taut over these."""
+    heights, corners = values.tolist(), [0]
+    for index in range(1, len(heights)):
+        while len(corners) > 1:
+            first, last = corners[-2:]
+            if (heights[last] - heights[first]) * (index - first) > (heights[index] - heights[first]) * (last - first):
+                break
+            corners.pop()
+        corners.append(index)
+    return np.interp(np.arange(len(values)), corners, values[corners])

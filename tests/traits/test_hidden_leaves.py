@@ -1,0 +1,102 @@
+"""Blades that a scan shows in part, twice, or with what is no part of them."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from plantcept import Cloud, OrganClass
+from plantcept.traits import Specimen, blade_of
+
+CLASSES = OrganClass("stem", 0), OrganClass("leaf", 1, counted=True)
+STEM = np.column_stack([np.cos(np.arange(600)) - 1, np.sin(np.arange(600)), np.linspace(-100, 0, 600)])
+
+
+def ellipse(u):
+    return 2 * np.sqrt(u * (1 - u))
+
+
+def flat(length, width, half_width=ellipse, count=3_000):
+    """Places on a blade, as shares of its length and half width, and its area."""
+    u, v = np.random.default_rng(0).uniform([0, -1], [1, 1], (2 * count, 2)).T
+    inside = np.abs(v) < half_width(u)
+    return u[inside][:count], v[inside][:count], length * width * half_width(np.linspace(0, 1, 1001)).mean()
+
+
+def bent(u, v, length, width, droop=1.0):
+    """On a cylinder, which keeps lengths and areas. It leaves the top of the stem at 45°."""
+    turn, radius = np.pi / 4 - droop * u, length / droop
+    x, z = radius * (np.sin(np.pi / 4) - np.sin(turn)), radius * (np.cos(turn) - np.cos(np.pi / 4))
+    return np.column_stack([x, v * width / 2, z]) + np.random.default_rng(1).normal(0, 0.05, (len(u), 3))
+
+
+def measured(*leaves):
+    instance = np.repeat([-1, *range(len(leaves))], [len(STEM), *map(len, leaves)])
+    cloud = Cloud(np.vstack([STEM, *leaves]), segment=1 * (instance >= 0), instance=instance, classes=CLASSES, up="+z")
+    return Specimen(cloud).organs("leaf")[0].fit(blade_of)
+
+
+@pytest.mark.parametrize(("length", "width"), [(60, 40), (90, 30), (400, 40)])
+@pytest.mark.parametrize("shape", ["band", "patch", "bite"])
+def test_a_blade_with_a_fifth_hidden_keeps_its_size(length, width, shape):
+    u, v, area = flat(length, width)
+    ahead = u - 0.55
+    remoteness = {"band": abs(ahead), "patch": np.hypot(2 * ahead, v), "bite": np.hypot(4 * ahead, v - 1)}[shape]
+    blade = measured(bent(u, v, length, width)[remoteness > np.quantile(remoteness, 0.2)])
+    assert blade.area == approx(area, rel=0.06)
+    assert blade.width == approx(width, rel=0.08)
+    assert blade.midrib.length == approx(length, rel=0.02)
+    assert blade.bridged == approx(0.16 if shape == "band" else 0, abs=0.02)
+
+
+def test_a_small_tip_beyond_a_wide_gap_belongs_to_its_blade():
+    u, v, area = flat(500, 50)
+    blade = measured(bent(u, v, 500, 50, droop=2)[(u < 0.6) | (u > 0.9)])
+    assert blade.midrib.length == approx(500, rel=0.02)
+    assert blade.area == approx(area, rel=0.06)
+    assert blade.bridged == approx(0.3, abs=0.02)
+    assert blade.chord == approx(np.diff(bent(np.array([0, 1]), np.zeros(2), 500, 50, droop=2), axis=0)[0], abs=10)
+
+
+def test_a_piece_beside_a_blade_stays_out():
+    u, v, _ = flat(500, 50)
+    points = bent(u, v, 500, 50)
+    blade = measured(np.vstack([points, points[abs(u - 0.5) < 0.02] + [0, 200, 0]]))
+    assert np.abs(blade.points[:, 1]).max() < 26
+    assert blade.bridged == 0
+
+
+def test_a_mislabelled_patch_of_the_leaf_ahead_stays_out():
+    u, v, _ = flat(100, 30)
+    own = bent(u, v, 100, 30, droop=1.57)
+    ahead, wrong = own + np.array([90, 0, -90]), np.hypot(100 * u - 20, 15 * v) < 5
+    assert measured(np.vstack([own, ahead[wrong]]), ahead[~wrong]).midrib.length == approx(100, rel=0.02)
+
+
+OUTLINES = {
+    "three lobes": (60, 50, lambda u: ellipse(u) * (1 - 0.6 * np.exp(-(((u - 0.5) / 0.08) ** 2)))),
+    "a dandelion's": (200, 35, lambda u: ellipse(u) * (1 - 0.7 * np.sin(5 * np.pi * u) ** 2)),
+    "a long stalk": (100, 35, lambda u: np.maximum(ellipse((2 * u - 1).clip(0)), 0.1 * (u < 0.6))),
+    "a drawn-out tip": (100, 50, lambda u: ellipse(u**0.6) ** 3),
+    "leaflets without their stalk": (
+        150,
+        70,
+        lambda u: (3 * u % 1 > 0.25) * ellipse(((3 * u % 1 - 0.25) / 0.75).clip(0)),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", OUTLINES)
+def test_what_a_blade_lacks_by_nature_is_not_filled_in(name):
+    length, width, half_width = OUTLINES[name]
+    u, v, area = flat(length, width, half_width, 5_000)
+    assert measured(bent(u, v, length, width, droop=0.5)).area == approx(area, rel=0.06)
+
+
+def test_a_tip_that_swayed_and_was_scanned_twice_is_no_wider():
+    u, v, area = flat(120, 8)
+    points = bent(u, v, 120, 8)
+    outer = u > 0.6
+    ghost = points[outer] + (u[outer, None] - 0.6) * [7, 0, 20]
+    blade = measured(np.vstack([points, ghost]))
+    assert blade.width == approx(8, rel=0.08)
+    assert blade.area == approx(area, rel=0.08)
