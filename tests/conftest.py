@@ -7,6 +7,7 @@ import torch
 
 import plantcept
 from plantcept import Cloud, OrganClass
+from plantcept.simulate import Plant, Scanner, arc, berry, blade, heading, stem, tube
 
 LABELS = "stem=2,leaf=3+"
 CLASSES = OrganClass("stem", 2), OrganClass("leaf", 3, counted=True)
@@ -41,6 +42,42 @@ def _save(cloud, path):
 @pytest.fixture(scope="session")
 def seedling():
     return _seedling
+
+
+@pytest.fixture(scope="session")
+def bush():
+    """A scan in mm of a stem, 203 long and 6 thick, whose points are missing between 72 and 97.
+
+    It bears leaf 1 at 60, towards +x; a branch at 110, towards +y, with leaves 2 and 3 at its end;
+    leaflets 5 (the terminal one), 6 and 7 at 160, towards -x; and at 200, fruit 4 towards -y and leaf 8 towards +x.
+    """
+    plant, green, stalks = Plant(), (0.2, 0.5, 0.2), []
+
+    def stalk(start, azimuth, elevation, length, diameter=2.0):
+        stalks.append(tube(path := arc(start, azimuth, elevation, length), diameter, green))
+        return path
+
+    def leaf(base, azimuth):
+        plant.add("leaflet", blade(base, heading(azimuth, 10), 50, 24, green, droop=30))
+
+    plant.add("stem", stem(203, 6, green))
+    leaf(stalk((0, 0, 60), 0, 20, 40)[-1], 0)
+    branch = stalk((0, 0, 110), 90, 40, 130, 4)
+    leaf(stalk(branch[-1], 0, 10, 30)[-1], 0)
+    leaf(stalk(branch[-1], 180, 10, 30)[-1], 180)
+    plant.add("fruit", berry(stalk((0, 0, 200), 270, 10, 40)[-1], heading(270, -20), 24, 20, green))
+    petiole = stalk((0, 0, 160), 180, 15, 70)
+    for base, azimuth in (
+        (petiole[-1], 180),
+        (petiole[3 * len(petiole) // 4], 100),
+        (petiole[3 * len(petiole) // 4], 260),
+    ):
+        leaf(base, azimuth)
+    leaf(stalk((0, 0, 200), 0, 15, 30)[-1], 0)
+    plant.add("stem", *stalks)
+    classes = OrganClass("stem", 0), OrganClass("leaflet", 1, counted=True), OrganClass("fruit", 2, counted=True)
+    cloud = Scanner(noise=0.1).scan(plant, classes, np.random.default_rng(0), 20_000)
+    return cloud[(cloud.coord[:, 2] < 72) | (cloud.coord[:, 2] > 97) | (cloud.segment > 0)]
 
 
 @pytest.fixture(scope="session")

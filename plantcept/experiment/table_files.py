@@ -17,6 +17,7 @@ from plantcept.io.sheets import split_sheet
 TABLE_NAME = "scans.csv"
 _OF_A_SHEET = re.compile(rf"scan|file|plant|date|trait|group|pot|treatment|geno|{'|'.join(map(re.escape, SUFFIXES))}")
 _MEASURED = re.compile(r"height|length|width|area|angle|diameter|count(?!ry)|volume|lea(f|ves)|trait|value|organ_id")
+_OF_ORGANS = {"scan", "organ_id", "parent"}  # by_organ.csv has x, y and z, but is no scan
 _HEAD_BYTES = 4096
 _WORKBOOKS = ".xlsx", ".xls", ".ods"
 
@@ -53,6 +54,8 @@ def sheet_headings(path: Path) -> list[str]:
         headings, rows = split_sheet(head)
     except (OSError, PlantceptError):
         return []
+    if _OF_ORGANS.issubset(headings):
+        return headings
     if coord_names(re.sub(r"^\W+|_?[(\[].*|_[mc]?m$", "", name) for name in headings):
         return []
     first = rows[0] if rows else headings

@@ -10,10 +10,11 @@ from plantcept.experiment.scan_table import CHECK
 from plantcept.experiment.table_files import TABLE_NAME
 from plantcept.inference.lazy_model import FOUND_BY
 from plantcept.measuring.curves import growth_curves
-from plantcept.measuring.group_table import read_groups
+from plantcept.measuring.group_table import own_factors, read_groups
 from plantcept.measuring.groups import compare_groups
 from plantcept.measuring.reference import Reference
 from plantcept.measuring.series import Batch
+from plantcept.measuring.wide_tables import Columns, by_organ, by_plant
 from plantcept.traits.results import Results
 
 
@@ -61,8 +62,27 @@ class Analysis:
         curves = growth_curves(trusted)
         comparisons = compare_groups(factors, trusted, curves) if factors else []
         agreements, unmatched = self._reference.compare(batch.rows) if self._reference else ([], [])
-        columns = {name: own for name, own in self._experiment.own_columns.items() if own}
-        failures = batch.failures.messages
+        columns = self._own_columns(batch)
         return Results(
-            batch.rows, curves, comparisons, agreements, unmatched, failures, self._notes, positions, columns
+            batch.rows,
+            curves,
+            comparisons,
+            agreements,
+            unmatched,
+            batch.failures.messages,
+            self._notes,
+            positions,
+            columns,
+            by_plant(batch.rows, columns),
+            by_organ(batch.rows, batch.structures, columns),
         )
+
+    def _own_columns(self, batch: Batch) -> Columns:
+        """Those of the table of scans and of the table of groups. The plants of a plot have the plot's."""
+        groups = own_factors(self._factors)
+        columns = {
+            scan.name: {**self._experiment.own_columns.get(scan.name, {}), **groups.get(scan.plant, {})}
+            for scan in self._experiment.guesses
+        }
+        columns |= {each.scan: columns[each.scan.rpartition("/")[0]] for each in batch.census.positions}
+        return {name: own for name, own in columns.items() if own}

@@ -29,6 +29,16 @@ def read_groups(path: str | Path, scans: Sequence[Scan]) -> tuple[Factors, list[
         raise PlantceptError(f"{path}: {error}") from None
 
 
+def own_factors(factors: Factors) -> dict[str, dict[str, str]]:
+    """Each plant's group in each column of the table. No heading has a space, as the crossing of two factors has."""
+    plants: dict[str, dict[str, str]] = {}
+    for factor, groups in factors.items():
+        for group, members in groups.items() if " / " not in factor else ():
+            for plant in members:
+                plants.setdefault(plant, {})[factor] = group
+    return plants
+
+
 def _factors(records: list[dict[str, str]], scans: Sequence[Scan]) -> tuple[Factors, list[str]]:
     columns, subjects = known_columns(records[0]), ScanLookup(scans)
     keys = [columns.get(meaning) for meaning in ("scan", "plant", "date")]

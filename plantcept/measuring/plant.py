@@ -19,6 +19,7 @@ from plantcept.inference.lazy_model import Model, has_organs
 from plantcept.io.class_fields import classes_in
 from plantcept.labels import suggest_labels
 from plantcept.measuring.options import MeasureOptions
+from plantcept.measuring.structure import Structure, structure_of
 from plantcept.report import Preview, preview
 from plantcept.traits import Footing, Measurement, Specimen, measure_specimen
 from plantcept.traits.records import flags
@@ -36,6 +37,7 @@ class Measured:
     estimated_up: np.ndarray | None
     remarks: Sequence[str]  # each is completed by the names of the scans that it applies to
     is_meaningless: bool  # as when it shows no plant
+    structure: Structure | None = None
 
 
 def measure_plant(
@@ -64,7 +66,8 @@ def measure_plant(
         # The labels say what is plant. What they leave out may still show where the soil is.
         has_rest = options.clean and int(np.count_nonzero(np.asarray(cloud.segment) < 0)) >= _FEWEST_UNLABELLED
         cleaning = find_plant(replace(cloud, classes=()), has_rest) if has_rest or options.known_size else None
-    cloud, footing = _in_known_size(as_surface(cloud), options.known_size, cleaning, ground)
+    own_unit = cloud.unit
+    cloud, footing, factor = _in_known_size(as_surface(cloud), options.known_size, cleaning, ground)
     if options.scan.leaflets or any(each.name.casefold().startswith("leaflet") for each in cloud.classes):
         leaf_instance = "leaflet"
     plant = Specimen(cloud, leaf_instance, options.diameter_height, footing)
@@ -78,7 +81,8 @@ def measure_plant(
         remarks.append("without --unit, sizes are in scan units")
     shoot = describe_shoot(plant) if tracked and not is_meaningless else None
     estimated_up = traits.up if is_estimated else None
-    return Measured(measurements, shoot, preview(cloud, traits), estimated_up, remarks, is_meaningless)
+    structure = structure_of(traits, own_unit, factor)
+    return Measured(measurements, shoot, preview(cloud, traits), estimated_up, remarks, is_meaningless, structure)
 
 
 def _leaf_instance(cloud: Cloud, options: MeasureOptions) -> str:
@@ -91,15 +95,15 @@ def _leaf_instance(cloud: Cloud, options: MeasureOptions) -> str:
 
 def _in_known_size(
     cloud: Cloud, size: KnownSize | None, cleaning: Cleaning | None, footing: Footing | None
-) -> tuple[Cloud, Footing | None]:
-    """The cloud and what it stands on, in mm if something in it has a known size."""
+) -> tuple[Cloud, Footing | None, float]:
+    """The cloud and what it stands on, in mm if something in it has a known size, and the factor of that."""
     if cleaning and cleaning.up is not None and (footing is None or (cleaning.part == Part.POT).any()):
         footing = Footing(cleaning.up, cleaning.soil)
     if cleaning is None or size is None:
-        return cloud, footing
+        return cloud, footing, 1.0
     factor = cleaning.millimetres_per_unit(size)
     cloud = replace(cloud, coord=cloud.coord * factor, unit="mm")
-    return cloud, footing and replace(footing, soil=footing.soil * factor)
+    return cloud, footing and replace(footing, soil=footing.soil * factor), factor
 
 
 def _unused_labels(cloud: Cloud) -> list[str]:

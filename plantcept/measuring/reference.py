@@ -107,6 +107,7 @@ def _measured(entry: Entry, rows: dict[str, list[Row]]) -> tuple[int | None, flo
             found = [row for row in found if row.organ_id in ranked and row.organ == "leaf"]
         else:
             found = [row for row in found if getattr(row, way) == number]
+            found = [row for row in found if row.organ != "branch"] or found  # branches are numbered apart
     if not found:
         raise PlantceptError("the scan has no such organ" if entry.trait in rows else "not measured in this scan")
     if len(found) > 1:

@@ -18,6 +18,7 @@ from plantcept.interfaces import Scan
 from plantcept.labels.kinds import kind_of
 from plantcept.measuring.plant import Measured
 from plantcept.measuring.shrinking import has_shrunk
+from plantcept.measuring.structure import Structure
 from plantcept.measuring.task import Context, Found
 from plantcept.plots.census import Census
 from plantcept.report import Preview
@@ -50,6 +51,7 @@ class Batch:
     rows: list[Row] = field(default_factory=list)
     meaningless: set[str] = field(default_factory=set)  # the scans whose values enter no curve or comparison
     previews: dict[str, Preview] = field(default_factory=dict)
+    structures: dict[str, Structure] = field(default_factory=dict)
     remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def measure(self, experiment: Experiment) -> None:
@@ -135,6 +137,7 @@ class Batch:
             self.scans.append(scan)
             self.meaningless |= {scan.name} if each.is_meaningless else set()
             self.previews[scan.name] = each.preview
+            self.structures |= {scan.name: each.structure} if each.structure else {}
             for remark in each.remarks:
                 self.remarks[remark].append(scan.name)
 

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from plantcept.io.outputs.tables import write_csv
-from plantcept.traits.results import Position, Results, Row
+from plantcept.traits.results import Position, Record, Results, Row
+
+_DIGITS, _MAP_DIGITS = 7, 15  # map coordinates need more than any trait
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Table:
     columns: Sequence[str]
     parts: str = ""
     part_columns: Sequence[str] = ()
-    digits: int = 7
+    digits: int = _DIGITS
 
     @property
     def headings(self) -> list[str]:
@@ -38,12 +40,30 @@ class Table:
         write_csv(folder / self.name, self.headings, self.lines(results), self.digits)
 
 
+@dataclass(frozen=True)
+class WideTable:
+    """Its records are its lines, and their keys its headings."""
+
+    name: str
+    records: Callable[[Results], Sequence[Record]]
+
+    def write(self, folder: Path, results: Results) -> None:
+        records = self.records(results)
+        lines = (tuple(map(_shortened, record, record.values())) for record in records)
+        write_csv(folder / self.name, list(records[0]), lines, _MAP_DIGITS)
+
+
+def _shortened(heading: str, value: object) -> object:
+    return float(f"{value:.{_DIGITS}g}") if isinstance(value, float) and heading not in ("x", "y", "z") else value
+
+
 _CURVE = "plant", "organ", "track_id", "trait", "unit"
 _SUMMARY = "group", "plants", "mean", "sd", "low", "high", "difference", "difference_low", "difference_high"
-TABLES = (
+TABLES: Sequence[Table | WideTable] = (
     Table("traits.csv", attrgetter("rows"), [each.name for each in fields(Row)]),
-    # Map coordinates need more digits than any trait.
-    Table("positions.csv", attrgetter("positions"), [each.name for each in fields(Position)], digits=15),
+    WideTable("by_plant.csv", attrgetter("by_plant")),
+    WideTable("by_organ.csv", attrgetter("by_organ")),
+    Table("positions.csv", attrgetter("positions"), [each.name for each in fields(Position)], digits=_MAP_DIGITS),
     Table(
         "growth_curves.csv", attrgetter("curves"), _CURVE, "points", ("date", "day", "value", "rate", "relative_rate")
     ),

@@ -20,6 +20,7 @@ from plantcept.inference.learnt_splitter import splitter_of
 from plantcept.interfaces import Scan
 from plantcept.measuring.options import MeasureOptions
 from plantcept.measuring.plant import Measured, measure_plant
+from plantcept.measuring.structure import Attachment, Structure
 from plantcept.plots.disk import is_large, open_field
 from plantcept.plots.field import Field, FieldInMemory, Window
 from plantcept.plots.plan import PlotPlan, notice_plot
@@ -73,7 +74,7 @@ class MeasureTask(Task[Found]):
     plot_model: Model | None
     out: Path
 
-    types = Found, Plot, Place, Measured, Measurement, Shoot, Organs, Preview, Label, Mark
+    types = Found, Plot, Place, Measured, Measurement, Shoot, Organs, Preview, Label, Mark, Structure, Attachment
 
     def __call__(self, scan: Scan, context: Context) -> Found:
         if scan.is_corrected and self.model:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from plantcept.experiment.dates import days_between
 from plantcept.report.blocks import Block, Chart, Charts, Column, Section, Series, Table
-from plantcept.report.wording import axis_unit, trait_title, unit_symbol
+from plantcept.report.wording import axis_unit, organ_trait_title, trait_title, unit_symbol
 from plantcept.traits.results import Agreement, Curve, GroupComparison, Results
 
 Item = TypeVar("Item")
@@ -118,14 +118,16 @@ def _growth_charts(curves: Sequence[Curve], rows: Mapping[tuple, int], name: Cal
             ],
         )
 
+    alike = _grouped(curves, lambda curve: (organ_trait_title(curve.organ, curve.trait), curve.unit))
     return [
-        Chart(trait_title(trait), "day", axis_unit(unit), sorted(map(series, own), key=lambda each: each.colour or 0))
-        for (trait, unit), own in _grouped(curves, lambda curve: (curve.trait, curve.unit)).items()
+        Chart(title, "day", axis_unit(unit), sorted(map(series, own), key=lambda each: each.colour or 0))
+        for (title, unit), own in alike.items()
     ]
 
 
 def _subject(comparison: GroupComparison) -> str:
-    return trait_title(comparison.trait) + ("" if comparison.statistic == "value" else f", {comparison.statistic}")
+    title = organ_trait_title(comparison.organ, comparison.trait)
+    return title + ("" if comparison.statistic == "value" else f", {comparison.statistic}")
 
 
 def _group_charts(comparisons: Sequence[GroupComparison]) -> list[Chart]:

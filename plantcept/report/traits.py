@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +14,6 @@ from plantcept.report.page import write_page
 from plantcept.report.previews import Preview
 from plantcept.report.wording import trait_title, unit_symbol
 from plantcept.traits.results import Results, Row
-
-_OF_THE_MODEL = re.compile(r"no \w+ class|the model has seen no real [^;]*")
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ class _Plants:
         return {
             "columns": [column.data() for column in columns],
             "kinds": [(organ, kind_of(organ)) for organ in sorted(set(values("organ")))],
-            "flagged": [number for number, row in enumerate(self.rows) if _needs_a_look(row)],
+            "flagged": [number for number, row in enumerate(self.rows) if row.needs_a_look],
             "previewed": list(self.previewed),
         }
 
@@ -62,7 +59,7 @@ def write_traits_report(path: str | Path, results: Results, previews: Mapping[st
         "Scans": len(scans),
         "Plants": len({row.plant for row in rows}),
         "Values": sum(row.value is not None for row in rows),
-        "Flagged": sum(map(_needs_a_look, rows)),
+        "Flagged": sum(row.needs_a_look for row in rows),
     } | ({"Failed scans": len(results.failures)} if results.failures else {})
     sections = [
         Section("Plants", [_Plants(rows, previewed)] if rows else []),
@@ -74,8 +71,3 @@ def write_traits_report(path: str | Path, results: Results, previews: Mapping[st
     ]
     headlines = [(name, f"{count:,}") for name, count in counts.items()]
     write_page(path, "Plant traits", headlines, sections, [previews[scan] for scan in previewed])
-
-
-def _needs_a_look(row: Row) -> bool:
-    """Whether a row has a flag about its own scan, rather than about the model, such as "no fruit class"."""
-    return bool(row.flag) and not _OF_THE_MODEL.fullmatch(row.flag)

@@ -28,7 +28,8 @@ class InsertionHeight(_OfLateral):
     def __call__(self, organ: Organ) -> Reading:
         position, base = organ.lateral.position, organ.plant.base
         flag = "" if organ.lateral.parent.is_seen.any() else "no stem shows, so it is taken to join at the foot"
-        return Reading(max(position[2] - base[2], 0.0), flag)
+        height = max(position[2] - base[2], 0.0)
+        return Reading(height, flag, "height", position - np.outer([height, 0], [0, 0, 1]))
 
 
 class InternodeLength(_OfLateral):
@@ -63,7 +64,8 @@ class DivergenceAngle(_OfLateral):
         before = max(reversed(below), key=lambda each: (each.node, each.kind == lateral.kind))
         is_rosette = graph.is_rosette and lateral.parent is graph.stem
         turn = _azimuth(lateral, is_rosette) - _azimuth(before, is_rosette)
-        return Reading(turn % 360, "the order of a rosette's leaves is a guess" if is_rosette else "")
+        flag = "the order of a rosette's leaves is a guess" if is_rosette else ""
+        return Reading(turn % 360, flag, "angle", _turn_line(lateral, is_rosette, turn % 360))
 
 
 class BranchAngle(Trait):
@@ -115,6 +117,15 @@ def _azimuth(lateral: Lateral, is_rosette: bool) -> float:
     x, y, z = lateral.heading - upwards * (lateral.heading @ upwards)
     x, y = np.array([x, y]) - z * upwards[:2] / (1 + upwards[2] + 1e-9)
     return float(np.degrees(np.arctan2(y, x)))
+
+
+def _turn_line(lateral: Lateral, is_rosette: bool, turn: float) -> np.ndarray:
+    """Two arms from the parent's middle, square to it, and the arc between them, which may pass half a turn."""
+    upwards = np.eye(3)[2] if is_rosette else lateral.parent.direction(lateral.place)
+    arm = unit(lateral.heading - upwards * (lateral.heading @ upwards)) * lateral.reach / 2
+    back = np.radians(np.linspace(0, -turn, 2 + int(turn // 20)))
+    rays = np.outer(np.cos(back), arm) + np.outer(np.sin(back), np.cross(upwards, arm))
+    return lateral.parent.curve.at(np.array(lateral.place)) + np.vstack([rays[-1], np.zeros(3), rays[0], rays / 2])
 
 
 def _unseen(axis: Axis, start: float, stop: float) -> str:

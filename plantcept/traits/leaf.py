@@ -99,10 +99,12 @@ class LeafDroop(Trait):
 
     def __call__(self, organ: Organ) -> Reading:
         blade = organ.fit(blade_of)
-        fifths = np.diff(blade.midrib.at(np.linspace(0, blade.midrib.length, 6)), axis=0)
+        stations = blade.midrib.at(np.linspace(0, blade.midrib.length, 6))
+        fifths = np.diff(stations, axis=0)
         outwards = unit(blade.midrib.points[:, :2].mean(axis=0) - blade.midrib.points[0, :2])
         pitch = np.unwrap(np.arctan2(fifths[:, 2], np.copysign(norms(fifths * [1, 1, 0]), fifths[:, :2] @ outwards)))
-        return Reading(np.degrees(pitch[0] - pitch[-1]), blade.midrib_flag)
+        line = np.array([stations[4] + fifths[0], *stations[4:]])
+        return Reading(np.degrees(pitch[0] - pitch[-1]), blade.midrib_flag, "angle", line)
 
 
 class LeafRank(Trait):

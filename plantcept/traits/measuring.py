@@ -15,6 +15,8 @@ from plantcept.cloud import Cloud
 from plantcept.data.mesh_surface import is_mesh
 from plantcept.data.valid_points import as_surface
 from plantcept.errors import PlantceptError, PluginError
+from plantcept.graph.moving import moved
+from plantcept.graph.plant_graph import PlantGraph
 from plantcept.interfaces import Reading, Trait
 from plantcept.labels.kinds import kind_of
 from plantcept.ops.runtime.blas import on_one_blas_thread
@@ -64,8 +66,15 @@ def measure_specimen(plant: Specimen, crop: str | None = None) -> PlantTraits:
             flag = reading.flag if value is None else flags(reading.flag, plant.caution(kind_of(kind)), *cautions)
             measurements.append(Measurement(kind, organ_id, name, value, unit, trait.trait_id, flag))
             if reading.line is not None:
-                marks.append(Mark(kind, organ_id, reading.kind, plant.in_scan(reading.line)))
-    return PlantTraits(measurements, marks, plant.up, plant.in_scan(plant.base))
+                marks.append(Mark(kind, organ_id, reading.kind, plant.in_scan(reading.line), name))
+    return PlantTraits(measurements, marks, plant.up, plant.in_scan(plant.base), _graph_in_scan(plant))
+
+
+def _graph_in_scan(plant: Specimen) -> PlantGraph | None:
+    try:
+        return moved(plant.graph, plant.in_scan)
+    except Exception:  # the traits that are read from it give the reason
+        return None
 
 
 def _readings(trait: Trait, plant: Specimen) -> Iterator[tuple[str, int | None, Reading]]:

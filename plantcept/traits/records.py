@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from plantcept.graph.plant_graph import PlantGraph
 from plantcept.interfaces import MarkKind
 
 
@@ -31,6 +32,7 @@ class Mark:
     organ_id: int | None
     kind: MarkKind
     points: np.ndarray
+    trait: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,13 @@ class Footing:
 
 @dataclass(frozen=True)
 class PlantTraits:
-    """`up` is a unit vector and `base` the foot of the plant, both in the scan's own frame."""
+    """`up` is a unit vector and `base` the foot of the plant. They and the `graph` are in the scan's own frame."""
 
     measurements: Sequence[Measurement]
     marks: Sequence[Mark]
     up: np.ndarray
     base: np.ndarray
+    graph: PlantGraph | None = None
 
 
 def flags(*cautions: str) -> str:

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 Factors = Mapping[str, Mapping[str, Sequence[str]]]  # factor -> group -> plants; the first group is the baseline
+Record = dict[str, Any]  # a row of a wide table, by heading
+
+_OF_THE_MODEL = re.compile(r"no \w+ class|the model has seen no real [^;]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +28,11 @@ class Row:
     unit: str
     trait_id: str
     flag: str
+
+    @property
+    def needs_a_look(self) -> bool:
+        """Whether it has a flag about its own scan, rather than about the model, such as "no fruit class"."""
+        return bool(self.flag) and not _OF_THE_MODEL.fullmatch(self.flag)
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,3 +157,5 @@ class Results:
     notes: Sequence[str] = ()
     positions: Sequence[Position] = ()
     columns: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # the user's own, for each scan
+    by_plant: Sequence[Record] = ()  # the rows of by_plant.csv
+    by_organ: Sequence[Record] = ()

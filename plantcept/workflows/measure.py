@@ -45,7 +45,7 @@ def measure(
     jobs: int | None = None,
     cluster: str | None = None,
 ) -> Results:
-    """Measure the plants in some files or folders, and write traits.csv and report.html under `out`.
+    """Measure the plants in some files or folders, and write their tables, graphs and report.html under `out`.
 
     With `labels`, the scans' own organs are measured. So are those of a corrected file, and without `weights` those of
     any file that names them. Other scans are segmented, by default with the `crop`'s weights, or else with `anyplant`.
@@ -73,6 +73,6 @@ def measure(
     with ScanRunner(task, out, jobs, cluster) as run:
         batch = measure_experiment(experiment, run)
     results = analysis.results(batch)
-    write_outputs(out, results, batch.previews, experiment, overwrite)
+    write_outputs(out, results, batch, experiment, overwrite)
     batch.failures.raise_any(results)
     return results

@@ -91,11 +91,12 @@ def test_scan_units_are_not_compared_with_centimetres(reference):
     assert (found, unmatched.reason) == ([], "the scan has no unit; give --unit")
 
 
-def test_the_leaflets_of_a_leaf_add_up_to_its_area_but_have_no_one_length(reference):
-    rows = [replace(row, organ="leaflet", value=1 if row.trait == "leaf_rank" else row.value) for row in ROWS]
-    (found,), (unmatched,) = reference("plant,leaf,area (cm2),length (cm)\n8,1,21,5\n").compare(rows)
-    assert found.pairs == [Pair("c", None, 2200, 2100, 1)]
-    assert "2 organs fit" in unmatched.reason
+@pytest.mark.parametrize("which", ["leaf\n8,1", "organ_id\n8,5"])
+def test_a_leaf_is_not_confused_with_a_branch_of_the_same_id(reference, which):
+    leaf = Row("c", "8", "", "leaf", 5, None, "internode_length", 30, "mm", "", "")
+    table = reference(f"plant,{which},3.1\n".replace("\n", ",internode_length (cm)\n", 1))
+    (found,), unmatched = table.compare([*ROWS, replace(leaf, organ="branch", value=12), leaf])
+    assert (found.pairs, unmatched) == ([Pair("c", 5, 30, 31, 1)], [])
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ def test_marks_lie_on_the_scan_in_its_own_frame(herb_scan, herb_table):
     traits = measure_plant(cloud)
     assert {mark.kind for mark in traits.marks} == {"length", "width", "angle", "diameter", "height"}
     assert traits.base == approx([50, 50, 50], abs=0.002)
-    (midrib,) = (mark.points for mark in traits.marks if (mark.organ_id, mark.kind) == (1, "length"))
+    (midrib,) = (mark.points for mark in traits.marks if (mark.organ_id, mark.trait) == (1, "leaf_length"))
     assert np.linalg.norm(midrib[:, None] - cloud.coord[cloud.instance == 1], axis=2).min(axis=1).max() < 0.004
     length = 1000 * np.linalg.norm(np.diff(midrib, axis=0), axis=1).sum()
     assert length == approx(herb_table["leaf_length", 1].value, rel=0.002)

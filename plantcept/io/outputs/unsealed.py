@@ -142,7 +142,7 @@ def _is_table(path: Path, kind: str) -> bool:
     if page.exists() and (_has_seal(page) or path.stat().st_mtime > page.stat().st_mtime + _SECONDS_OF_WRITING):
         return False
     if path.name not in TABLES:
-        return path != page and page.exists() and _is_page(page, kind)
+        return kind != "measure" and path != page and page.exists() and _is_page(page, kind)
     with path.open("rb") as file:
         return file.readline(_LONGEST_LINE).removeprefix(b"\xef\xbb\xbf") == TABLES[path.name]
 
