@@ -27,7 +27,7 @@ ROOT = Path(__file__).parents[1]
 SCANS, CROP_SCANS = 10_000, 800
 SETTINGS: dict[str, Any] = {"points": mixture.POINTS, "batch": 3, "smallest_organ": 0.0015, "resume": True}
 TWIN: dict[str, Any] = {"from_scratch": True, "steps": 12_000, "inputs": ["position", "distance", "shape"]}
-ANYPLANT: dict[str, Any] = {"steps": 10_000, "learning_rate": 5e-3, "seed": 1}
+ANYPLANT: dict[str, Any] = {"steps": 10_000, "learning_rate": 5e-3, "seed": 1, "repair": "on"}
 # Chosen on validation plants. The calibration would see only a few of the many kinds of plant.
 ANYPLANT["postprocessor_options"] = {"threshold": 0.35, "loose": 1.0}
 CROP: dict[str, Any] = {"steps": 1_200, "batch": 2, "learning_rate": 3e-3, "validation_plants": []}

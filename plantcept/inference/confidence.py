@@ -23,9 +23,9 @@ _LOW_CONFIDENCE = 0.8
 _FEW_ORGANS, _LOW_CONFIDENCE_IN_FEW = 3, 0.9  # a seedling is easy, so less doubt is telling
 
 
-def point_confidence(predictions: Mapping[str, np.ndarray], organ: np.ndarray) -> np.ndarray:
+def point_confidence(predictions: Mapping[str, np.ndarray], own_class: np.ndarray, organ: np.ndarray) -> np.ndarray:
     """The belief in each point's class, times how well its links to organs agree with how those were divided."""
-    belief = predictions["probability"].max(axis=1)
+    belief = predictions["probability"][np.arange(len(organ)), own_class]
     if "affinity" not in predictions:
         return belief
     linked, affinity = organ[predictions["link"] % len(organ)], predictions["affinity"]

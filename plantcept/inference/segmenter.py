@@ -14,7 +14,7 @@ from plantcept.cleaning.cleaner import Cleaning, find_plant
 from plantcept.cleaning.parts import Part
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.console import log
-from plantcept.conventions import CONFIDENCE, NO_INSTANCE, REMOVED
+from plantcept.conventions import CONFIDENCE, REMOVED
 from plantcept.data.classes import relabelled, united
 from plantcept.data.frames import upright_frame
 from plantcept.data.prepare import thin
@@ -22,15 +22,15 @@ from plantcept.data.sampling.farthest import FarthestPoints
 from plantcept.data.view import View
 from plantcept.errors import PlantceptError
 from plantcept.inference.confidence import NO_PLANT, TOO_SPARSE, point_confidence, scan_doubt
+from plantcept.inference.organs import is_stalk, organs_of
 from plantcept.inference.spread import SampleLabels
 from plantcept.inference.surroundings import class_of_parts, shown_to_model
 from plantcept.inference.up_estimator import UpEstimator
 from plantcept.inference.voting import predict
 from plantcept.io.class_fields import class_field, classes_in
 from plantcept.io.table import free_name
-from plantcept.labels.kinds import STALKS, kind_of
 from plantcept.metrics import Scorer
-from plantcept.models.network import Network, build_postprocessor
+from plantcept.models.network import Network
 from plantcept.models.plan import Plan
 from plantcept.models.runs import WEIGHTS, Run
 from plantcept.ops.conv.sparse import best_precision
@@ -77,7 +77,7 @@ class Segmenter:
         self._imported: ImportedModel | None = None
         self._class_ids = np.array([each.id for each in classes])
         self._is_counted = np.array([each.counted for each in classes])
-        self._is_stem = np.array([kind_of(each.name) in STALKS for each in classes])
+        self._is_stem = is_stalk(classes)
 
     @classmethod
     def load(cls, weights: str | Path | Run | None = None, device: str | None = None) -> Segmenter:
@@ -127,10 +127,10 @@ class Segmenter:
 
     def label(self, cloud: Cloud, predicted: Prediction) -> Segmentation:
         """Form the organs, and carry the labels to every row. One prediction serves any post-processor."""
-        organ, organ_class, scores = self._organs(predicted.view.cloud, predicted.outputs)
-        probability = predicted.outputs["probability"]
-        sureness = point_confidence(predicted.outputs, organ)
-        labels = SampleLabels(predicted.sample, probability, sureness, organ, organ_class, self._is_counted)
+        organs = organs_of(predicted.view.cloud, predicted.outputs, self.plan, self.classes)
+        organ, probability = organs.of, organs.probability
+        sureness = point_confidence(predicted.outputs, probability.argmax(axis=1), organ)
+        labels = SampleLabels(predicted.sample, probability, sureness, organ, organs.classes, self._is_counted)
         cleaning = predicted.cleaning
         index, instance, beliefs, confidence = labels.spread(cloud.coord, np.flatnonzero(cleaning.part == Part.PLANT))
         for kind, class_id in enumerate(class_of_parts(self.classes)):
@@ -149,7 +149,7 @@ class Segmenter:
         up, mean = snapped(predicted.up) if cleaning.up is None else predicted.up, float(sureness.mean())
         is_stem = self._is_stem[probability.argmax(axis=1)] if self._is_stem.any() else None
         doubt = scan_doubt(self.plan, predicted.view.cloud.coord, organ, is_stem, mean)
-        return Segmentation(labelled, scores, up, cleaning, mean, doubt)
+        return Segmentation(labelled, organs.scores, up, cleaning, mean, doubt)
 
     def score(self, truth: Cloud, scorer: Scorer, worst: WorstScans | None = None, *, clean: bool = False) -> None:
         """Segment a labelled scan, and add it to the scorer's counts, and to the worst scans if it is one."""
@@ -165,24 +165,6 @@ class Segmenter:
         own = scorer.add(relabelled(truth, scorer.classes), predicted, found.scores)
         if worst is not None and own.miou is not None:
             worst.add(truth, predicted, found.up, own.miou if own.mcov is None else (own.miou + own.mcov) / 2)
-
-    def _organs(self, cloud: Cloud, predictions: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each point's organ, and each organ's class index and score. Organs are numbered from the base up."""
-        postprocessor = build_postprocessor(self.plan, len(cloud))
-        organ = np.full(len(cloud), NO_INSTANCE)
-        if postprocessor is None or not self._is_counted.any():
-            return organ, np.empty(0, int), np.empty(0)
-        probability = predictions["probability"]
-        found = postprocessor(
-            replace(cloud, segment=self._class_ids[probability.argmax(axis=1)], classes=self.classes), predictions
-        )
-        member = found.ids >= 0
-        used, ids = np.unique(found.ids[member], return_inverse=True)
-        belief = np.zeros((len(used), len(self.classes)))
-        np.add.at(belief, ids, probability[member])
-        order = np.argsort(np.bincount(ids, cloud.coord[member, 2]) / np.bincount(ids), kind="stable")
-        organ[member] = np.argsort(order)[ids]
-        return organ, np.where(self._is_counted, belief, -1).argmax(axis=1)[order], found.scores[used][order]
 
 
 def carried_fields(cloud: Cloud) -> dict[str, np.ndarray]:

@@ -78,6 +78,7 @@ class Plan:
     head_options: dict[str, Any] = _table("the head's arguments")
     postprocessor: str = _name("what groups points into organs, or none")
     postprocessor_options: dict[str, Any] = _table("the post-processor's arguments")
+    repair: str = _name("whether the plant's structure repairs its leaves: on or off", "on", "off", default="off")
     sampler: str = _name("what thins a dense scan")
     loss: str = _name("a loss, or several joined by +")
     class_weights: dict[str, float] = _table("the weight of each class in the loss")
@@ -124,6 +125,7 @@ class Plan:
 
 
 SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Plan) if each.metadata}
+_ADDED = ("repair",)  # settings that the runs of version 0.1 lack
 BUDGETS = "minutes", "epochs", "steps"  # each says how long to train
 
 
@@ -140,7 +142,7 @@ def checked(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def saved_plan(saved: Any) -> Plan:
     """A run's own plan.json, which must be whole. A ValueError says what is wrong."""
-    if odd := set(msgspec.convert(saved, dict[str, Any])) ^ {each.name for each in fields(Plan)}:
+    if odd := {*msgspec.convert(saved, dict[str, Any]), *_ADDED} ^ {each.name for each in fields(Plan)}:
         raise ValueError(f"{min(odd)!r} is {'no setting' if min(odd) in saved else 'missing'}")
     plan = msgspec.convert(saved, Plan)
     for name, setting in SETTINGS.items():

@@ -1,4 +1,4 @@
-"""Tries a post-processor's options on what the trained network predicts, and keeps the best."""
+"""Tries a post-processor's options, and the repair of leaves, on the trained network, and keeps the best."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from dataclasses import replace
 from plantcept import registry
 from plantcept.cloud import Cloud
 from plantcept.console import counted
+from plantcept.inference.organs import can_repair
 from plantcept.inference.segmenter import Segmenter
 from plantcept.metrics import Scorer, Scores
 from plantcept.models.plan import Plan
@@ -27,10 +28,10 @@ def calibrated(segmenter: Segmenter, clouds: Sequence[Cloud], seconds: float = m
     if not trials or plan.postprocessor_options or (plan.steps or 0) < _FEWEST_STEPS:
         return plan
     two_views = replace(plan, views=min(plan.views, 2))
-    candidates = [
-        Segmenter(segmenter.network, replace(two_views, postprocessor_options=dict(options)), segmenter.classes)
-        for options in trials
-    ]
+    plans = [replace(two_views, postprocessor_options=dict(options), repair="off") for options in trials]
+    if tries_repair := can_repair(plan, segmenter.classes) and not plan.reasons.get("repair"):
+        plans.append(replace(plans[0], repair="on"))
+    candidates = [Segmenter(segmenter.network, each, segmenter.classes) for each in plans]
     scorers = [Scorer(segmenter.classes) for _ in candidates]
     for done, cloud in enumerate(clouds[: max(_FEWEST_SCANS, _POINTS // max(plan.points, 2048))], 1):
         predicted = candidates[0].predict(cloud)
@@ -39,13 +40,16 @@ def calibrated(segmenter: Segmenter, clouds: Sequence[Cloud], seconds: float = m
             scorer.add(cloud, found.cloud, found.scores)
         if time.monotonic() > deadline and done >= _FEWEST_SCANS:
             break
-    totals = [_total(scorer.result()) for scorer in scorers]
+    totals, scans = [_total(scorer.result()) for scorer in scorers], counted(done, "training scan")
+    if tries_repair:
+        helps = totals.pop() >= max(totals)
+        reason = f"it {'does as well or better' if helps else 'does worse'} on {scans}"
+        plan = replace(plan, repair="on" if helps else "off", reasons=plan.reasons | {"repair": reason})
     totals[0] += _CLEARLY_BETTER
-    reason = f"the best of {len(trials)} tried on {counted(done, 'training scan')}"
     return replace(
         plan,
         postprocessor_options=dict(trials[totals.index(max(totals))]),
-        reasons=plan.reasons | {"postprocessor_options": reason},
+        reasons=plan.reasons | {"postprocessor_options": f"the best of {len(trials)} tried on {scans}"},
     )
 
 

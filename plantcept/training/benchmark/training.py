@@ -45,7 +45,8 @@ class Trained:
 def trained_network(row: Row, source: Source, device: torch.device) -> Trained:
     """Train from scratch, or from the row's own checkpoint. The clock starts once the kernels are compiled."""
     earlier = Run.open(row.folder) if (row.folder / runs.CHECKPOINT).exists() else None
-    given = {name: (value, "as in the benchmark") for name, value in row.settings.items()}
+    settings = {"repair": "off"} | dict(row.settings)  # which would favour the one post-processor that has it
+    given = {name: (value, "as in the benchmark") for name, value in settings.items()}
     options = TrainOptions(row.folder, {}, data=row.options.data, scans=row.options.scans)
     options = options.resuming(earlier) if earlier else replace(options, given=given | {"weights": (NO_WEIGHTS, "")})
     setup = set_up(options, source, device, earlier)

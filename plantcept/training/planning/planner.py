@@ -112,6 +112,9 @@ class Planner:
             return "none", ""
         return registry.load("heads", self["head"]).postprocessor, "the head's own"
 
+    def _repair(self) -> Choice:
+        return "off", ""  # until the calibration has tried it
+
     def _loss(self) -> Choice:
         loss = self.backbone.loss
         return loss, "IoU keeps small classes in view" if loss == Backbone.loss else "the backbone's own"

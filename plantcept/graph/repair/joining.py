@@ -1,0 +1,73 @@
+"""Joins pieces into blades, surest first, and then gives away those that are no leaves of their own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from plantcept.graph.repair.features import Features, point_columns
+from plantcept.graph.repair.pieces import Pieces
+from plantcept.graph.repair.rules import LEAF, PART, STEM, Rules, shipped_rules
+from plantcept.graph.repair.sample import Sample
+from plantcept.ops.runtime.blas import on_one_blas_thread
+
+_SURE = 2.5  # log odds, above which a piece may take in several others at once
+_STEP = 2.0  # a round leaves the joins that are so much less sure than its surest, to be judged on larger pieces
+_HOPELESS = -7.0  # log odds of a join that is never made
+
+
+@on_one_blas_thread
+def repaired(sample: Sample, piece: np.ndarray, rules: Rules | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's leaf or -1, and the probability that each leaf is one. Pieces that are in no leaf are stem.
+
+    `piece` cuts the points of leaves into pieces that each lie within one blade. It is -1 elsewhere.
+    """
+    rules = rules or shipped_rules()
+    leaf, scores = np.full(len(piece), -1), np.empty(0)
+    for features, odds, is_last in rounds(sample, piece, rules):
+        if is_last:
+            pieces = features.pieces
+            leaf, scores = np.where(pieces.of < pieces.count, pieces.of, -1), rules.verdicts(features, odds)[:, LEAF]
+    return leaf, scores
+
+
+def rounds(sample: Sample, piece: np.ndarray, rules: Rules) -> Iterator[tuple[Features, np.ndarray, bool]]:
+    """The pieces of each round, their odds of joining, and whether they all stay as they are."""
+    if piece.max() < 0:
+        return
+    columns, pieces = point_columns(sample), Pieces.of_sample(sample, piece)
+    while pieces.count:
+        features = Features(columns, pieces)
+        odds = rules.joining_odds(features)
+        target = _joins(odds, features.size) if odds.max() > 0 else _dismissals(rules.verdicts(features, odds), odds)
+        is_last = bool((target == np.arange(pieces.count)).all())
+        yield features, odds, is_last
+        if is_last:
+            return
+        pieces = pieces.joined(target)
+
+
+def _joins(odds: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """The smaller of a pair goes to the larger. No chain forms, so two leaves never join by a scrap between them."""
+    target, has_grown = np.arange(len(odds)), np.zeros(len(odds), bool)
+    pairs = np.argwhere(np.triu(odds > max(0, min(odds.max() - _STEP, _SURE))))
+    for pair in pairs[np.argsort(-odds[*pairs.T], kind="stable")]:
+        small, large = pair[np.argsort(size[pair], kind="stable")]
+        if (target[pair] == pair).all() and not has_grown[small] and (odds[*pair] > _SURE or not has_grown[large]):
+            target[small], has_grown[large] = large, True
+    return target
+
+
+def _dismissals(verdicts: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    """A piece that is no leaf goes to its likeliest partner, or to the stem. That partner is then judged anew."""
+    target, has_grown = np.arange(len(odds)), np.zeros(len(odds) + 1, bool)
+    for piece in np.argsort(verdicts[:, LEAF], kind="stable"):
+        partner = odds[piece].argmax()
+        if verdicts[piece, LEAF] >= 0.5 or has_grown[piece]:
+            continue
+        if verdicts[piece, STEM] > verdicts[piece, PART]:
+            target[piece] = len(odds)
+        elif odds[piece, partner] > _HOPELESS and target[partner] == partner:
+            target[piece], has_grown[partner] = partner, True
+    return target
