@@ -34,7 +34,7 @@ def point_confidence(predictions: Mapping[str, np.ndarray], own_class: np.ndarra
     return belief * ((agreement * counts).sum(axis=1) + 1) / (counts.sum(axis=1) + 1)
 
 
-def scan_doubt(plan: Plan, coord: np.ndarray, organ: np.ndarray, is_stem: np.ndarray | None, confidence: float) -> str:
+def scan_doubt(plan: Plan, coord: np.ndarray, organ: np.ndarray, is_stem: np.ndarray | None) -> str:
     """From the points that the network saw, in spacings. `is_stem` is None for a model without such a class."""
     if len(organ) * _SPARSE < plan.points:
         return TOO_SPARSE
@@ -44,8 +44,11 @@ def scan_doubt(plan: Plan, coord: np.ndarray, organ: np.ndarray, is_stem: np.nda
     is_one_piece = plan.postprocessor != "none" and not 0 < sizes.max(initial=0) <= _ONE_PIECE * len(organ)
     if _is_flat_or_solid(coord) or is_one_piece or (lacks_stem and 0 < len(sizes) <= 2):
         return NO_PLANT
-    least = _LOW_CONFIDENCE_IN_FEW if 0 < len(sizes) <= _FEW_ORGANS else _LOW_CONFIDENCE
-    return NO_STEM if lacks_stem else UNSURE * (confidence < least)
+    return NO_STEM * bool(lacks_stem)
+
+
+def confidence_doubt(confidence: float, organs: int) -> str:
+    return UNSURE * (confidence < (_LOW_CONFIDENCE_IN_FEW if 0 < organs <= _FEW_ORGANS else _LOW_CONFIDENCE))
 
 
 def _is_flat_or_solid(coord: np.ndarray) -> bool:

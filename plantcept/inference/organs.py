@@ -1,4 +1,4 @@
-"""Forms the organs of a sample from a network's predictions, and has their leaves repaired if the plan says so."""
+"""Forms the organs of a sample from a network's predictions, and has their leaves repaired."""
 
 from __future__ import annotations
 
@@ -15,88 +15,80 @@ from plantcept.models.linkage import AffinityLinkage
 from plantcept.models.network import build_postprocessor
 from plantcept.models.plan import Plan
 
+Outputs = Mapping[str, np.ndarray]
+
 _SURE_AFFINITY = 0.8  # pieces that hold together so well hardly ever span two leaves
-_FEWEST_POINTS = 64  # a smaller sample shows no structure
 
 
 @dataclass(frozen=True)
 class Organs:
-    """Classes are indices here. `probability` is the network's, except where leaf was given back to the stem."""
+    """Classes are indices here. `probability` is the network's, except where the repair changed a class."""
 
     of: np.ndarray  # each point's organ, or -1
     classes: np.ndarray
     scores: np.ndarray
     probability: np.ndarray
 
-
-def can_repair(plan: Plan, classes: Sequence[OrganClass]) -> bool:
-    """It takes affinities, one class of leaves that are told apart, and a stem."""
-    return plan.postprocessor == "affinity" and _is_leaf(classes).sum() == 1 and is_stalk(classes).any()
+    def from_the_base_up(self, cloud: Cloud) -> Organs:
+        of, member = np.full(len(cloud), NO_INSTANCE), self.of >= 0
+        used, ids = np.unique(self.of[member], return_inverse=True)
+        order = np.argsort(np.bincount(ids, cloud.coord[member, 2]) / np.bincount(ids), kind="stable")
+        of[member] = np.argsort(order)[ids]
+        return replace(self, of=of, classes=self.classes[used][order], scores=self.scores[used][order])
 
 
 def is_stalk(classes: Sequence[OrganClass]) -> np.ndarray:
     return np.array([kind_of(each.name) in STALKS for each in classes])
 
 
-def organs_of(cloud: Cloud, outputs: Mapping[str, np.ndarray], plan: Plan, classes: Sequence[OrganClass]) -> Organs:
-    """Of an upright sample, numbered from the base up."""
-    is_repaired = plan.repair == "on" and can_repair(plan, classes) and len(cloud) >= _FEWEST_POINTS
-    has_others = any(each.counted for each in classes if not (is_repaired and kind_of(each.name) == "leaf"))
-    organs = Organs(np.full(len(cloud), NO_INSTANCE), np.empty(0, int), np.empty(0), outputs["probability"])
-    if has_others and plan.postprocessor != "none":
-        organs = _post_processed(cloud, outputs, plan, classes)
-    if is_repaired:
-        organs = _with_repaired_leaves(organs, cloud, outputs, plan, classes)
-    member = organs.of >= 0
-    used, ids = np.unique(organs.of[member], return_inverse=True)
-    order = np.argsort(np.bincount(ids, cloud.coord[member, 2]) / np.bincount(ids), kind="stable")
-    organs.of[member] = np.argsort(order)[ids]
-    return replace(organs, classes=organs.classes[used][order], scores=organs.scores[used][order])
-
-
-def leaf_pieces(
-    cloud: Cloud, outputs: Mapping[str, np.ndarray], is_leaf: np.ndarray, classes: Sequence[OrganClass], least: int
-) -> tuple[Sample, np.ndarray]:
-    """What `repaired` takes: the points of `is_leaf` are cut finely, into pieces of `least` points or more."""
-    probability, leaf = outputs["probability"], int(_is_leaf(classes).argmax())
-    only_leaves = tuple(replace(each, counted=index == leaf) for index, each in enumerate(classes))
-    segment = np.where(is_leaf, classes[leaf].id, next(each.id for each in only_leaves if not each.counted))
-    pieces = AffinityLinkage(least, _SURE_AFFINITY, 1)(replace(cloud, segment=segment, classes=only_leaves), outputs)
-    is_stem = is_stalk(classes)[probability.argmax(axis=1)] & ~is_leaf
-    link = outputs["link"] % len(cloud)  # a cloud that was filled up by repeating points links to the repeats
-    return Sample(cloud.coord, is_stem, probability[:, leaf], link, outputs["affinity"]), pieces.ids
-
-
-def _is_leaf(classes: Sequence[OrganClass]) -> np.ndarray:
-    return np.array([each.counted and kind_of(each.name) == "leaf" for each in classes])
-
-
-def _post_processed(
-    cloud: Cloud, outputs: Mapping[str, np.ndarray], plan: Plan, classes: Sequence[OrganClass]
-) -> Organs:
+def post_processed(cloud: Cloud, outputs: Outputs, plan: Plan, classes: Sequence[OrganClass]) -> Organs:
+    """The organs of an upright sample, as the plan's post-processor finds them."""
     postprocessor, probability = build_postprocessor(plan, len(cloud)), outputs["probability"]
-    assert postprocessor is not None
+    is_counted = [each.counted for each in classes]
+    if postprocessor is None or not any(is_counted):
+        return Organs(np.full(len(cloud), NO_INSTANCE), np.empty(0, int), np.empty(0), probability)
     segment = np.array([each.id for each in classes])[probability.argmax(axis=1)]
     found = postprocessor(replace(cloud, segment=segment, classes=tuple(classes)), outputs)
-    member = found.ids >= 0
-    belief = np.zeros((len(found.scores), len(classes)))
+    member, belief = found.ids >= 0, np.zeros((len(found.scores), len(classes)))
     np.add.at(belief, found.ids[member], probability[member])
-    own = np.where([each.counted for each in classes], belief, -1).argmax(axis=1)
-    return Organs(np.where(member, found.ids, NO_INSTANCE), own, found.scores, probability)
+    own = np.where(is_counted, belief, -1).argmax(axis=1)
+    return Organs(found.ids, own, found.scores, probability).from_the_base_up(cloud)
 
 
-def _with_repaired_leaves(
-    organs: Organs, cloud: Cloud, outputs: Mapping[str, np.ndarray], plan: Plan, classes: Sequence[OrganClass]
+def can_repair(plan: Plan, classes: Sequence[OrganClass]) -> bool:
+    """It takes affinities, one class of leaves that are told apart, and a stem."""
+    return plan.postprocessor == "affinity" and sum(_is_leaf(classes)) == 1 and any(is_stalk(classes))
+
+
+def with_repaired_leaves(
+    organs: Organs, cloud: Cloud, outputs: Outputs, plan: Plan, classes: Sequence[OrganClass]
 ) -> Organs:
     """Fruits, flowers and all else stay as the post-processor made them."""
-    index, probability = int(_is_leaf(classes).argmax()), organs.probability.copy()
-    is_leaf = np.where(organs.of < 0, probability.argmax(axis=1), np.append(organs.classes, 0)[organs.of]) == index
-    sample, piece = leaf_pieces(cloud, outputs, is_leaf, classes, plan.organ_points(len(cloud)))
+    index, probability = _is_leaf(classes).index(True), organs.probability.copy()
+    sample, piece = leaf_pieces(organs, cloud, outputs, plan, classes)
     leaf, scores = repaired(sample, piece)
 
     slivers = np.flatnonzero((piece >= 0) & (leaf < 0))
     stalk = np.where(is_stalk(classes), probability[slivers], -1).argmax(axis=1)
     probability[slivers, stalk] += probability[slivers, index]
     probability[slivers, index] = 0
-    of = np.where(leaf >= 0, leaf + len(organs.scores), np.where(is_leaf, NO_INSTANCE, organs.of))
-    return Organs(of, np.r_[organs.classes, np.full(len(scores), index)], np.r_[organs.scores, scores], probability)
+    others = np.where(np.append(organs.classes, index)[organs.of] == index, NO_INSTANCE, organs.of)
+    of, own = np.where(leaf < 0, others, leaf + len(organs.scores)), np.full(len(scores), index)
+    return Organs(of, np.r_[organs.classes, own], np.r_[organs.scores, scores], probability).from_the_base_up(cloud)
+
+
+def leaf_pieces(
+    organs: Organs, cloud: Cloud, outputs: Outputs, plan: Plan, classes: Sequence[OrganClass]
+) -> tuple[Sample, np.ndarray]:
+    """What `repaired` takes: the sample, and its leaves cut wherever the network is in any doubt."""
+    index, probability = _is_leaf(classes).index(True), outputs["probability"]
+    own = np.where(organs.of < 0, probability.argmax(axis=1), np.append(organs.classes, 0)[organs.of])
+    only_leaves = tuple(replace(each, id=at, counted=at == index) for at, each in enumerate(classes))
+    cutter = AffinityLinkage(plan.organ_points(len(cloud)), _SURE_AFFINITY, loose=1)
+    pieces = cutter(replace(cloud, segment=own, classes=only_leaves), outputs)
+    link = outputs["link"] % len(cloud)  # a cloud that was filled up by repeating points links to the repeats
+    return Sample(cloud.coord, is_stalk(classes)[own], probability[:, index], link, outputs["affinity"]), pieces.ids
+
+
+def _is_leaf(classes: Sequence[OrganClass]) -> list[bool]:
+    return [each.counted and kind_of(each.name) == "leaf" for each in classes]

@@ -21,8 +21,8 @@ from plantcept.data.prepare import thin
 from plantcept.data.sampling.farthest import FarthestPoints
 from plantcept.data.view import View
 from plantcept.errors import PlantceptError
-from plantcept.inference.confidence import NO_PLANT, TOO_SPARSE, point_confidence, scan_doubt
-from plantcept.inference.organs import is_stalk, organs_of
+from plantcept.inference.confidence import NO_PLANT, TOO_SPARSE, confidence_doubt, point_confidence, scan_doubt
+from plantcept.inference.organs import can_repair, is_stalk, post_processed, with_repaired_leaves
 from plantcept.inference.spread import SampleLabels
 from plantcept.inference.surroundings import class_of_parts, shown_to_model
 from plantcept.inference.up_estimator import UpEstimator
@@ -127,9 +127,14 @@ class Segmenter:
 
     def label(self, cloud: Cloud, predicted: Prediction) -> Segmentation:
         """Form the organs, and carry the labels to every row. One prediction serves any post-processor."""
-        organs = organs_of(predicted.view.cloud, predicted.outputs, self.plan, self.classes)
+        sample, outputs = predicted.view.cloud, predicted.outputs
+        organs = post_processed(sample, outputs, self.plan, self.classes)
+        is_stem = self._is_stem[organs.probability.argmax(axis=1)] if self._is_stem.any() else None
+        doubt = scan_doubt(self.plan, sample.coord, organs.of, is_stem)
+        if self.plan.repair == "on" and can_repair(self.plan, self.classes) and not doubt:
+            organs = with_repaired_leaves(organs, sample, outputs, self.plan, self.classes)
         organ, probability = organs.of, organs.probability
-        sureness = point_confidence(predicted.outputs, probability.argmax(axis=1), organ)
+        sureness = point_confidence(outputs, probability.argmax(axis=1), organ)
         labels = SampleLabels(predicted.sample, probability, sureness, organ, organs.classes, self._is_counted)
         cleaning = predicted.cleaning
         index, instance, beliefs, confidence = labels.spread(cloud.coord, np.flatnonzero(cleaning.part == Part.PLANT))
@@ -147,8 +152,7 @@ class Segmenter:
             | {CONFIDENCE: confidence},
         )
         up, mean = snapped(predicted.up) if cleaning.up is None else predicted.up, float(sureness.mean())
-        is_stem = self._is_stem[probability.argmax(axis=1)] if self._is_stem.any() else None
-        doubt = scan_doubt(self.plan, predicted.view.cloud.coord, organ, is_stem, mean)
+        doubt = doubt or confidence_doubt(mean, len(organs.scores))
         return Segmentation(labelled, organs.scores, up, cleaning, mean, doubt)
 
     def score(self, truth: Cloud, scorer: Scorer, worst: WorstScans | None = None, *, clean: bool = False) -> None:

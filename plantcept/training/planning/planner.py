@@ -30,6 +30,7 @@ Choice = tuple[Any, str]  # a value and its reason; with no reason it is not wor
 _FIXED: dict[str, Choice] = {
     "weights": (NO_WEIGHTS, ""),
     "model": (DEFAULT_MODEL, "the default: small enough to train on a laptop"),
+    "repair": ("off", ""),  # until the calibration has tried it
     "sampler": ("fps", "an even cover, whatever the scanner's density"),
     "neighbours": (11, "about two rings of points on a surface"),
     "views": (8, "turned copies vote on each label"),
@@ -111,9 +112,6 @@ class Planner:
         if self["head"] == "none":
             return "none", ""
         return registry.load("heads", self["head"]).postprocessor, "the head's own"
-
-    def _repair(self) -> Choice:
-        return "off", ""  # until the calibration has tried it
 
     def _loss(self) -> Choice:
         loss = self.backbone.loss
