@@ -59,7 +59,7 @@ def hidden(plant: Plant, cloud: Cloud, shape: str, rng: np.random.Generator) -> 
 def errors(plant: Plant, cloud: Cloud, leaf_instance: str) -> Iterator[np.ndarray]:
     """Of the area, length and width of each leaf that can be measured, in percent."""
     truths = {organ.id: organ.traits for organ in plant.organs}
-    for leaf in Specimen(cloud, leaf_instance).organs("leaf"):
+    for leaf in Specimen(cloud, leaf_instance).blades:
         with suppress(PlantceptError):
             blade, true = leaf.fit(blade_of), [truths[leaf.id][name] for name in ("area", "length", "width")]
             yield 100 * np.array([blade.area, blade.midrib.length, blade.width]) / true - 100

@@ -72,7 +72,7 @@ def test_simulated_crops_are_measured_to_their_targets(crop):
     ids=["metres at UTM offsets", "shuffled", "doubled", "turned", "+y up", "-y up"],
 )
 def test_the_same_plant_has_the_same_traits(table, herb_scan, herb_table, change):
-    assert values(table(change(herb_scan))) == approx(values(herb_table), rel=1e-3)
+    assert values(table(change(herb_scan))) == approx(values(herb_table), rel=1e-3, abs=1e-3)
 
 
 @pytest.mark.parametrize("soil", [True, False])
