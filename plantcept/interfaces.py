@@ -191,7 +191,7 @@ class Postprocessor(ABC):
         """
 
 
-MarkKind = Literal["length", "width", "angle", "diameter", "height"]
+MarkKind = Literal["length", "width", "angle", "diameter", "height", "outline"]
 
 
 @dataclass(frozen=True)

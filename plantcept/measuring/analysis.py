@@ -14,7 +14,7 @@ from plantcept.measuring.group_table import own_factors, read_groups
 from plantcept.measuring.groups import compare_groups
 from plantcept.measuring.reference import Reference
 from plantcept.measuring.series import Batch
-from plantcept.measuring.wide_tables import Columns, by_organ, by_plant
+from plantcept.measuring.wide_tables import Columns, by_organ, by_plant, by_plot
 from plantcept.traits.results import Results
 
 
@@ -75,6 +75,8 @@ class Analysis:
             columns,
             by_plant(batch.rows, columns),
             by_organ(batch.rows, batch.structures, columns),
+            by_plot(batch.canopies, columns),
+            {scan.name: canopy for scan, canopy in batch.canopies.items()},
         )
 
     def _own_columns(self, batch: Batch) -> Columns:

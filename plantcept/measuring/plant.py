@@ -22,6 +22,7 @@ from plantcept.measuring.options import MeasureOptions
 from plantcept.measuring.structure import Structure, structure_of
 from plantcept.report import Preview, preview
 from plantcept.traits import Footing, Measurement, Specimen, measure_specimen
+from plantcept.traits.foliage import Foliage, foliage_of
 from plantcept.traits.records import flags
 from plantcept.traits.tracking.shoot import Shoot, describe_shoot
 from plantcept.up import axis_along
@@ -38,6 +39,7 @@ class Measured:
     remarks: Sequence[str]  # each is completed by the names of the scans that it applies to
     is_meaningless: bool  # as when it shows no plant
     structure: Structure | None = None
+    foliage: Foliage | None = None  # of a plant of a plot
 
 
 def measure_plant(
@@ -81,8 +83,10 @@ def measure_plant(
         remarks.append("without --unit, sizes are in scan units")
     shoot = describe_shoot(plant) if tracked and not is_meaningless else None
     estimated_up = traits.up if is_estimated else None
-    structure = structure_of(traits, own_unit, factor)
-    return Measured(measurements, shoot, preview(cloud, traits), estimated_up, remarks, is_meaningless, structure)
+    structure, foliage = structure_of(traits, own_unit, factor), foliage_of(plant, factor, doubt) if ground else None
+    return Measured(
+        measurements, shoot, preview(cloud, traits), estimated_up, remarks, is_meaningless, structure, foliage
+    )
 
 
 def _leaf_instance(cloud: Cloud, options: MeasureOptions) -> str:

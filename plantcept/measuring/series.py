@@ -23,7 +23,7 @@ from plantcept.measuring.task import Context, Found
 from plantcept.plots.census import Census
 from plantcept.report import Preview
 from plantcept.result_cache.runner import ScanRunner
-from plantcept.traits.results import Row
+from plantcept.traits.results import Canopy, Row
 from plantcept.traits.tracking.tracks import track_organs
 from plantcept.up import describe_direction, nearest_axis
 
@@ -52,6 +52,7 @@ class Batch:
     meaningless: set[str] = field(default_factory=set)  # the scans whose values enter no curve or comparison
     previews: dict[str, Preview] = field(default_factory=dict)
     structures: dict[str, Structure] = field(default_factory=dict)
+    canopies: dict[Scan, Canopy] = field(default_factory=dict)
     remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def measure(self, experiment: Experiment) -> None:
@@ -100,6 +101,7 @@ class Batch:
     def _named(self, scan: Scan, found: Found) -> dict[Scan, Measured]:
         """A plot's scans must come in order, since its plants keep their names from date to date."""
         scans = self.census.add(scan, found.plot, found.plot.places) if found.plot else [scan]
+        self.canopies |= {scan: found.canopy} if found.canopy else {}
         named = sorted(zip(scans, found.plants, strict=True), key=lambda pair: pair[0].name)
         self.failures.scans += len(named) - 1
         self.failures.messages += [f"{own.name}: {each}" for own, each in named if isinstance(each, str)]

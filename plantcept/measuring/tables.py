@@ -63,6 +63,7 @@ TABLES: Sequence[Table | WideTable] = (
     Table("traits.csv", attrgetter("rows"), [each.name for each in fields(Row)]),
     WideTable("by_plant.csv", attrgetter("by_plant")),
     WideTable("by_organ.csv", attrgetter("by_organ")),
+    WideTable("by_plot.csv", attrgetter("by_plot")),
     Table("positions.csv", attrgetter("positions"), [each.name for each in fields(Position)], digits=_MAP_DIGITS),
     Table(
         "growth_curves.csv", attrgetter("curves"), _CURVE, "points", ("date", "day", "value", "rate", "relative_rate")

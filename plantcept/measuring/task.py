@@ -18,6 +18,7 @@ from plantcept.experiment.inputs import read_input
 from plantcept.inference.lazy_model import Model
 from plantcept.inference.learnt_splitter import splitter_of
 from plantcept.interfaces import Scan
+from plantcept.measuring.canopy import canopy_of
 from plantcept.measuring.options import MeasureOptions
 from plantcept.measuring.plant import Measured, measure_plant
 from plantcept.measuring.structure import Attachment, Structure
@@ -26,10 +27,13 @@ from plantcept.plots.field import Field, FieldInMemory, Window
 from plantcept.plots.plan import PlotPlan, notice_plot
 from plantcept.plots.splitter import Place
 from plantcept.report.previews import Label, Preview
+from plantcept.report.skeleton import Stretch
 from plantcept.result_cache.cache import Task
 from plantcept.result_cache.digests import code_digest
 from plantcept.traits import Footing, Measurement
+from plantcept.traits.foliage import Foliage
 from plantcept.traits.records import Mark
+from plantcept.traits.results import Canopy
 from plantcept.traits.tracking.shoot import Organs, Shoot
 
 _SOIL_POINTS = 10  # the fewest that traits take for soil
@@ -63,6 +67,7 @@ class Found:
     plants: Sequence[Measured | str]  # or why one of a plot's could not be measured
     plot: Plot | None
     model: str | None  # its digest, if the scan needed it
+    canopy: Canopy | None = None
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,10 @@ class MeasureTask(Task[Found]):
     plot_model: Model | None
     out: Path
 
-    types = Found, Plot, Place, Measured, Measurement, Shoot, Organs, Preview, Label, Mark, Structure, Attachment
+    types = (
+        *(Found, Plot, Place, Canopy, Measured, Measurement, Shoot, Organs),
+        *(Structure, Attachment, Preview, Label, Mark, Stretch),
+    )
 
     def __call__(self, scan: Scan, context: Context) -> Found:
         if scan.is_corrected and self.model:
@@ -128,6 +136,7 @@ class MeasureTask(Task[Found]):
         )
         places, model = [], None
         results: list[Measured | str] = []
+        foliage: list[Foliage | None] = []
         for plant in splitter_of(self.plot_model.load() if self.plot_model else None).plants(whole, plan):
             places.append(plant.place)
             model = model or self._model_for(plant.cloud)
@@ -136,7 +145,11 @@ class MeasureTask(Task[Found]):
                 own = measure_plant(plant.cloud, self.given, self.model, is_tracked, whole.axis, footing)
             except PlantceptError as error:
                 results.append(str(error))
+                foliage.append(None)
             else:
-                thinned = own.preview.among(len(places))
-                results.append(replace(own, preview=thinned, estimated_up=None, remarks=[*remarks, *own.remarks]))
-        return Found(results, Plot(whole.up, whole.like.up, whole.like.unit, places), model)
+                foliage.append(own.foliage)
+                own = replace(own, preview=own.preview.among(len(places)), foliage=None)
+                results.append(replace(own, estimated_up=None, remarks=[*remarks, *own.remarks]))
+        feet, flag = np.array([place.foot for place in places]), "" if whole.like.up else "up axis estimated"
+        canopy = canopy_of(foliage, feet, whole.up, whole.like.unit, flag)
+        return Found(results, Plot(whole.up, whole.like.up, whole.like.unit, places), model, canopy)

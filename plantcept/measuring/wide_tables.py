@@ -1,12 +1,13 @@
-"""The tables with a row for each plant or organ, and a column for each trait."""
+"""The tables with a row for each plot, plant or organ, and a column for each trait."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from plantcept.interfaces import Scan
 from plantcept.measuring.structure import Structure
-from plantcept.traits.results import Record, Row
+from plantcept.traits.results import Canopy, Record, Row
 
 Columns = Mapping[str, Mapping[str, str]]  # the user's own, for each scan
 
@@ -20,7 +21,7 @@ def by_plant(rows: Iterable[Row], columns: Columns) -> list[Record]:
     for row in rows:
         if row.organ_id is None and (row.organ in ("plant", "stem") or row.value is not None):
             scans[row.scan].append(row)
-    return with_own_columns([_of_scan(own[0]) | _values(own) for own in scans.values()], columns)
+    return _with_own_columns([_of_scan(own[0]) | _values(own) for own in scans.values()], columns)
 
 
 def by_organ(rows: Iterable[Row], structures: Mapping[str, Structure], columns: Columns) -> list[Record]:
@@ -37,10 +38,32 @@ def by_organ(rows: Iterable[Row], structures: Mapping[str, Structure], columns: 
             names = {"organ": organ, "organ_id": id, "track_id": own[0].track_id}
             records.append(start | attached.pop((organ, id), {}) | names | _values(own))
         records += [start | each | {"flag": ""} for each in attached.values()]
-    return with_own_columns(records, columns)
+    return _with_own_columns(records, columns)
 
 
-def with_own_columns(records: Sequence[Record], columns: Columns) -> list[Record]:
+def by_plot(canopies: Mapping[Scan, Canopy], columns: Columns) -> list[Record]:
+    records: list[Record] = [
+        {
+            "scan": scan.name,
+            "plot": scan.plant,
+            "date": scan.date or "",
+            "plant_count": canopy.plants,
+            "row_count": canopy.rows,
+            heading_of("plant_spacing", canopy.unit): canopy.plant_spacing,
+            heading_of("row_spacing", canopy.unit): canopy.row_spacing,
+            heading_of("ground_area", f"{canopy.unit}2"): canopy.ground_area,
+            "cover": canopy.cover,
+            "leaf_area_index": canopy.leaf_area_index,
+            "mean_leaf_inclination_deg": canopy.mean_leaf_inclination,
+            **{f"leaf_share_{10 * at}_{10 * at + 10}_deg": share for at, share in enumerate(canopy.leaf_angles)},
+            "flag": canopy.flag,
+        }
+        for scan, canopy in canopies.items()
+    ]
+    return _with_own_columns(records, columns)
+
+
+def _with_own_columns(records: Sequence[Record], columns: Columns) -> list[Record]:
     """Each record with every heading: three that name its scan, then the user's, then the rest, and `flag` last."""
     headings = list(dict.fromkeys(heading for record in records for heading in record if heading != "flag"))
     own = {

@@ -13,18 +13,24 @@ def in_rows(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The row and the number of each of N x 2 places, from 1. Rows run the way that nearest neighbours mostly lie."""
     if len(places) < 2:
         return np.ones(len(places), int), np.ones(len(places), int)
+    turned, gap = places @ [1, 1j] / along_rows(places), np.median(_nearest(places, places, 2)[0][:, 1])
+    across = np.argsort(turned.imag)
+    row = np.empty(len(places), int)
+    row[across] = np.append(True, np.diff(turned.imag[across]) > gap / 2).cumsum()
+    return row, np.argsort(np.lexsort((turned.real, row))) + 1
+
+
+def along_rows(places: np.ndarray) -> complex:
+    """The direction of the rows, as x + iy of length 1."""
+    if len(places) < 2:
+        return 1 + 0j
     gaps, nearest = _nearest(places, places, 2)
     steps, gap = (places[nearest[:, 1]] - places) @ [1, 1j], float(np.median(gaps[:, 1]))
     # Fourfold angles agree on a square grid too. Twofold ones then say which of its sides the rows follow.
     angle = np.angle(np.sum(np.exp(4j * np.angle(steps)))) / 4
     angle += np.pi / 2 * (np.sum(np.cos(2 * (np.angle(steps) - angle))) < 0)
-    turns = angle + np.radians(np.linspace(-8, 8, 161))  # over a long row, a degree is much
-    turned = [places @ [1, 1j] * np.exp(-1j * each) for each in turns]
-    best = min(turned, key=lambda each: np.minimum(np.diff(np.sort(each.imag)), gap / 2).sum())
-    across = np.argsort(best.imag)
-    row = np.empty(len(places), int)
-    row[across] = np.append(True, np.diff(best.imag[across]) > gap / 2).cumsum()
-    return row, np.argsort(np.lexsort((best.real, row))) + 1
+    ways = np.exp(1j * (angle + np.radians(np.linspace(-8, 8, 161))))  # over a long row, a degree is much
+    return min(ways, key=lambda way: np.minimum(np.diff(np.sort((places @ [1, 1j] / way).imag)), gap / 2).sum())
 
 
 class PlantNumbering:

@@ -12,12 +12,16 @@ import numpy as np
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES, MILLIMETRES_PER_UNIT, REMOVED, UNLABELLED
 from plantcept.data.frames import frame
+from plantcept.graph.plant_graph import PlantGraph
+from plantcept.labels.kinds import STALKS, kind_of
+from plantcept.ops.kdtree import KDTree
+from plantcept.report.skeleton import Stretch, skeleton_lines
 from plantcept.traits.records import Mark, PlantTraits
 
 _MOST_POINTS = 40_000
 _PAGE_POINTS = 2_500_000  # 20 MB, shared between the scans of a page
 _SMALL_PART = 200  # a part keeps about this many points, however small its share
-_MOST_MARK_POINTS = 32
+_MOST_MARK_POINTS, _MOST_OUTLINE_POINTS = 32, 200
 _REACH = 8  # in radii of the bulk of the points; whatever lies further out would cost the rest its precision
 _REMOVED_REACH = 1.2  # times the size of the plant
 _STEPS = np.iinfo(np.uint16).max
@@ -36,8 +40,9 @@ class Preview:
 
     sizes  The number of points in each part.
     panes  For each titled way of labelling the scan, each part's label.
-    marks  Lines in the same steps as the points.
+    marks  Lines in the same steps as the points. So is the `skeleton`.
     step   The length of a step, in `unit`.
+    owners For each part, the organ or branch whose stalk it is, or the compound leaf of which it is a leaflet.
     """
 
     points: np.ndarray
@@ -46,6 +51,8 @@ class Preview:
     marks: Sequence[Mark]
     step: float
     unit: str
+    skeleton: Sequence[Stretch] = ()
+    owners: Sequence[Label | None] = ()
 
     def among(self, scans: int) -> Preview:
         """This preview, thinned to its share of the points on a page of so many scans."""
@@ -55,12 +62,42 @@ class Preview:
 
 
 def preview(cloud: Cloud, traits: PlantTraits | None = None) -> Preview:
-    """A copy of the scan for a report, with the lines along which its traits were measured."""
+    """A copy of the scan for a report, with its skeleton and the lines along which its traits were measured."""
     labels, part = labelled_parts(cloud)
     if cloud.segment is not None:
         part[_removed_and_not_shown(cloud)] = -1
     up = traits.up if traits else np.array(AXES[cloud.up or "+z"])
-    return preview_parts(cloud, part, {"": labels}, up, traits.marks if traits else ())
+    if traits is None or traits.graph is None:
+        return preview_parts(cloud, part, {"": labels}, up, traits.marks if traits else ())
+    rows = _sample(_finite(cloud, part))  # so that only these are looked up in the graph
+    shown = Cloud(cloud.coord.take(rows, axis=0), unit=cloud.unit)
+    pairs, part = _owned_parts(shown.coord, part[rows], labels, traits.graph)
+    labels, owners = [label for label, _ in pairs], [owner for _, owner in pairs]
+    return preview_parts(shown, part, {"": labels}, up, traits.marks, skeleton_lines(traits.graph), owners)
+
+
+def _owned_parts(
+    points: np.ndarray, part: np.ndarray, labels: Sequence[Label], graph: PlantGraph
+) -> tuple[list[tuple[Label, Label | None]], np.ndarray]:
+    """The parts, with the stalks shared out among the graph's axes: each one's label and owner, and each point's."""
+    owners = [None, *(Label(lateral.kind, lateral.id) for lateral in graph.laterals)]
+    of_stalk = np.zeros(len(graph.stalks), int)
+    leaf_of: dict[tuple[str, int | None], int] = {}
+    for number, lateral in enumerate(graph.laterals, 1):
+        of_stalk[lateral.axis.rows if lateral.axis else []] = number
+        leaf_of |= {("leaf", each.id): number for each in lateral.parts if len(lateral.parts) > 1}
+    owner = np.array([leaf_of.get((kind_of(name), id), 0) for name, id in labels], np.intp)[part]
+    is_stalk = np.array([kind_of(label.name) in STALKS for label in labels], bool)[part]
+    if is_stalk.any() and len(graph.stalks):
+        origin = graph.stalks[0]
+        owner[is_stalk] = of_stalk[KDTree(graph.stalks - origin).nearest(points[is_stalk] - origin, 1)[1][:, 0]]
+    keys, part = np.unique(part * len(owners) + owner, return_inverse=True)
+    return [(labels[key // len(owners)], owners[key % len(owners)]) for key in keys], part
+
+
+def _finite(cloud: Cloud, part: np.ndarray) -> np.ndarray:
+    x, y, z = cloud.coord.T
+    return np.where(np.isfinite(x) & np.isfinite(y) & np.isfinite(z), part, -1)
 
 
 def _removed_and_not_shown(cloud: Cloud) -> np.ndarray:
@@ -89,11 +126,16 @@ def labelled_parts(cloud: Cloud) -> tuple[list[Label], np.ndarray]:
 
 
 def preview_parts(
-    cloud: Cloud, part: np.ndarray, panes: Mapping[str, Sequence[Label]], up: np.ndarray, marks: Sequence[Mark] = ()
+    cloud: Cloud,
+    part: np.ndarray,
+    panes: Mapping[str, Sequence[Label]],
+    up: np.ndarray,
+    marks: Sequence[Mark] = (),
+    skeleton: Sequence[Stretch] = (),
+    owners: Sequence[Label | None] = (),
 ) -> Preview:
     """`part` is each point's place in the panes' lists of labels, or -1 to leave the point out."""
-    x, y, z = cloud.coord.T
-    rows = _sample(np.where(np.isfinite(x) & np.isfinite(y) & np.isfinite(z), part, -1))
+    rows = _sample(_finite(cloud, part))
     unit, scale = ("mm", MILLIMETRES_PER_UNIT[cloud.unit]) if cloud.unit else ("scan units", 1.0)
     if not len(rows):
         return Preview(np.empty((0, 3), np.uint16), np.empty(0, int), dict.fromkeys(panes, ()), (), 1.0, unit)
@@ -105,7 +147,8 @@ def preview_parts(
     reach = _REACH * np.quantile(distance, 0.98, method="lower") or distance.max()
     points, rows = points[distance <= reach], rows[distance <= reach]
     marks = [mark for mark in marks if len(mark.points) > 1 and np.isfinite(mark.points).all()]
-    lines = [((_shortened(mark.points) - centre) @ axes.T).clip(-reach, reach) for mark in marks]
+    lines = [*map(_shortened, marks), *(each.points for each in skeleton)]
+    lines = [((line - centre) @ axes.T).clip(-reach, reach) for line in lines]
 
     everything = np.concatenate([points, *lines])
     low, step = everything.min(axis=0), float(np.ptp(everything, axis=0).max()) / _STEPS or 1.0
@@ -115,9 +158,11 @@ def preview_parts(
         points,
         sizes,
         {title: [labels[each] for each in kept] for title, labels in panes.items()},
-        [replace(mark, points=line) for mark, line in zip(marks, lines, strict=True)],
+        [replace(mark, points=line) for mark, line in zip(marks, lines[: len(marks)], strict=True)],
         step * scale,
         unit,
+        [each._replace(points=line) for each, line in zip(skeleton, lines[len(marks) :], strict=True)],
+        [owners[each] for each in kept] if owners else (),
     )
 
 
@@ -142,5 +187,6 @@ def _sample(part: np.ndarray) -> np.ndarray:
     return rows[np.arange(len(rows)) - drawn.searchsorted(drawn) < quotas[drawn]]
 
 
-def _shortened(line: np.ndarray) -> np.ndarray:
-    return line[np.linspace(0, len(line) - 1, min(len(line), _MOST_MARK_POINTS)).round().astype(int)]
+def _shortened(mark: Mark) -> np.ndarray:
+    line, most = mark.points, _MOST_OUTLINE_POINTS if mark.kind == "outline" else _MOST_MARK_POINTS
+    return line[np.linspace(0, len(line) - 1, min(len(line), most)).round().astype(int)]

@@ -11,7 +11,10 @@ import numpy as np
 
 from plantcept.labels.kinds import kind_of
 from plantcept.report.previews import Preview
+from plantcept.report.skeleton import Stretch
+from plantcept.report.wording import trait_title
 from plantcept.report.worst import RIGHT, UNSCORED, WRONG_CLASS, WRONG_ORGAN
+from plantcept.traits.records import Mark
 
 # Okabe and Ito's palette for colour-blind readers, and greys for what is not the plant.
 _COLOURS = {
@@ -29,6 +32,11 @@ _COLOURS = {
     kind_of(WRONG_ORGAN): "#0072b2",
 }
 _SPARE_COLOURS = ("#0072b2", "#882255", "#f0e442", "#332288", "#999933", "#117733", "#ffaabb", "#aaddff", "#663300")
+# The lines of these traits would crowd the whole plant, or hide its skeleton.
+_ONLY_WHEN_PICKED = {
+    *("projected_area", "hull_volume", "stem_length", "petiole_length", "branch_length", "branch_angle"),
+    *("insertion_height", "internode_length", "divergence_angle", "leaf_base_angle", "leaf_droop", "leaflet_angle"),
+}
 
 
 def packed_scenes(previews: Sequence[Preview]) -> list[dict[str, Any]]:
@@ -59,16 +67,23 @@ def _scene(preview: Preview, colours: dict[str, str]) -> dict[str, Any]:
         }
         for title, labels in preview.panes.items()
     ]
+    lines: list[tuple[Mark | Stretch, str]] = [(each, "") for each in preview.skeleton]
+    lines += [(mark, mark.trait) for mark in preview.marks]
+    styles: dict[tuple[str, str, str], int] = {}  # each is written once, since a plant has hundreds of lines
     marks = [
-        {"organ": {"kind": kind_of(mark.organ), "id": mark.organ_id}, "kind": mark.kind, "size": len(mark.points)}
-        for mark in preview.marks
+        (styles.setdefault((line.organ, line.kind, trait), len(styles)), line.organ_id, len(line.points))
+        for line, trait in lines
     ]
     return {
         "points": _text([preview.points]),
         "sizes": preview.sizes,
         "panes": panes,
+        "owners": preview.owners,
+        "styles": [
+            (kind_of(organ), kind, trait_title(trait), trait in _ONLY_WHEN_PICKED) for organ, kind, trait in styles
+        ],
         "marks": marks,
-        "markPoints": _text([mark.points for mark in preview.marks]),
+        "markPoints": _text([line.points for line, _ in lines]),
         "step": preview.step,
         "unit": preview.unit,
     }

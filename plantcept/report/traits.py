@@ -11,6 +11,7 @@ from plantcept.labels.kinds import kind_of
 from plantcept.report.blocks import Column, Lines, Section
 from plantcept.report.findings import groups_section, growth_section, reference_section
 from plantcept.report.page import write_page
+from plantcept.report.plots import plots_section
 from plantcept.report.previews import Preview
 from plantcept.report.wording import trait_title, unit_symbol
 from plantcept.traits.results import Results, Row
@@ -65,6 +66,7 @@ def write_traits_report(path: str | Path, results: Results, previews: Mapping[st
         Section("Plants", [_Plants(rows, previewed)] if rows else []),
         Section("Failed scans", [Lines(results.failures)] if results.failures else []),
         Section("Notes", [Lines(results.notes)] if results.notes else []),
+        plots_section(results),
         growth_section(results),
         groups_section(results),
         reference_section(results),

@@ -145,6 +145,23 @@ class Position:
 
 
 @dataclass(frozen=True)
+class Canopy:
+    """The plants of one scan of a plot, taken together. Lengths are in `unit`, and the ground's area in its square."""
+
+    plants: int
+    rows: int
+    plant_spacing: float | None  # along a row
+    row_spacing: float | None
+    ground_area: float
+    unit: str
+    cover: float  # the share of the ground area that lies under a plant
+    leaf_area_index: float | None
+    mean_leaf_inclination: float | None  # of the leaves' surface from the horizontal, by area, in degrees
+    leaf_angles: Sequence[float]  # the share of the leaf area in each class of 10 degrees
+    flag: str
+
+
+@dataclass(frozen=True)
 class Results:
     """`failures` has a line for each scan that gave no rows, and `notes` what a reader should know about the rest."""
 
@@ -159,3 +176,5 @@ class Results:
     columns: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # the user's own, for each scan
     by_plant: Sequence[Record] = ()  # the rows of by_plant.csv
     by_organ: Sequence[Record] = ()
+    by_plot: Sequence[Record] = ()
+    canopies: Mapping[str, Canopy] = field(default_factory=dict)  # for each scan of a plot

@@ -102,7 +102,7 @@ def test_height_is_from_the_soil_where_the_stem_is_not_seen(table, herb, herb_sc
 def test_marks_lie_on_the_scan_in_its_own_frame(herb_scan, herb_table):
     cloud = replace(herb_scan, coord=herb_scan.coord[:, [1, 2, 0]] / 1000 + 50, unit="m", up="+y")
     traits = measure_plant(cloud)
-    assert {mark.kind for mark in traits.marks} == {"length", "width", "angle", "diameter", "height"}
+    assert {mark.kind for mark in traits.marks} == {"length", "width", "angle", "diameter", "height", "outline"}
     assert traits.base == approx([50, 50, 50], abs=0.002)
     (midrib,) = (mark.points for mark in traits.marks if (mark.organ_id, mark.trait) == (1, "leaf_length"))
     assert np.linalg.norm(midrib[:, None] - cloud.coord[cloud.instance == 1], axis=2).min(axis=1).max() < 0.004

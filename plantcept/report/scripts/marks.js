@@ -1,20 +1,38 @@
 // Draws the lines along which traits were measured.
 
-const MARK_COLOURS = { length: "#111111", width: "#1f3fe0", angle: "#d1004b", diameter: "#7a1fa2", height: "#5b6470" };
+const MARK_COLOURS = {
+  length: "#111111",
+  width: "#1f3fe0",
+  angle: "#d1004b",
+  diameter: "#7a1fa2",
+  height: "#5b6470",
+  outline: "#005c96",
+};
 const CROWDED = 100; // so many marks are drawn thinner
 // As shares of the plant's size: how deep under a surface a line stays visible, and how long an unpicked angle's arms are.
 const SUNKEN = 0.025;
 const SHORT_ARM = 0.07;
 
+// The whole plant shows its skeleton and its main lines, an organ all its lines, and a trait only its own.
+function shownMarks({ scene, selection, hiddenMarks }) {
+  const marks = scene.marks.filter((mark) => !hiddenMarks.has(mark.kind));
+  const skeleton = marks.filter((mark) => mark.kind in SKELETON);
+  const measured = marks.filter((mark) => !(mark.kind in SKELETON));
+  if (!selection) return { skeleton, measured: measured.filter((mark) => !mark.isDetail) };
+  const own = measured.filter((mark) => sameOrgan(mark.organ, selection.organ));
+  const ofTrait = own.filter((mark) => mark.trait === selection.trait);
+  return { skeleton, measured: ofTrait.length ? ofTrait : own.filter((mark) => mark.kind !== "outline") };
+}
+
 // Where a line runs behind other organs it is faint, unless it belongs to the selection.
-function drawMark(mark, { scene, camera, raster, ratio, context, selection }) {
+function drawMark(mark, { scene, camera, raster, ratio, context, selection }, crowd) {
   const { size } = scene;
   const isAngle = mark.kind === "angle" && mark.size === 3;
   const lines = isAngle ? angleLines(mark.coord, selection ? Infinity : SHORT_ARM * size) : [mark.coord];
   const isVisible = (x, y, z) => {
     const { depth, part } = raster.frontAt(x * ratio, y * ratio);
     if (selection || z < depth + SUNKEN * size * camera.scale) return true;
-    return sameOrgan(scene.panes[0].labels[part], mark.organ);
+    return isPartOf(scene.panes[0].labels[part], mark.organ);
   };
   const [whole, seen] = [new Path2D(), new Path2D()];
   for (const line of lines) {
@@ -26,12 +44,13 @@ function drawMark(mark, { scene, camera, raster, ratio, context, selection }) {
       [started, drawing] = [true, visible];
     }
   }
-  const [colour, dashes] = [MARK_COLOURS[mark.kind], mark.organ.kind === "plant" ? [6, 6] : []];
-  const bold = selection || (scene.marks.length < CROWDED && mark.organ.kind !== "plant");
+  const isOverall = mark.organ.kind === "plant";
+  const [colour, dashes] = [MARK_COLOURS[mark.kind], isOverall && mark.kind !== "outline" ? [6, 6] : []];
+  const bold = selection || (crowd < CROWDED && !isOverall);
   context.globalAlpha = 0.2;
   stroke(context, whole, colour, 1, dashes);
   context.globalAlpha = 1;
-  stroke(context, seen, colour, bold ? 2 : 1.2, dashes);
+  stroke(context, seen, colour, bold && mark.kind !== "outline" ? 2 : 1.2, dashes);
 }
 
 // Two arms of at most some length, and the arc between them.

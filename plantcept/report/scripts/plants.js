@@ -6,7 +6,7 @@ class Plants {
   constructor({ columns, kinds, flagged, previewed }) {
     this.columns = Object.fromEntries(decodedColumns(columns).map((column) => [column.title.toLowerCase(), column]));
     this.kinds = new Map(kinds);
-    this.picked = null;
+    this.picked = this.trait = null;
     this.flagged = new Set(flagged);
     this.sceneNumbers = new Map(previewed.map((scan, number) => [scan, number]));
     this.rows = upTo(this.columns.scan.values.length);
@@ -18,7 +18,8 @@ class Plants {
 
     this.viewer = new Viewer((part) => this.pickPart(part));
     this.picker = scenePicker(this.scans, (index) => this.showScan(this.scans[index]));
-    this.colouring = colourMenu(["class", "organ", ...(this.hasTracks ? ["track"] : [])], () => this.recolour());
+    this.colourings = ["class", "organ", this.kinds.has("leaflet") && "leaflet", this.hasTracks && "track"].filter(Boolean);
+    this.colouring = colourMenu(this.colourings, () => this.recolour());
     this.legend = html("div");
     this.about = html("div", { class: "about", role: "status" });
     this.tables = new TraitTables(this, flagged);
@@ -45,6 +46,11 @@ class Plants {
     return this.picked !== null && this.cell("scan", row) === this.scan && sameOrgan(this.organOf(row), this.picked);
   }
 
+  // The first row of each organ in this scan stands for it.
+  rowOf(organ) {
+    return this.rowsOfScan.get(this.scan).find((row) => sameOrgan(this.organOf(row), organ));
+  }
+
   // A tracked organ stays picked through the scans of its plant.
   showScan(scan) {
     const before =
@@ -59,18 +65,20 @@ class Plants {
     const tracked = before !== undefined && this.cell("track", before) !== null;
     const same = (row) => ["plant", "organ", "track"].every((name) => this.cell(name, row) === this.cell(name, before));
     const again = tracked ? rows.find(same) : undefined;
-    this.pick(again === undefined ? null : this.organOf(again));
+    this.pick(again === undefined ? null : this.organOf(again), this.trait);
   }
 
   recolour() {
     const { scene, hiddenMarks } = this.viewer;
-    const by = ["class", "organ", "track"][this.colouring.selectedIndex];
+    const by = this.colourings[this.colouring.selectedIndex];
     const key = ({ kind, id }) => `${id} ${kind}`;
     const tracks = new Map(
       this.rowsOfScan.get(this.scan).map((row) => [key(this.organOf(row)), this.cell("track", row)]),
     );
     this.viewer.colour((label) => {
-      return by === "class" ? label.colour : organColour(by === "track" ? tracks.get(key(label)) : label.id);
+      if (by === "class") return label.colour;
+      const organ = by !== "leaflet" && label.owner && !isShoot(label.owner) ? label.owner : label;
+      return organColour(by === "track" ? tracks.get(key(organ)) : organ.id);
     });
     const toggle = (kind) => {
       const change = ({ target }) => {
@@ -78,31 +86,42 @@ class Plants {
         this.viewer.redraw();
       };
       const box = html("input", { type: "checkbox", checked: hiddenMarks.has(kind) ? null : "", change });
-      return html("label", {}, box, swatch(MARK_COLOURS[kind], "line"), kind);
+      const shape = { nodes: "ring", bridged: "line dashed" }[kind] ?? "line";
+      return html("label", {}, box, swatch(MARK_COLOURS[kind] ?? SKELETON[kind].colour, shape), kind);
     };
-    const kinds = Object.keys(MARK_COLOURS).filter((kind) => scene.marks.some((mark) => mark.kind === kind));
+    const toggles = (styles) =>
+      Object.keys(styles)
+        .filter((kind) => kind !== "outline" && scene.marks.some((mark) => mark.kind === kind))
+        .map(toggle);
     this.legend.replaceChildren(
-      html("div", { class: "legend" }, kinds.map(toggle)),
+      html("div", { class: "legend" }, toggles(MARK_COLOURS)),
+      html("div", { class: "legend" }, toggles(SKELETON)),
       html("div", { class: "legend" }, by === "class" ? classLegend(scene.panes) : []),
     );
   }
 
   pickPart(part) {
     const label = part === null ? null : this.viewer.scene.panes[0].labels[part];
-    const measured = label && this.rowsOfScan.get(this.scan).some((row) => sameOrgan(this.organOf(row), label));
-    // A stem is measured as a whole, even where its pieces have ids.
-    this.pick(label && { kind: label.kind, id: measured || label.kind !== "stem" ? label.id : null });
+    this.pick(label && this.organWith(label));
     this.node.querySelector(".side > :not([hidden]) tr[aria-current]")?.scrollIntoView({ block: "nearest" });
   }
 
-  pickRow(row) {
-    if (this.cell("scan", row) !== this.scan) this.showScan(this.cell("scan", row));
-    this.pick(this.organOf(row));
+  // A stalk leads to what it carries. A stem is measured as a whole, even where its pieces have ids.
+  organWith({ kind, id, owner }) {
+    const isMeasured = id !== null && kind !== "branch" && this.rowOf({ kind, id }) !== undefined;
+    if (isMeasured) return { kind, id };
+    return owner ?? (["stem", "branch"].includes(kind) ? { kind: "stem", id: null } : { kind, id });
   }
 
-  pick(organ) {
-    this.picked = organ;
-    this.viewer.select(organ && { organ, parts: partsOf(organ, this.viewer.scene.panes[0].labels) });
+  // Without `alone`, the row only stands for its organ.
+  pickRow(row, alone = true) {
+    if (this.cell("scan", row) !== this.scan) this.showScan(this.cell("scan", row));
+    this.pick(this.organOf(row), alone ? this.cell("trait", row) : null);
+  }
+
+  pick(organ, trait = null) {
+    Object.assign(this, { picked: organ, trait });
+    this.viewer.select(organ && { organ, trait, parts: partsOf(organ, this.viewer.scene.panes[0].labels) });
     this.tables.showPicked();
     this.describe(this.rowsOfScan.get(this.scan).filter((row) => this.isPicked(row)));
   }
@@ -116,8 +135,30 @@ class Plants {
       html("strong", {}, title),
       rows.length ? " " : " has no measurements. ",
       button("Show all", () => this.pick(null)),
+      ...this.relatives(),
+      html("div", { class: "traits" }, rows.filter((row) => this.cell("id", row) !== null).map((row) => this.chip(row))),
       ...this.reasons(rows.filter((row) => this.flagged.has(row))).map((text) => html("p", { class: "flagged" }, text)),
     );
+  }
+
+  // Buttons that lead from a leaflet to its leaf.
+  relatives() {
+    const { owner } = this.viewer.scene.panes[0].labels.find((label) => sameOrgan(label, this.picked)) ?? {};
+    return owner?.kind === "leaf" ? [" ", button(`Show leaf ${owner.id}`, () => this.pick(owner))] : [];
+  }
+
+  // One trait of the picked organ. It can be pressed if it has a line.
+  chip(row) {
+    const [trait, value, unit] = ["trait", "value", "unit"].map((name) => this.cell(name, row));
+    const text = [`${trait} `, html("b", {}, formatted(value)), { count: "", "°": "°" }[unit] ?? ` ${unit}`];
+    const mark = this.viewer.scene.marks.find((each) => each.trait === trait && sameOrgan(each.organ, this.picked));
+    if (!mark) return html("span", {}, text);
+    const click = () => {
+      this.pickRow(row, trait !== this.trait);
+      this.about.querySelector(`[data-row="${row}"]`).focus();
+    };
+    const attributes = { type: "button", click, "aria-pressed": String(trait === this.trait), "data-row": row };
+    return html("button", attributes, swatch(MARK_COLOURS[mark.kind], "line"), text);
   }
 
   // A line for each flag of these rows, with the traits that have it.
@@ -127,10 +168,17 @@ class Plants {
   }
 }
 
-// A petiole that has no points of its own is shown by its leaf.
-function partsOf({ kind, id }, labels) {
-  const find = (kind) =>
-    upTo(labels.length).filter((part) => labels[part].kind === kind && (id ?? labels[part].id) === labels[part].id);
-  const own = find(kind);
-  return new Set(own.length || kind !== "petiole" ? own : find("leaf"));
+function isShoot({ kind }) {
+  return kind === "branch" || kind === "truss";
+}
+
+// A petiole that has no points of its own is shown by its leaf. Branches go by the graph, whatever their labels.
+function partsOf(organ, labels) {
+  const find = (test) => upTo(labels.length).filter((part) => test(labels[part]));
+  const own = find((label) => {
+    if (organ.id === null) return label.kind === organ.kind && !(organ.kind === "stem" && label.owner);
+    return isShoot(organ) ? label.owner && sameOrgan(label.owner, organ) : isPartOf(label, organ);
+  });
+  const leaf = { kind: "leaf", id: organ.id };
+  return new Set(own.length || organ.kind !== "petiole" ? own : find((label) => isPartOf(label, leaf)));
 }

@@ -44,17 +44,27 @@ function sameOrgan(a, b) {
   return a.kind === b.kind && a.id === b.id;
 }
 
+// Whether a part is of an organ: by its own label, or as its stalk or leaflet.
+function isPartOf(label, organ) {
+  return sameOrgan(label, organ) || Boolean(label.owner && sameOrgan(label.owner, organ));
+}
+
 function decodedScene(number) {
   const scene = JSON.parse(document.getElementById("scenes").children[number].textContent);
   const parts = inPieces(decodedPoints(scene.points), scene.sizes);
   const lines = inPieces(
     decodedPoints(scene.markPoints),
-    scene.marks.map((mark) => mark.size),
+    scene.marks.map(([, , size]) => size),
   );
+  const marks = scene.marks.map(([style, id, size], index) => {
+    const [organ, kind, trait, isDetail] = scene.styles[style];
+    return { organ: { kind: organ, id }, kind, trait, isDetail, size, coord: lines[index] };
+  });
+  scene.owners.forEach((owner, part) => (scene.panes[0].labels[part].owner = owner && { kind: owner[0], id: owner[1] }));
   return {
     ...scene,
     parts: parts.map((coord) => ({ coord, spacing: spacingOf(coord) })),
-    marks: scene.marks.map((mark, index) => ({ ...mark, coord: lines[index] })),
+    marks,
     size: Math.max(...rangesOf(parts).map(([low, high]) => high - low)),
   };
 }

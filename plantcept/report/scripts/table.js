@@ -9,7 +9,7 @@ function decodedColumns(columns) {
 }
 
 class Table {
-  // `rows` are the row numbers to show. `pick(row)` makes rows clickable, and `isPicked(row)` marks them.
+  // `rows` are the row numbers to show. `pick(row, column)` makes rows clickable, and `isPicked(row)` marks them.
   constructor(columns, { rows, pageSize = 15, filters = true, pick = null, isPicked = () => false } = {}) {
     Object.assign(this, { columns, pageSize, pick, isPicked, page: 0, order: null, words: [], chosen: new Map() });
     this.rows = this.sorted = this.shown = rows ?? upTo(columns[0].values.length);
@@ -137,7 +137,8 @@ class Table {
       target[event.key].focus();
       target[event.key].click();
     };
-    return html("tr", { class: "pickable", tabindex: index ? -1 : 0, click: () => this.pick(row), keydown }, cells);
+    const click = ({ target }) => this.pick(row, this.columns[target.cellIndex]);
+    return html("tr", { class: "pickable", tabindex: index ? -1 : 0, click, keydown }, cells);
   }
 }
 

@@ -82,24 +82,29 @@ class TraitTables {
     const traits = [...grouped(rows, (row) => plants.cell("trait", row))].map(([trait, own]) => {
       const rowOfId = new Map(own.map((row) => [plants.cell("id", row), row]));
       const cells = (name) => values("id").map((id) => plants.cell(name, rowOfId.get(id)) ?? null);
-      const [prefix, unit] = [`${plants.kinds.get(organ)} `, plants.cell("unit", own[0])];
-      const title = trait.startsWith(prefix) ? trait.slice(prefix.length) : trait;
+      const [prefix, unit] = [`${organ} `, plants.cell("unit", own[0])];
+      const isOwn = trait.startsWith(prefix);
+      const title = isOwn ? trait.slice(prefix.length) : trait;
       const numbers = cells("value");
-      return { title, unit, values: numbers, decimals: columnDecimals(numbers, unit), flags: cells("flag") };
+      return { title, unit, values: numbers, decimals: columnDecimals(numbers, unit), flags: cells("flag"), rowOfId, isOwn };
     });
-    traits.sort((a, b) => unitOrder(a.unit) - unitOrder(b.unit));
+    traits.sort((a, b) => b.isOwn - a.isOwn || unitOrder(a.unit) - unitOrder(b.unit));
     for (const trait of traits) if (trait.unit === "count") trait.unit = "";
     const tracks = plants.hasTracks ? [{ title: "track", values: values("track") }] : [];
     return new Table([{ title: organ, unit: "id", values: values("id") }, ...tracks, ...traits], {
       filters: false,
-      pick: (index) => plants.pickRow(firsts[index]),
+      pick: (index, column) => {
+        const row = column?.rowOfId?.get(plants.cell("id", firsts[index]));
+        plants.pickRow(row ?? firsts[index], row !== undefined);
+      },
       isPicked: (index) => plants.isPicked(firsts[index]),
     });
   }
 
   showPicked() {
     for (const tab of this.tabs) for (const table of tab.tables) table.showPicked();
-    for (const [row, tile] of this.tiles) tile.ariaCurrent = this.plants.isPicked(row) ? "true" : null;
+    const isChosen = (row) => this.plants.isPicked(row) && [null, this.plants.cell("trait", row)].includes(this.plants.trait);
+    for (const [row, tile] of this.tiles) tile.ariaCurrent = isChosen(row) ? "true" : null;
   }
 }
 

@@ -35,7 +35,7 @@ class Viewer {
     this.redraw();
   }
 
-  // A selection is {organ, parts: a Set of numbers}, or null for everything.
+  // A selection is {organ, trait, parts: a Set of numbers}, or null for everything.
   select(selection) {
     this.selection = selection;
     this.redraw();
@@ -101,10 +101,9 @@ class Viewer {
     if (scene.parts.length) this.drawScaleBar();
     else this.write("This scan has no points to show.", 12, 22, "13px");
     context.translate(this.width / 2, this.height / 2);
-    for (const mark of scene.marks) {
-      if (!this.hiddenMarks.has(mark.kind) && (!selection || sameOrgan(mark.organ, selection.organ)))
-        drawMark(mark, this);
-    }
+    const { skeleton, measured } = shownMarks(this);
+    drawSkeleton(skeleton, this);
+    for (const mark of measured) drawMark(mark, this, measured.length);
   }
 
   // Sizes the canvas and the panes, and returns each pane's corner in pixels.
