@@ -13,8 +13,7 @@ from plantcept.shapes.curve import Curve
 from plantcept.shapes.edges import Sampling
 from plantcept.shapes.outline import region_area
 from plantcept.shapes.sheet import Sheet
-from plantcept.traits.blades.gaps import Profile, bridged_share, profile_of
-from plantcept.traits.blades.heights import girth, pleating
+from plantcept.traits.blades.heights import pleating
 from plantcept.traits.blades.initial_surface import (
     InitialSurface,
     SensorNoise,
@@ -24,6 +23,7 @@ from plantcept.traits.blades.initial_surface import (
     unrolled,
 )
 from plantcept.traits.blades.margins import STATIONS, midline
+from plantcept.traits.blades.widths import Profile, bridged_share, profile_of
 from plantcept.traits.records import flags
 
 if TYPE_CHECKING:
@@ -99,20 +99,20 @@ def _measured(surface: InitialSurface, noise: SensorNoise) -> Blade:
     # Fit again with the midrib as the line v = 0, where the surface may crease, and with rows square to it.
     middle, v = midline(sheet.chart[on], hidden)
     u = Curve(sheet.lift(middle)).project(points)[0]
-    sheet = Sheet(points, np.column_stack([u, v]), sheet.roughness, rigid=noise.skin)
+    sheet = Sheet(points, np.column_stack([u, v]), sheet.roughness, rigid=bool(noise.skin))
     middle, v = midline(sheet.chart, hidden)
 
     area, rim = _area(sheet, surface.reach[on], noise.sampling)
     reach = float(np.median(surface.reach))
     profile = profile_of(np.column_stack([sheet.chart[:, 0], v]), sheet.height, rim, reach)
+    profile = noise.skin.peeled(profile, sheet) if noise.skin else profile
     area += profile.correction
     midrib = _midrib(sheet, middle, v, noise.sampling)
     if surface.base is not None:
         midrib = midrib.between(midrib.project(surface.base[None])[0][0], midrib.length)
     section, width = _section(sheet, middle, v, profile, noise.sampling)
-    rounding = girth(sheet) if noise.skin else 1.0
     bridged = bridged_share(sheet.chart[:, 0], reach)
-    return Blade(midrib, section, rounding * width, rounding * area, points, _caution(sheet, noise), bridged=bridged)
+    return Blade(midrib, section, width, area, points, _caution(sheet, noise), bridged=bridged)
 
 
 def _area(sheet: Sheet, reach: np.ndarray, sampling: Sampling) -> tuple[float, np.ndarray]:

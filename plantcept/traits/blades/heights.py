@@ -1,4 +1,4 @@
-"""Explains the points' distances from a fitted sheet as noise, two leaf faces, fine folds or a closed skin."""
+"""Explains the points' distances from a fitted sheet as noise, two leaf faces or fine folds."""
 
 from __future__ import annotations
 
@@ -6,15 +6,12 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from scipy.special import ellipe, erf
+from scipy.special import erf
 
 from plantcept.ops.kdtree import KDTree
-from plantcept.shapes.curve import local_planes
 from plantcept.shapes.sheet import Sheet
-from plantcept.traits.blades.margins import slices
 
 _PLEAT_LENGTH, _PLEAT_SHARE = 0.035, 0.06  # of the blade's length and area, that a fine fold is expected to take
-_SKIN_POINTS, _SKIN_NEIGHBOURS = 500, 8
 _BINS = np.append(np.linspace(0, 3.5, 29), np.inf)
 _FACE_GAPS = np.linspace(0, 3, 25)[:, None, None]
 _OPPOSED = np.array([0.1, 0.2, 0.3, 0.37, 0.44, 0.5])[:, None]  # the share of pairs that lie on opposite faces
@@ -55,28 +52,6 @@ def pleating(sheet: Sheet, spacing: float) -> float:
     rises = np.minimum(rises, 8 * rises.mean())
     share, doubt = runs @ rises / (runs @ runs) / 2, rises.var() / (runs @ runs) / 2
     return float(np.clip(share * _PLEAT_SHARE**2 / (_PLEAT_SHARE**2 + doubt), 0, 0.1))
-
-
-def is_skin(points: np.ndarray, sheet: Sheet) -> bool:
-    """Whether the points are a thin skin round a thick body, as phone scanners make of a leaf, and no sheet."""
-    u, v = sheet.chart.T
-    outer = u > np.median(u)  # a thin leaf may be rolled at its base, but a skin is thick to the tip
-    if np.median(np.abs(sheet.height[outer])) < 0.24 * v[outer].std():
-        return False
-    normals, spread = local_planes(points, _SKIN_POINTS, _SKIN_NEIGHBOURS)
-    # A skin is smooth, as noise is not, and it turns round the margins, as two parallel faces do not.
-    facing = np.abs((normals * sheet.normal[: len(normals)]).sum(axis=1))
-    return bool(np.median(spread[:, 0] / spread[:, 1]) < 0.52 and facing.mean() < 0.9)
-
-
-def girth(sheet: Sheet) -> float:
-    """Half a closed skin's area over that of the rigid sheet through it, if its sections are like ellipses."""
-    order, starts, counts = slices(sheet.chart[:, 0], 40)
-    v = sheet.chart[order, 1]
-    half_width = (np.maximum.reduceat(v, starts) - np.minimum.reduceat(v, starts)) / 2 + 1e-300
-    # The heights round an ellipse have a root mean square of about three quarters of their greatest.
-    half_depth = np.minimum(np.sqrt(np.add.reduceat(sheet.height[order] ** 2, starts) / counts) / 0.75, half_width)
-    return float(np.average(ellipe(1 - (half_depth / half_width) ** 2), weights=half_width))
 
 
 @cache

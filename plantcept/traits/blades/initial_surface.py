@@ -12,14 +12,15 @@ from plantcept.shapes.curve import Curve
 from plantcept.shapes.edges import Sampling
 from plantcept.shapes.sheet import Sheet
 from plantcept.traits.blades.charts import first_chart, planar_chart, rolled_across
-from plantcept.traits.blades.heights import is_skin, noise_of
+from plantcept.traits.blades.heights import noise_of
 from plantcept.traits.blades.leaflets import Fan, fan_of, leaflet_rows
 from plantcept.traits.blades.margins import SLENDER, slices
+from plantcept.traits.blades.skin import Skin, is_skin
 
 if TYPE_CHECKING:
     from plantcept.traits.specimen import Organ
 
-_SKIN = Sampling(noise=0.0, randomness=0.3)  # a skin turns at the margin, so its points crowd there
+_SKIN = Sampling(noise=0.0, randomness=0.5)  # a skin turns at the margin, so its points crowd there
 _FEWEST_POINTS = 12
 _FEWEST_ROLLED = 40
 
@@ -35,7 +36,7 @@ class InitialSurface(NamedTuple):
 class SensorNoise(NamedTuple):
     sampling: Sampling
     roughness: float  # how far points typically are from the middle of an open blade
-    skin: bool = False  # its leaves are closed bodies
+    skin: Skin | None = None  # if its leaves are closed bodies
 
 
 def initial_surfaces(leaf: Organ) -> list[InitialSurface]:
@@ -61,16 +62,16 @@ def sensor_noise(whole: Organ) -> SensorNoise:
     widest = sorted(surfaces, key=lambda surface: -surface.sheet.chart[:, 1].std())[: min(len(surfaces) // 2 + 1, 8)]
     sheets = [surface.sheet for surface in widest]
     roughness = float(np.median([sheet.roughness for sheet in sheets]))
-    if 2 * sum(is_skin(surface.points, surface.sheet) for surface in widest) > len(widest):
-        return SensorNoise(_SKIN, roughness, skin=True)
+    if 2 * sum(is_skin(surface.points, surface.reach, surface.sheet) for surface in widest) > len(widest):
+        return SensorNoise(_SKIN, roughness, Skin.around([_rigid(surface) for surface in surfaces]))
     return SensorNoise(Sampling.judged(noise_of(sheets), float(np.median(closeness))), roughness)
 
 
 def unrolled(surface: InitialSurface, noise: SensorNoise) -> Sheet:
     """The initial sheet, or a better one if some of the blade is rolled up and that sheet cuts through it."""
     sheet = surface.sheet
-    if noise.skin:  # a sheet that could bend might follow the skin round, and not cut through it
-        return Sheet(surface.points, surface.chart, sheet.roughness, rigid=True)
+    if noise.skin:
+        return _rigid(surface)
     u, v = sheet.chart.T
     order, starts, counts = slices(u, 40)
     roughness = np.sqrt(np.add.reduceat(sheet.height[order] ** 2, starts) / counts)
@@ -95,6 +96,11 @@ def is_trifoliate(whole: Organ) -> bool:
     """Whether most of a plant's leaves seem to have three leaflets."""
     leaves = whole.plant.blades
     return 2 * sum(leaf.fit(fan_of) is not None for leaf in leaves) > len(leaves)
+
+
+def _rigid(surface: InitialSurface) -> Sheet:
+    """A sheet that could bend from side to side might follow a skin round, and not cut through it."""
+    return Sheet(surface.points, surface.chart, surface.sheet.roughness, rigid=True)
 
 
 def _leaflet_surfaces(leaf: Organ, fan: Fan) -> list[InitialSurface]:
