@@ -1,10 +1,10 @@
-"""Blades that a scan shows in part, twice, or with what is no part of them."""
+"""Blades that a scan shows in part, twice, blurred, inside a skin, or with what is no part of them."""
 
 import numpy as np
 import pytest
 from pytest import approx
 
-from plantcept import Cloud, OrganClass
+from plantcept import Cloud, OrganClass, PlantceptError
 from plantcept.traits import Specimen, blade_of
 
 CLASSES = OrganClass("stem", 0), OrganClass("leaf", 1, counted=True)
@@ -100,3 +100,49 @@ def test_a_tip_that_swayed_and_was_scanned_twice_is_no_wider():
     blade = measured(np.vstack([points, ghost]))
     assert blade.width == approx(8, rel=0.08)
     assert blade.area == approx(area, rel=0.08)
+
+
+def skin(length, width, depth, count=3_000):
+    """The places that are `depth` from a flat elliptic blade, bent as by `bent`."""
+    rng = np.random.default_rng(0)
+    u = rng.uniform(0, 1, 3 * count)
+    u = u[rng.random(len(u)) < (width * ellipse(u) + np.pi * depth) / (width + np.pi * depth)][:count]
+    half = width * ellipse(u) / 2
+    way = rng.uniform(0, 1, len(u)) * (half + np.pi * depth / 2)  # from the midrib, over one face and round the margin
+    turn, sides = (way - half).clip(0) / depth, rng.choice([-1, 1], (2, len(u)))
+    v, height = sides * [np.minimum(way, half) + depth * np.sin(turn), depth * np.cos(turn)]
+    normal = np.column_stack([-np.sin(np.pi / 4 - u), 0 * u, np.cos(np.pi / 4 - u)])
+    return bent(u, 2 * v / width, length, width) + height[:, None] * normal
+
+
+@pytest.mark.parametrize("depth", [4, 8])
+def test_a_blade_is_found_inside_a_closed_skin(depth):
+    blade = measured(skin(400, 40, depth))
+    assert blade.area == approx(np.pi * 400 * 40 / 4, rel=0.1)
+    assert blade.width == approx(40, rel=0.1)
+    assert blade.midrib.length == approx(400, rel=0.03)
+    assert "closed" in blade.flag
+
+
+def coarse_maize(rng, side):
+    """A leaf of 800 x 90 mm, as 250 points with 12 mm of noise."""
+    u, v, area = flat(800, 90, count=5_000)
+    rows = rng.choice(len(u), 250, replace=False)
+    return bent(u[rows], v[rows], 800, 90) * [side, 1, 1] + rng.normal(0, 12, (250, 3)), area
+
+
+def test_noise_does_not_widen_a_sparse_blade():
+    rng = np.random.default_rng(0)
+    (first, area), (second, _) = coarse_maize(rng, 1), coarse_maize(rng, -1)
+    blade = measured(first, second)
+    assert blade.width == approx(90, rel=0.15)
+    assert blade.area == approx(area, rel=0.15)
+    assert "coarse" in blade.flag
+
+
+def test_two_sparse_blades_under_one_label_get_no_size():
+    rng = np.random.default_rng(0)
+    leaves = [coarse_maize(rng, side)[0] - np.array([0, 0, 200 * rank]) for rank, side in enumerate([1, -1, 1, -1])]
+    beside = coarse_maize(rng, 1)[0] + np.array([0, 100, 0])
+    with pytest.raises(PlantceptError, match="one blade"):
+        measured(np.vstack([leaves[0], beside]), *leaves[1:])

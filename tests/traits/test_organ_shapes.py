@@ -5,12 +5,10 @@ import pytest
 from pytest import approx
 from scipy.spatial import Delaunay
 
-from plantcept import Cloud, OrganClass
 from plantcept.ops.search.farthest import farthest_rows
 from plantcept.shapes.edges import Sampling
 from plantcept.shapes.outline import outline, region_area
-from plantcept.simulate import Mesh, Plant, berry, blade, flower, heading, stem, tube, whorl
-from plantcept.simulate.surface import Surface
+from plantcept.simulate import Plant, berry, blade, flower, heading, stem, tube, whorl
 
 GREEN = (0.2, 0.5, 0.2)
 FORMS = {
@@ -71,20 +69,6 @@ def test_holes_count_as_leaf(scan, table):
     whole, holed = (on_a_stem(70, 40, {"holes": holes}) for holes in ([], [(0.4, 0.5, 0.11), (0.6, -0.5, 0.11)]))
     assert holed.organs[1].traits["area"] < 0.96 * whole.organs[1].traits["area"]
     check_leaf(table(scan(holed)), whole.organs[1].traits)
-
-
-def test_a_closed_skin_counts_half(table):
-    along, turn = np.linspace(0, 1, 60)[:, None], np.linspace(0, 2 * np.pi, 33)
-    half_width = 20 * np.sqrt(np.sin(np.pi * (0.1 + 0.9 * along)).clip(0))
-    radius = 200 + 0.5 * half_width * np.sin(turn)
-    grid = np.stack([radius * np.sin(2 * along), half_width * np.cos(turn), radius * np.cos(2 * along)], axis=2)
-    skin = Surface(Mesh.from_grid(grid, GREEN), 0)
-    points = skin.coord(*skin.draw(2_000, np.random.default_rng(0)))
-    ones = np.ones(len(points), int)
-    found = table(Cloud(points, segment=ones, instance=ones, classes=(OrganClass("leaf", 1, True),), up="+z"))
-    assert found["leaf_area", 1].value == approx(skin.area / 2, rel=0.04)
-    assert found["leaf_length", 1].value == approx(400, rel=0.02)
-    assert "closed" in found["leaf_area", 1].flag
 
 
 @pytest.mark.parametrize("taper", [0.0, 0.45])

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _OVERLAPPED = 0.5  # the share of a leaflet's length along which its neighbours may cover its margins
 _SPARSE = 60
+_MOSTLY_SEEN = 0.25  # the share of its length that may be bridged without a caution
 # The radius of the disc that traces the outline, in point spacings. The gaps between random points are allowed for,
 # which lets a small disc find the cuts between lobes.
 _EVEN_DISC, _RANDOM_DISC = 2.5, 1.35
@@ -99,20 +100,25 @@ def _measured(surface: InitialSurface, noise: SensorNoise) -> Blade:
     # Fit again with the midrib as the line v = 0, where the surface may crease, and with rows square to it.
     middle, v = midline(sheet.chart[on], hidden)
     u = Curve(sheet.lift(middle)).project(points)[0]
-    sheet = Sheet(points, np.column_stack([u, v]), sheet.roughness, rigid=bool(noise.skin))
+    sheet = Sheet(points, np.column_stack([u, v]), sheet.roughness, rigid=bool(noise.skin or noise.blur))
     middle, v = midline(sheet.chart, hidden)
-
-    area, rim = _area(sheet, surface.reach[on], noise.sampling)
-    reach = float(np.median(surface.reach))
-    profile = profile_of(np.column_stack([sheet.chart[:, 0], v]), sheet.height, rim, reach)
-    profile = noise.skin.peeled(profile, sheet) if noise.skin else profile
-    area += profile.correction
-    midrib = _midrib(sheet, middle, v, noise.sampling)
+    midrib, reach = _midrib(sheet, middle, v, noise.sampling), float(np.median(surface.reach))
     if surface.base is not None:
         midrib = midrib.between(midrib.project(surface.base[None])[0][0], midrib.length)
-    section, width = _section(sheet, middle, v, profile, noise.sampling)
+
+    if noise.blur:
+        width, area = noise.blur.size(sheet, v, midrib.length)
+        widest, right = float(np.median(sheet.chart[:, 0])), -width / 2
+    else:
+        area, rim = _area(sheet, surface.reach[on], noise.sampling)
+        profile = profile_of(np.column_stack([sheet.chart[:, 0], v]), sheet.height, rim, reach)
+        profile = noise.skin.peeled(profile, sheet) if noise.skin else profile
+        area += profile.correction
+        widest, right, width = _widest(sheet.chart[:, 0], v, profile, noise.sampling)
+    across = np.interp(widest, *middle.T) + right + width * STATIONS[::2]
+    section = Curve(sheet.lift(np.column_stack([np.full(len(across), widest), across])))
     bridged = bridged_share(sheet.chart[:, 0], reach)
-    return Blade(midrib, section, width, area, points, _caution(sheet, noise), bridged=bridged)
+    return Blade(midrib, section, width, area, points, _caution(sheet, noise, bridged), bridged=bridged)
 
 
 def _area(sheet: Sheet, reach: np.ndarray, sampling: Sampling) -> tuple[float, np.ndarray]:
@@ -136,29 +142,26 @@ def _midrib(sheet: Sheet, middle: np.ndarray, v: np.ndarray, sampling: Sampling)
     return Curve.spline(line, places, bends, min(bends, 6))
 
 
-def _section(
-    sheet: Sheet, middle: np.ndarray, v: np.ndarray, profile: Profile, sampling: Sampling
-) -> tuple[Curve, float]:
-    """The line across the blade where it is widest, and its length."""
-    u = sheet.chart[:, 0]
+def _widest(u: np.ndarray, v: np.ndarray, profile: Profile, sampling: Sampling) -> tuple[float, float, float]:
+    """Where the blade is widest, the v of its right margin there, and the width."""
     station = np.convolve(profile.whole, [1, 2, 3, 2, 1], "same").argmax()
-    widest = profile.places[station]
-    near = v[np.argsort(np.abs(u - widest))[: max(len(u) // 4, 30)]]
+    place, whole = profile.places[station], profile.whole[station]
+    near = v[np.argsort(np.abs(u - place))[: max(len(u) // 4, 30)]]
     right, left = (side * sampling.far_side(side * near, len(near) / np.ptp(near)) for side in (-1, 1))
-    # The points near the widest place may lie beside a gap, or on a swelling.
-    whole = profile.whole[station]
+    # These points may lie beside a gap, or on a swelling.
     width = min(max(left - right, whole * (whole > profile.seen[station])), profile.widest)
-    if width != left - right:
-        left, right = width / 2, -width / 2
-    across = np.interp(widest, *middle.T) + right + (left - right) * STATIONS[::2]
-    return Curve(sheet.lift(np.column_stack([np.full(len(across), widest), across]))), left - right
+    return place, right if width == left - right else -width / 2, width
 
 
-def _caution(sheet: Sheet, noise: SensorNoise) -> str:
+def _caution(sheet: Sheet, noise: SensorNoise, bridged: float) -> str:
     if len(sheet.chart) < _SPARSE:
         return f"only {len(sheet.chart)} points"
     if noise.skin:
         return "the scan shows leaves as thick, closed bodies"
+    if noise.blur:
+        return "the scan is too coarse to show the margins of leaves"
+    if bridged > _MOSTLY_SEEN:
+        return "much of its length is bridged across a gap"
     if sheet.roughness > max(1.5 * noise.roughness, 0.08 * np.ptp(sheet.chart[:, 1])):
         return "the points do not form one open sheet"
     return ""

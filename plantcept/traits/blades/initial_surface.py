@@ -11,6 +11,7 @@ from plantcept.errors import PlantceptError
 from plantcept.shapes.curve import Curve
 from plantcept.shapes.edges import Sampling
 from plantcept.shapes.sheet import Sheet
+from plantcept.traits.blades.blur import Blur, blur_of
 from plantcept.traits.blades.charts import first_chart, planar_chart, rolled_across
 from plantcept.traits.blades.heights import noise_of
 from plantcept.traits.blades.leaflets import Fan, fan_of, leaflet_rows
@@ -37,6 +38,7 @@ class SensorNoise(NamedTuple):
     sampling: Sampling
     roughness: float  # how far points typically are from the middle of an open blade
     skin: Skin | None = None  # if its leaves are closed bodies
+    blur: Blur | None = None  # if their margins cannot be traced
 
 
 def initial_surfaces(leaf: Organ) -> list[InitialSurface]:
@@ -64,13 +66,16 @@ def sensor_noise(whole: Organ) -> SensorNoise:
     roughness = float(np.median([sheet.roughness for sheet in sheets]))
     if 2 * sum(is_skin(surface.points, surface.reach, surface.sheet) for surface in widest) > len(widest):
         return SensorNoise(_SKIN, roughness, Skin.around([_rigid(surface) for surface in surfaces]))
+    reaches = [float(np.median(surface.reach)) for surface in surfaces]
+    if blur := blur_of([surface.sheet for surface in surfaces], reaches, roughness):
+        return SensorNoise(Sampling(roughness), roughness, blur=blur)
     return SensorNoise(Sampling.judged(noise_of(sheets), float(np.median(closeness))), roughness)
 
 
 def unrolled(surface: InitialSurface, noise: SensorNoise) -> Sheet:
     """The initial sheet, or a better one if some of the blade is rolled up and that sheet cuts through it."""
     sheet = surface.sheet
-    if noise.skin:
+    if noise.skin or noise.blur:
         return _rigid(surface)
     u, v = sheet.chart.T
     order, starts, counts = slices(u, 40)
@@ -99,7 +104,7 @@ def is_trifoliate(whole: Organ) -> bool:
 
 
 def _rigid(surface: InitialSurface) -> Sheet:
-    """A sheet that could bend from side to side might follow a skin round, and not cut through it."""
+    """A sheet that could bend from side to side might follow noise, or go round a skin and not through it."""
     return Sheet(surface.points, surface.chart, surface.sheet.roughness, rigid=True)
 
 
