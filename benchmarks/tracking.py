@@ -1,77 +1,151 @@
-"""Measures how many leaves keep their track on the TrackPlant3D series, with ids and rows shuffled in every scan.
+"""Measures how many leaves keep their track on the TrackPlant3D series, and how steady the counts of leaves are.
 
-Settings were chosen on the plants named plant1. Those named plant2 are held out.
+Everything goes through `plantcept.measure`. Ids and rows are shuffled in every scan.
 """
 
 import argparse
-from collections import defaultdict
+import logging
+import tempfile
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial.transform import Rotation
 
 import plantcept
-from plantcept.conventions import AXES
+from plantcept import registry
+from plantcept.data.frames import frame
 from plantcept.experiment.inputs import list_inputs
 from plantcept.experiment.options import ScanOptions
-from plantcept.traits import Specimen
-from plantcept.traits.tracking.shoot import describe_shoot
-from plantcept.traits.tracking.tracks import track_organs
 
 LABELS = "stem=0,leaf=1+"
-HALVES = {"development": "plant1", "held out": "plant2", "all": ""}
+TEST_PLANTS = {  # which the model and tracking have never learnt from
+    *("sorghum_control_plant2", "sorghum_shade_plant2", "tobacco_control_plant2", "tobacco_shade_plant2"),
+    *("tomato1_control2_plant2", "tomato1_drought_plant2", "tomato1_heat_plant2"),
+}
+SIMULATED = "maize", "rapeseed", "sesame", "soybean", "tomato"
+FOUND = 0.1  # the least IoU with which a blade stands for a true leaf
 
 
-def read_series(root):
-    """Each plant's scans, in order of date."""
-    series = defaultdict(list)
+def read_series(root, is_test=False):
+    """Each plant's scans in order of date, each with +z up and the id of its leaves, or 0, as the last column."""
+    series = defaultdict(dict)
     for scan in sorted(list_inputs(root, ScanOptions(LABELS)), key=lambda scan: int(scan.date[1:])):
-        up = "+z" if scan.plant.startswith(("maize", "tomato2")) else "+y"
-        series[scan.plant].append(plantcept.read(scan.path, labels=LABELS, unit="mm", up=up))
+        if (scan.plant in TEST_PLANTS) == is_test:
+            up = np.eye(3)[2 if scan.plant.startswith(("maize", "tomato2")) else 1]
+            cloud = plantcept.read(scan.path, labels=LABELS)
+            series[scan.plant][scan.date] = np.c_[cloud.coord @ frame(up).T, cloud.instance.clip(0)]
     return dict(sorted(series.items()))
 
 
-def disguised(cloud, rng, moved):
-    """The scan with other ids and another row order, perhaps turned about up and shifted, and each id's true one."""
-    cloud = cloud[rng.permutation(len(cloud))]
-    ids = rng.permutation(cloud.instance.max() + 1)
-    cloud = replace(cloud, instance=np.where(cloud.instance < 0, -1, ids[cloud.instance]))
+def simulated_series(plants=3):
+    """Test plants, on seven dates, from which their soil is taken."""
+    series = {}
+    for crop in SIMULATED:
+        dataset = registry.load("datasets", f"{crop}-sim")(points=8000)
+        ids = {each.name: each.id for each in dataset.classes}
+        for number, scan in enumerate([scan for scan in dataset.scans() if scan.split == "test"][:plants]):
+            series[f"{crop}_plant{number}"] = {
+                cloud.date: np.c_[cloud.coord, (cloud.segment == ids["leaf"]) * (cloud.instance + 1)][
+                    np.isin(cloud.segment, [ids["stem"], ids["leaf"]])
+                ]
+                for cloud in dataset.series(scan, 0.15 * number + 0.06 * np.arange(7))
+            }
+    return series
+
+
+def thinned(series, step):
+    """Every second or third scan, from each possible start."""
+    return {
+        f"{plant}{'abc'[start]}": dict(list(scans.items())[start::step])
+        for plant, scans in series.items()
+        for start in range(step)
+        if len(scans) > start + step
+    }
+
+
+def disguised(scan, rng, moved):
+    """Its points with other ids, perhaps turned, tilted by 5° and shifted, and the true leaf of each."""
+    scan = rng.permutation(scan)
+    points, leaves = scan[:, :3], scan[:, 3].astype(int)
     if moved:
-        turn = Rotation.from_rotvec(rng.uniform(0, 2 * np.pi) * np.array(AXES[cloud.up]))
-        cloud = replace(cloud, coord=turn.apply(cloud.coord) + rng.uniform(-500, 500, 3))
-    return cloud, np.argsort(ids)
+        angles = rng.uniform(0, 360), 5, rng.uniform(0, 360)
+        points = Rotation.from_euler("zxz", angles, degrees=True).apply(points) + rng.uniform(-500, 500, 3)
+    return points, np.r_[0, 1 + rng.permutation(leaves.max())][leaves], leaves
 
 
-def count_kept(clouds, rng, moved):
-    """After the first scan: the leaves that have their first track, which was no other leaf's before, and all."""
-    clouds, truths = zip(*(disguised(cloud, rng, moved) for cloud in clouds), strict=True)
-    tracks = track_organs([describe_shoot(Specimen(cloud)) for cloud in clouds])
-    first_track, first_leaf, kept = {}, {}, []
-    for cloud, truth, found in zip(clouds, truths, tracks, strict=True):
-        leaves = [each.id for each in cloud.classes if each.name == "leaf"]
-        for organ in np.unique(cloud.instance[np.isin(cloud.segment, leaves)]):
-            leaf, track = truth[organ], found.get(("leaf", organ))
-            same = first_track.setdefault(leaf, track) == track, first_leaf.setdefault(track, leaf) == leaf
-            if cloud is not clouds[0]:
-                kept.append(all(same) and track is not None)
-    return np.array([sum(kept), len(kept)])
+def blades_of(leaves, found):
+    """The found blade that stands for each true leaf, or None. `found` is -1 where there is none."""
+    true, own = np.unique(leaves[leaves > 0]), np.unique(found[found >= 0])
+    is_true, is_own = leaves == true[:, None], found == own[:, None]
+    shared = is_true.astype(float) @ is_own.T
+    overlap = shared / (is_true.sum(axis=1)[:, None] + is_own.sum(axis=1) - shared)
+    pairs = zip(*linear_sum_assignment(overlap, maximize=True), strict=True)
+    return dict.fromkeys(true) | {true[row]: own[column] for row, column in pairs if overlap[row, column] > FOUND}
+
+
+def count_kept(tracks):
+    """`tracks` holds that of each true leaf, or None, scan by scan. A leaf is kept if it has its first track, which
+    was no other leaf's before. The first scan does not count."""
+    first_track, first_leaf, counts = {}, {}, Counter()
+    for number, own in enumerate(tracks):
+        for leaf, track in own.items():
+            same = track and (first_track.setdefault(leaf, track), first_leaf.setdefault(track, leaf)) == (track, leaf)
+            counts += {"leaves": 1, "found": bool(track), "kept": bool(same)} if number else {}
+    return counts
+
+
+def score(series, moved, segmenter=None):
+    """Counts for each plant. Without a `segmenter`, scans have their true leaves."""
+    rng, blades = np.random.default_rng(0), defaultdict(dict)
+    with tempfile.TemporaryDirectory() as folder:
+        table = ["scan,plant,date"]
+        for plant, date, scan in ((plant, *each) for plant, scans in series.items() for each in scans.items()):
+            points, ids, leaves = disguised(scan, rng, moved)
+            np.save(path := Path(folder, f"{plant}_{date}.npy"), points if segmenter else np.c_[points, ids])
+            table.append(f"{path.name},{plant},{date}")
+            found = segmenter(replace(plantcept.read(path), up="+z")).cloud.instance if segmenter else ids - (ids == 0)
+            blades[plant][date] = blades_of(leaves, found), len(set(found) - {-1})
+        Path(folder, "scans.csv").write_text("\n".join(table))
+        labels = None if segmenter else LABELS
+        rows = plantcept.measure(folder, out=Path(folder, "out"), labels=labels, unit="mm", up="+z", jobs=1).rows
+    tracks = {(row.plant, row.date, row.organ_id): row.track_id for row in rows if row.organ in ("leaf", "leaflet")}
+    counted = {(row.plant, row.date): row.value for row in rows if row.trait == "leaflet_count"}
+    scores = {}
+    for plant, dates in blades.items():
+        own = [{leaf: tracks.get((plant, date, id)) for leaf, id in ids.items()} for date, (ids, _) in dates.items()]
+        true, alone = np.array([(len(ids), count) for ids, count in dates.values()]).T
+        scores[plant] = count_kept(own) + Counter(scans=len(dates))
+        for name, counts in (("alone", alone), ("in series", np.array([counted[plant, date] for date in dates]))):
+            falls = (np.diff(counts) < 0) & (np.diff(true) >= 0)
+            scores[plant] += {f"right {name}": (counts == true).sum(), f"falls {name}": falls.sum()}
+    return scores
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("series", type=Path, help="the folder with maize, sorghum, tobacco, tomato1 and tomato2")
-    parser.add_argument("--repeats", type=int, default=3, help="how often each scan is turned anew")
-    arguments = parser.parse_args()
-    series, rng = read_series(arguments.series), np.random.default_rng(0)
-    crops = ["maize", "sorghum", "tobacco", "tomato", ""]
-    print(f"{'% of leaves kept (of how many)':<34}" + "".join(f"{crop or 'all':>14}" for crop in crops))
-    for title, moved, repeats in (("as given", False, 1), ("turned and shifted", True, arguments.repeats)):
-        counts = {plant: sum(count_kept(own, rng, moved) for _ in range(repeats)) for plant, own in series.items()}
-        for half, ending in HALVES.items():
-            sums = (sum(n for p, n in counts.items() if p.startswith(crop) and p.endswith(ending)) for crop in crops)
-            cells = (f"{100 * kept / leaves:.1f} ({leaves // repeats})" for kept, leaves in sums)
-            print(f"{f'{title}, {half}':<34}" + "".join(f"{cell:>14}" for cell in cells))
+    parser.add_argument("--plants", choices=["development", "test", "simulated"], default="development")
+    parser.add_argument("--model", action="store_true", help="use the model's leaves, and not the true ones")
+    parser.add_argument("--steps", type=int, default=3, help="the most by which scans are thinned out")
+    given = parser.parse_args()
+    logging.disable(logging.WARNING)
+    series = simulated_series() if given.plants == "simulated" else read_series(given.series, given.plants == "test")
+    segmenter = plantcept.Segmenter.load() if given.model else None
+    crops = [*sorted({plant.split("_")[0].rstrip("12") for plant in series}), ""]
+    print(f"{'% kept (of how many)':<34}" + "".join(f"{crop or 'all':>14}" for crop in crops))
+    for moved, step in [(False, 1), *((True, step) for step in range(1, given.steps + 1))]:
+        scores = score(thinned(series, step), moved, segmenter)
+        sums = [sum((own for plant, own in scores.items() if plant.startswith(crop)), Counter()) for crop in crops]
+        title = f"moved, 1 scan in {step}" if moved else "as given"
+        for whole in ("leaves", "found") if segmenter else ("leaves",):
+            cells = (f"{100 * each['kept'] / each[whole]:.1f} ({each[whole]})" for each in sums)
+            print(f"{f'{title}, {whole}':<34}" + "".join(f"{cell:>14}" for cell in cells), flush=True)
+        for what in ("right", "falls") if segmenter and step == 1 else ():
+            cells = (f"{each[f'{what} alone']}, {each[f'{what} in series']} ({each['scans']})" for each in sums)
+            print(f"{f'  count {what}: alone, in series':<34}" + "".join(f"{cell:>14}" for cell in cells))
 
 
 if __name__ == "__main__":

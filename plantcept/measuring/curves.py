@@ -13,7 +13,9 @@ from plantcept.traits.results import Curve, CurvePoint, Row
 
 # A place in a sequence, and a bearing that turns with the pot: neither has a rate or a mean.
 NOT_AMOUNTS = ("leaf_rank", "leaf_azimuth", "leaflet_azimuth")
+LEAVES_APPEARED = "leaves_appeared"  # its slope gives the phyllochron
 
+_FEWEST_LEAVES = 2  # that must appear, since one shows no interval
 _Key = tuple[str, str, int | None, str, str]  # plant, organ, track, trait and unit
 
 
@@ -50,4 +52,6 @@ def _curve(
 
     steps = [(None, None), *map(rates, pairwise(seen))]
     points = [CurvePoint(date, day, value, *step) for (day, date, value), step in zip(seen, steps, strict=True)]
-    return Curve(plant, organ, track, trait, unit, points, *rates(seen))
+    rate, relative = rates(seen)
+    has_phyllochron = trait == LEAVES_APPEARED and seen[-1][2] - seen[0][2] >= _FEWEST_LEAVES and rate > 0
+    return Curve(plant, organ, track, trait, unit, points, rate, relative, 1 / rate if has_phyllochron else None)

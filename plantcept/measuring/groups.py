@@ -25,6 +25,8 @@ def compare_groups(factors: Factors, rows: Sequence[Row], curves: Sequence[Curve
     for curve in curves:
         if curve.track_id is None:
             values[curve.organ, curve.trait, f"{curve.unit}/day", "", "growth rate"][curve.plant].append(curve.rate)
+        if curve.phyllochron:
+            values[curve.organ, "phyllochron", "days", "", "value"][curve.plant].append(curve.phyllochron)
 
     comparisons = []
     for factor, groups in factors.items():

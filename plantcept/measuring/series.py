@@ -15,7 +15,8 @@ from plantcept.experiment.experiment import Experiment
 from plantcept.experiment.grouping import show_grouping
 from plantcept.failures import Failures
 from plantcept.interfaces import Scan
-from plantcept.labels.kinds import kind_of
+from plantcept.measuring.correcting import Corrector, series_of
+from plantcept.measuring.followed import TrackIds, with_tracks
 from plantcept.measuring.plant import Measured
 from plantcept.measuring.shrinking import has_shrunk
 from plantcept.measuring.structure import Structure
@@ -24,7 +25,6 @@ from plantcept.plots.census import Census
 from plantcept.report import Preview
 from plantcept.result_cache.runner import ScanRunner
 from plantcept.traits.results import Canopy, Row
-from plantcept.traits.tracking.tracks import track_organs
 from plantcept.up import describe_direction, nearest_axis
 
 
@@ -55,6 +55,9 @@ class Batch:
     canopies: dict[Scan, Canopy] = field(default_factory=dict)
     remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
+    def __post_init__(self) -> None:
+        self._corrector = Corrector(self.run)
+
     def measure(self, experiment: Experiment) -> None:
         """A plant that shrinks by half is put in doubt, in the `experiment`."""
         plants = defaultdict(list)
@@ -65,22 +68,27 @@ class Batch:
         tracked = {scan.name for own in plants.values() for scan in self._series(own)}
         requests = [(scan, Context(scan.name in tracked)) for own in plants.values() for scan in own]
         measured: dict[str, dict[Scan, Measured]] = defaultdict(dict)  # by plant
-        for (scan, _), found in zip(requests, self._found(requests, "measuring"), strict=True):
+        for (scan, context), found in zip(requests, self._found(requests, "measuring"), strict=True):
             with self.failures.caught(scan.name):
-                for named, each in self._named(scan, found).items() if found else ():
+                for named, each in self._named(scan, context, found).items() if found else ():
                     measured[named.plant][named] = each
         self._set_on_one_axis(measured)
+        self._corrector.stand_up(measured)
+        doubted = set()
         for plant, dates in measured.items():
-            series = [scan for scan, each in dates.items() if each.shoot]
-            if not has_shrunk([dates[scan].measurements for scan in series]):
-                self._add_plant(dates)
-            elif plant not in plants or experiment.stated >= {scan.name for scan in series}:
+            if not has_shrunk([dates[scan].measurements for scan in series_of(dates)]):
+                continue
+            if plant not in plants or experiment.stated >= {scan.name for scan in series_of(dates)}:
                 self.remarks["shrinks by half from one scan to a later one; is it one plant?"].append(plant)
-                self._add_plant(dates)
             else:
                 experiment.doubt([plant], "one plant shrinks by half")
-                for scan, each in dates.items():
-                    self._add_plant({replace(scan, plant=scan.name): replace(each, shoot=None)})
+                doubted.add(plant)
+        tracks = self._corrector.follow({plant: dates for plant, dates in measured.items() if plant not in doubted})
+        for plant, dates in measured.items():
+            series = [] if plant in doubted else series_of(dates)
+            followed = dict(zip(series, with_tracks([dates[s] for s in series], tracks.get(plant, ())), strict=True))
+            for scan, each in dates.items():
+                self._add(replace(scan, plant=scan.name) if plant in doubted else scan, *followed.get(scan, (each, {})))
         self.previews = {name: each.among(len(self.previews)) for name, each in self.previews.items()}
 
     def _series(self, scans: Sequence[Scan]) -> list[Scan]:
@@ -98,10 +106,11 @@ class Batch:
         self.failures.messages += [message for each in outcomes for message in each.failures]
         return [each.result for each in outcomes]
 
-    def _named(self, scan: Scan, found: Found) -> dict[Scan, Measured]:
+    def _named(self, scan: Scan, context: Context, found: Found) -> dict[Scan, Measured]:
         """A plot's scans must come in order, since its plants keep their names from date to date."""
         scans = self.census.add(scan, found.plot, found.plot.places) if found.plot else [scan]
         self.canopies |= {scan: found.canopy} if found.canopy else {}
+        self._corrector.sources |= {own: (scan, context, number) for number, own in enumerate(scans)}
         named = sorted(zip(scans, found.plants, strict=True), key=lambda pair: pair[0].name)
         self.failures.scans += len(named) - 1
         self.failures.messages += [f"{own.name}: {each}" for own, each in named if isinstance(each, str)]
@@ -120,28 +129,25 @@ class Batch:
                     dates[scan] = _remarked(dates[scan], "one plant's scans seem to have different up axes")
                 elif describe_direction(up) != axis:
                     again.append((scan, Context(dates[scan].shoot is not None, axis)))
-        for (scan, _), found in zip(again, self._found(again, "measuring again"), strict=True):
+        for (scan, context), found in zip(again, self._found(again, "measuring again"), strict=True):
             if found:
                 remark = "up was taken from the plant's other scans"
-                measured[scan.plant][scan] = _remarked(self._named(scan, found)[scan], remark)
+                measured[scan.plant][scan] = _remarked(self._named(scan, context, found)[scan], remark)
             else:
                 del measured[scan.plant][scan]
 
-    def _add_plant(self, measured: dict[Scan, Measured]) -> None:
-        tracks_by_scan = iter(track_organs([each.shoot for each in measured.values() if each.shoot]))
-        for scan, each in measured.items():
-            tracks = next(tracks_by_scan) if each.shoot else {}
-            organs = list(dict.fromkeys(m.organ for m in each.measurements))
-            for m in sorted(each.measurements, key=lambda m: (organs.index(m.organ), m.organ_id or 0)):
-                track = None if m.organ_id is None else tracks.get((kind_of(m.organ), m.organ_id))
-                where = scan.name, scan.plant, scan.date or "", m.organ, m.organ_id, track
-                self.rows.append(Row(*where, m.trait, m.value, m.unit, m.trait_id, m.flag))
-            self.scans.append(scan)
-            self.meaningless |= {scan.name} if each.is_meaningless else set()
-            self.previews[scan.name] = each.preview
-            self.structures |= {scan.name: each.structure} if each.structure else {}
-            for remark in each.remarks:
-                self.remarks[remark].append(scan.name)
+    def _add(self, scan: Scan, measured: Measured, tracks: TrackIds) -> None:
+        organs = list(dict.fromkeys(m.organ for m in measured.measurements))
+        for m in sorted(measured.measurements, key=lambda m: (organs.index(m.organ), m.organ_id or 0)):
+            track = None if m.organ_id is None else tracks.get((m.organ, m.organ_id))
+            where = scan.name, scan.plant, scan.date or "", m.organ, m.organ_id, track
+            self.rows.append(Row(*where, m.trait, m.value, m.unit, m.trait_id, m.flag))
+        self.scans.append(scan)
+        self.meaningless |= {scan.name} if measured.is_meaningless else set()
+        self.previews[scan.name] = measured.preview
+        self.structures |= {scan.name: measured.structure} if measured.structure else {}
+        for remark in measured.remarks:
+            self.remarks[remark].append(scan.name)
 
 
 def _remarked(measured: Measured, remark: str) -> Measured:

@@ -68,7 +68,7 @@ TABLES: Sequence[Table | WideTable] = (
     Table(
         "growth_curves.csv", attrgetter("curves"), _CURVE, "points", ("date", "day", "value", "rate", "relative_rate")
     ),
-    Table("growth_rates.csv", attrgetter("curves"), (*_CURVE, "rate", "relative_rate")),
+    Table("growth_rates.csv", attrgetter("curves"), (*_CURVE, "rate", "relative_rate", "phyllochron")),
     Table(
         "group_comparisons.csv",
         attrgetter("comparisons"),

@@ -20,7 +20,7 @@ from plantcept.inference.learnt_splitter import splitter_of
 from plantcept.interfaces import Scan
 from plantcept.measuring.canopy import canopy_of
 from plantcept.measuring.options import MeasureOptions
-from plantcept.measuring.plant import Measured, measure_plant
+from plantcept.measuring.plant import Correction, Measured, measure_plant
 from plantcept.measuring.structure import Attachment, Structure
 from plantcept.plots.disk import is_large, open_field
 from plantcept.plots.field import Field, FieldInMemory, Window
@@ -44,6 +44,7 @@ class Context(NamedTuple):
 
     is_tracked: bool
     likely_up: str | None = None  # for a second try at a single plant
+    corrections: tuple[tuple[int, Correction], ...] = ()  # of its plants, by number. The others are not measured
 
 
 @dataclass
@@ -96,10 +97,12 @@ class MeasureTask(Task[Found]):
             with opened as whole:
                 plan = None if plot else notice_plot(whole)
                 if plot or plan:
-                    return self._plants(whole, plan, context.is_tracked)
+                    return self._plants(whole, plan, context)
             del opened, whole  # they may hold a copy of the points
         cloud = read_input(scan, options) if cloud is None else cloud
-        return Found([measure_plant(cloud, self.given, self.model, *context)], None, self._model_for(cloud))
+        correction = dict(context.corrections).get(0)
+        measured = measure_plant(cloud, self.given, self.model, context.is_tracked, context.likely_up, None, correction)
+        return Found([measured], None, self._model_for(cloud))
 
     def check_models(self, cluster: str | None) -> None:
         """Wrong weights stop the command, and not each scan."""
@@ -130,19 +133,24 @@ class MeasureTask(Task[Found]):
     def _model_for(self, cloud: Cloud) -> str | None:
         return self.model.digest if self.model and self.model.labels(cloud) else None
 
-    def _plants(self, whole: Field, plan: PlotPlan | None, is_tracked: bool) -> Found:
+    def _plants(self, whole: Field, plan: PlotPlan | None, context: Context) -> Found:
         remarks = (
             [] if self.given.plot else ["split from a scan of several plants, which --no-plot would measure as one"]
         )
-        places, model = [], None
+        places, model, corrections = [], None, dict(context.corrections)
         results: list[Measured | str] = []
         foliage: list[Foliage | None] = []
         for plant in splitter_of(self.plot_model.load() if self.plot_model else None).plants(whole, plan):
             places.append(plant.place)
+            if (correction := corrections.get(len(results))) is None and corrections:
+                results.append("not measured again")
+                continue
             model = model or self._model_for(plant.cloud)
             footing = Footing(whole.up, np.tile(plant.place.foot, (_SOIL_POINTS, 1)))
             try:
-                own = measure_plant(plant.cloud, self.given, self.model, is_tracked, whole.axis, footing)
+                own = measure_plant(
+                    plant.cloud, self.given, self.model, context.is_tracked, whole.axis, footing, correction
+                )
             except PlantceptError as error:
                 results.append(str(error))
                 foliage.append(None)

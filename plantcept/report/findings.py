@@ -36,8 +36,16 @@ def growth_section(results: Results) -> Section:
         Column("Unit", [unit_symbol(curve.unit) for curve in curves]),
         Column("Relative rate", [curve.relative_rate for curve in curves], "per day", decimals=3),
     ]
+    tables = [Table(rates, "Growth rates")]
+    if paced := [curve for curve in curves if curve.phyllochron]:
+        phyllochrons = [
+            Column("Plant", [curve.plant for curve in paced]),
+            Column("New leaves", [round(curve.points[-1].value - curve.points[0].value) for curve in paced]),
+            Column("Phyllochron", [curve.phyllochron for curve in paced], "days"),
+        ]
+        tables.append(Table(phyllochrons, "Days from one leaf to the next"))
     intro = "Choose a plant to see its organs, and click a point to see it in 3D. Rates are least-squares slopes."
-    return Section("Growth", [Charts(sets, "Plant"), Table(rates, "Growth rates")], intro)
+    return Section("Growth", [Charts(sets, "Plant"), *tables], intro)
 
 
 def groups_section(results: Results) -> Section:

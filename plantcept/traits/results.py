@@ -58,6 +58,7 @@ class Curve:
     points: Sequence[CurvePoint]
     rate: float  # the least-squares slope of the value over all points, per day
     relative_rate: float | None  # the same for ln(value)
+    phyllochron: float | None = None  # days per leaf, for the curve of the leaves that have appeared
 
 
 @dataclass(frozen=True)

@@ -1,86 +1,83 @@
-"""The cost of matching an organ of a new scan to an old one, relative to calling it a new organ.
+"""The log odds that two organs are one, against the one having gone and the other having appeared.
 
-Costs are negative log densities with heavy tails, so one odd number does not outweigh the rest.
+Each cue has an expected change and an error, both of which grow with the organ. `weights/pairing.py` fits them, and
+how much each cue counts, once for grasses and once for broad leaves.
 """
 
 from __future__ import annotations
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import lgamma, log, pi
+from functools import cache
+from pathlib import Path
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from plantcept.traits.tracking.shoot import Organs
+from plantcept.traits.tracking.cues import CHANGES, Comparison
+from plantcept.traits.tracking.shoot import Shoot
 
-_TAILS = 4  # degrees of freedom of Student's t
-_VERTICAL = np.array([1.0, 1.0, 1.7])  # stems stretch and leaves nod more than either moves sideways
-_UPSET = 0.05  # how often a cue says nothing, since the leaf was knocked or partly hidden
-_BUD = 1.1, 0.4  # a new organ's smallness, and the spread of that
-_UNCOVERED = 0.002  # how often a newcomer is no bud, but an older organ that was hidden
+FITTED = Path(__file__).with_name("likelihood.json")
+TAILS = 4  # degrees of freedom of Student's t, so that one odd number does not outweigh the rest
+
+_POSE = CHANGES.index("height")  # this cue and those after it say nothing of a leaf that was knocked or has wilted
+KNOCKED = 8.0  # the most that they can cost
+_SHRUNK = 0.06  # in ln size, as a scan may make an organ seem
+_GRASS = 0.05  # the slenderness of a plant's blades, which a maize seedling passes with its third
 
 
 @dataclass(frozen=True)
-class Cue:
-    """The typical error with which one of an organ's numbers is foreseen."""
+class Likelihood:
+    growth: np.ndarray  # from `Comparison.ages`
+    drift: np.ndarray  # of each change, from the first of `contexts`
+    errors: np.ndarray  # their logarithms, of each change and shift, from the second
+    weights: np.ndarray  # of the `terms`, in their order
 
-    at_rest: float
-    with_growth: float  # more for each unit of growth in ln size
+    def log_odds(self, compared: Comparison) -> np.ndarray:
+        """Turns x old x new."""
+        lasting, pose = self.terms(compared)
+        count = lasting.shape[-1]
+        return lasting @ self.weights[:count] + np.logaddexp(pose @ self.weights[count:], -KNOCKED)
 
-    def error(self, growth: np.ndarray) -> np.ndarray:
-        return self.at_rest + self.with_growth * growth
-
-
-SIZE = Cue(0.035, 0.2)
-SLENDERNESS = Cue(0.03, 0.07)
-ROLL = Cue(0.1, 0.45)
-HEADING = Cue(0.1, 0.2)  # radians
-BASE = Cue(0.065, 0.15)  # as a share of the plant's typical organ size
-
-
-class Pairing:
-    """Weighs old organs against those of one new scan."""
-
-    def __init__(self, new: Organs) -> None:
-        self.new = new
-        # A newcomer is likely small and high up, but may be on any side and point any way.
-        spread = np.sqrt(new.base.var(0).mean()) + 0.3 * new.typical_size
-        as_bud = np.exp(-(((new.smallness - _BUD[0]) / _BUD[1]) ** 2) / 2) * 3 * new.youth**2
-        self._small = -np.log(as_bud + _UNCOVERED)
-        self._any = (
-            _cost((new.slenderness - np.median(new.slenderness)) ** 2, 0.15),
-            _cost(new.roll**2, 0.4),
-            _cost(_squared(new.base.mean(0, keepdims=True), new.base)[0], spread, 3),
-            log(2 * pi / _VERTICAL[2]),
-        )
-        self.all_new = float((self._small + sum(self._any)).sum())
-
-    def costs(self, expected: Organs, growth: np.ndarray, doubt: float = 1.0) -> np.ndarray:
-        """Old by new; below 0 the pair is the likelier. `doubt` widens the errors of place while that is a guess."""
-        new, growth = self.new, growth[:, None]
-        stalk = np.linalg.norm((expected.base - expected.base.mean(0))[:, :2], axis=1, keepdims=True)
-        reach = new.typical_size * BASE.error(growth) + 0.4 * growth * stalk
-        cues = (
-            _cost((new.slenderness - expected.slenderness[:, None]) ** 2, SLENDERNESS.error(growth)),
-            _cost((new.roll - expected.roll[:, None]) ** 2, ROLL.error(growth)),
-            _cost(_squared(expected.base, new.base), doubt * reach, 3),
-            _cost(_squared(expected.heading, new.heading), doubt * HEADING.error(growth), 2),
-        )
-        costs = _cost((new.size - expected.size[:, None]) ** 2, SIZE.error(growth)) - self._small
-        for paired, unpaired in zip(cues, self._any, strict=True):
-            costs -= np.log((1 - _UPSET) * np.exp(unpaired - paired) + _UPSET)
-        return np.where(expected.kind[:, None] == new.kind, costs, np.inf)
+    def terms(self, compared: Comparison) -> tuple[np.ndarray, np.ndarray]:
+        """Those that hold in any pose, as old x new x terms, and the others for each turn."""
+        growth, context = (each.astype(np.float32) for each in contexts(compared, self.growth))
+        errors = np.exp(context @ self.errors)[:, None]
+        breadth, count = (context[:, 1:] @ self.errors[1:])[:, None], len(CHANGES)
+        changes = (compared.changes - (growth @ self.drift)[:, None]) / errors[..., :count]
+        changes = _log_density(changes, breadth[..., :count], 1)
+        shifts = _log_density(compared.shifts / errors[..., count:], breadth[..., count:], 2)
+        shrunk = -np.log1p((compared.changes[..., :1].clip(max=0) / _SHRUNK) ** 2)
+        gone, appeared = compared.chances
+        return _joined(gone[:, None], appeared, shrunk, changes[..., :_POSE]), _joined(changes[..., _POSE:], shifts)
 
 
-def tail(squared: np.ndarray, dimensions: int) -> np.ndarray:
-    """The cost of a residual, given as the square of its length in typical errors."""
-    return (_TAILS + dimensions) / 2 * np.log1p(squared / _TAILS)
+def contexts(compared: Comparison, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each old organ: its expected growth with the plant's, and what the errors of its cues depend on."""
+    old = compared.old
+    growth = np.c_[(compared.ages @ weights).clip(0), np.full(len(old), compared.pace)]
+    return growth, np.c_[np.ones(len(old)), np.log(growth + 0.05) + 1.5, old.slenderness, old.smallness - 0.5]
 
 
-def _cost(squared: np.ndarray, error: np.ndarray | float, dimensions: int = 1) -> np.ndarray:
-    constant = lgamma(_TAILS / 2) - lgamma((_TAILS + dimensions) / 2) + dimensions / 2 * log(_TAILS * pi)
-    return tail(squared / error**2, dimensions) + (dimensions * np.log(error) + constant)
+def habit_of(shoots: Sequence[Shoot]) -> str:
+    """The leaves of a grass soon outgrow the older ones and swing about, while broad leaves keep their bearings."""
+    blades = [shoot.organs["leaf"] for shoot in shoots if "leaf" in shoot.organs]
+    is_grass = any(each.area @ each.slenderness > _GRASS * each.area.sum() for each in blades[len(blades) // 2 :])
+    return "grass" if is_grass else "broad"
 
 
-def _squared(old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    return cdist(old / _VERTICAL, new / _VERTICAL, "sqeuclidean")
+@cache
+def fitted() -> dict[str, Likelihood]:
+    return {
+        habit: Likelihood(**{name: np.array(values, np.float32) for name, values in own.items()})
+        for habit, own in json.loads(FITTED.read_text()).items()
+    }
+
+
+def _log_density(residuals: np.ndarray, breadth: np.ndarray, dimensions: int) -> np.ndarray:
+    return -(TAILS + dimensions) / 2 * np.log1p(residuals**2 / TAILS) - dimensions * breadth
+
+
+def _joined(*parts: np.ndarray) -> np.ndarray:
+    shape = np.broadcast_shapes(*(part.shape[:-1] for part in parts))
+    return np.concatenate([np.broadcast_to(part, (*shape, part.shape[-1])) for part in parts], -1, dtype=np.float32)

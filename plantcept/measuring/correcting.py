@@ -1,0 +1,85 @@
+"""Lets each series correct its own scans, which are then measured again, so that all their values agree."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from plantcept.interfaces import Scan
+from plantcept.measuring.lying import fits_better, is_measured_better, seem_to_lie
+from plantcept.measuring.plant import Correction, Measured
+from plantcept.measuring.task import Context, Found
+from plantcept.result_cache.runner import ScanRunner
+from plantcept.traits.tracking.mistakes import find_mistakes
+from plantcept.traits.tracking.shoot import Shoot
+from plantcept.traits.tracking.tracks import Tracks, follow
+
+Plants = Mapping[str, dict[Scan, Measured]]  # each one's scans, in order of date
+
+
+@dataclass
+class Corrector:
+    """It changes the `plants` that it is given.
+
+    sources  For each scan of a plant: the file's scan, what it was measured with, and which of its plants this is.
+    """
+
+    run: ScanRunner[Found]
+    sources: dict[Scan, tuple[Scan, Context, int]] = field(default_factory=dict)
+    _made: dict[Scan, Correction] = field(default_factory=dict)
+
+    def stand_up(self, plants: Plants) -> None:
+        """A plant that lies in a scan is stood up for tracking, and for measuring too if it then fits its series."""
+        lying: dict[Scan, tuple[int, list[Scan]]] = {}
+        for dates in plants.values():
+            scans = series_of(dates)
+            lying |= {scans[each]: (each, scans) for each in seem_to_lie(_shoots(dates))}
+        tries = {scan: Correction("measured") for scan in lying if self.sources[scan][0] == scan}  # not of a plot
+        wanted = {}
+        for scan, stood in self._measured(tries).items():
+            dates, (place, scans) = plants[scan.plant], lying[scan]
+            if stood.shoot and fits_better(stood.shoot, place, _shoots(dates)):
+                is_better = is_measured_better(stood, place, [dates[each] for each in scans])
+                wanted[scan] = Correction("measured" if is_better else "tracked")
+        self._correct(plants, wanted)
+
+    def follow(self, plants: Plants) -> dict[str, list[Tracks]]:
+        """Each plant's tracks, once the leaves that a model got wrong are put right."""
+        tracks, wanted = {plant: follow(_shoots(dates)) for plant, dates in plants.items()}, {}
+        for plant, dates in plants.items():
+            scans = series_of(dates)
+            for place, mistakes in find_mistakes(_shoots(dates), tracks[plant]).items():
+                if dates[scan := scans[place]].is_predicted:
+                    wanted[scan] = self._made.get(scan, Correction())._replace(mistakes=mistakes)
+        self._correct(plants, wanted)
+        return tracks | {plant: follow(_shoots(plants[plant])) for plant in {scan.plant for scan in wanted}}
+
+    def _correct(self, plants: Plants, wanted: Mapping[Scan, Correction]) -> None:
+        for scan, measured in self._measured(wanted).items():
+            plants[scan.plant][scan], self._made[scan] = measured, wanted[scan]
+
+    def _measured(self, wanted: Mapping[Scan, Correction]) -> dict[Scan, Measured]:
+        """Without those that fail, whose first values stand. The plants of one plot are measured together."""
+        files: dict[tuple[Scan, Context], dict[int, Scan]] = defaultdict(dict)
+        for scan in wanted:
+            source, context, number = self.sources[scan]
+            files[source, context][number] = scan
+        requests = [
+            (source, context._replace(corrections=tuple((number, wanted[scan]) for number, scan in own.items())))
+            for (source, context), own in files.items()
+        ]
+        return {
+            scan: measured
+            for own, outcome in zip(files.values(), self.run(requests, "correcting") if requests else (), strict=True)
+            for number, scan in own.items()
+            if outcome.result and isinstance(measured := outcome.result.plants[number], Measured)
+        }
+
+
+def series_of(dates: Mapping[Scan, Measured]) -> list[Scan]:
+    return [scan for scan, each in dates.items() if each.shoot]
+
+
+def _shoots(dates: Mapping[Scan, Measured]) -> Sequence[Shoot]:
+    return [each.shoot for each in dates.values() if each.shoot]
