@@ -5,18 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.linalg import solveh_banded
 
 from plantcept.graph.plant_graph import Axis
 from plantcept.graph.skeleton import Skeleton
 from plantcept.ops.geometry.columns import norms
-from plantcept.shapes.curve import Curve, principal_axes, unit
+from plantcept.shapes.curve import Curve, least_squares, powers, unit
 
 _AXIS_POINTS = 3_000
+_ROUNDS = 3
+_TAPER = 10.0
+_STIFFNESS = 0.5
+_BEND = 3.0
 _STEPS = np.linspace(0, 1, 25)
 _OWN = 1.6  # points within so many radii are on the axis
 _CLEAR = 1.0  # radii between a side axis and its parent, from which its points are its own
-_ARM = 3.0  # the stretch that shows how a side axis sets out, in steps
+_ARM = 4.0  # the stretch that shows how a side axis sets out, in steps
 _GLANCE = 0.3  # the sine of the flattest angle at which a line is followed to its parent
 
 
@@ -26,30 +30,27 @@ def fit_axis(kind: str, skeleton: Skeleton, way: Sequence[int], stalks: np.ndarr
     if len(way) == 1:
         outwards = unit(line[0] - skeleton.centres[skeleton.parent[way[0]]]) if way[0] else np.eye(3)[2]
         line = line + np.outer([-0.25, 0.25], outwards) * step
-    curve = _evenly(_smoothed(line), step)
-    for _ in range(2):
-        # A fork's segment takes in the foot of its side axis, which pulls its centre aside.
+    # A fork takes in the foot of its side axis, which would pull the line aside.
+    weights = skeleton.plainness[skeleton.segment[rows[:_AXIS_POINTS]]]
+    curve = _evenly(line, step)
+    for _ in range(_ROUNDS):
         places, offsets, nearest = curve.project(points)
-        distance = norms(offsets)
-        counts = np.bincount(nearest, minlength=len(curve.points))
-        is_seen = counts > 0
-        radii = median_filter(
-            np.bincount(nearest, distance)[np.flatnonzero(is_seen)] / counts[is_seen], 7, mode="mirror"
-        )
-        radii = np.interp(curve.places, curve.places[is_seen], radii)
+        distance, count = norms(offsets), len(curve.points)
+        totals = np.bincount(nearest, weights, count)
+        is_seen, typical = totals > 0, np.median(totals[totals > 0])
+        radii = np.bincount(nearest, weights * distance, count) / totals.clip(1e-300)
+        radii = _smoothed(radii, np.minimum(totals / typical, 1), _TAPER, order=1)
         is_own = distance <= _OWN * radii[nearest] + 1e-9 * step
-        sums = np.column_stack([np.bincount(nearest[is_own], each, len(radii)) for each in offsets[is_own].T])
-        shifts = sums / np.maximum(np.bincount(nearest[is_own], minlength=len(radii)), 3)[:, None]
-        ends = places[is_own].min(), places[is_own].max()
-        before, curve = curve, Curve(_smoothed(curve.points + shifts))
+        totals = np.bincount(nearest, weights * is_own, count)
+        sums = np.column_stack([np.bincount(nearest, weights * is_own * each, count) for each in offsets.T])
+        stiffness = _STIFFNESS * (1 + (_BEND * np.median(radii) / step) ** 4)
+        centres = curve.points + sums / totals.clip(1e-300)[:, None]
+        curve = Curve(_smoothed(centres, np.minimum(totals / typical, 1), stiffness, order=2))
+    places = curve.project(points[is_own])[0]
+    ends = places.min(), places.max()
     stations = np.linspace(ends[0], max(ends[1], ends[0] + step / 100), max(len(radii), 3))
-    return Axis(
-        kind,
-        Curve(curve.at(stations * curve.length / before.length)),
-        np.interp(stations, before.places, radii),
-        np.interp(stations, before.places, is_seen) > 0.25,
-        rows,
-    )
+    is_seen = np.interp(stations, curve.places, is_seen) > 0.25
+    return Axis(kind, Curve(curve.at(stations)), np.interp(stations, curve.places, radii), is_seen, rows)
 
 
 def first_stretch(axis: Axis, parent: Axis, stalks: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
@@ -62,12 +63,11 @@ def first_stretch(axis: Axis, parent: Axis, stalks: np.ndarray, step: float) -> 
     ends = axis.curve.at(np.array([start, stop]))
     points = stalks[axis.rows[:_AXIS_POINTS]]
     places, offsets, _ = axis.curve.project(points)
-    own = points[(places >= start) & (places <= stop) & (norms(offsets) < 2.5 * axis.radius(places))]
-    if len(own) < 8 or stop - start < 6 * np.median(axis.radii):
+    is_own = (places >= start) & (places <= stop) & (norms(offsets) < 2.5 * axis.radius(places))
+    if is_own.sum() < 8 or np.ptp(places[is_own]) < (stop - start) / 2:
         return ends[0], unit(ends[1] - ends[0])
-    heading = principal_axes(own)[0]
-    heading *= np.sign(heading @ (ends[1] - ends[0]))
-    return own.mean(axis=0) + heading * ((ends[0] - own.mean(axis=0)) @ heading), heading
+    first, heading = least_squares(powers(places[is_own] - start, 1), points[is_own])
+    return first, unit(heading)
 
 
 def junction(parent: Axis, start: np.ndarray, heading: np.ndarray, reach: float) -> tuple[float, np.ndarray]:
@@ -95,6 +95,13 @@ def from_junction(axis: Axis, position: np.ndarray, start: np.ndarray) -> None:
     axis.curve = Curve(np.vstack([position, axis.curve.points[is_kept]]))
 
 
+def prolong(axis: Axis, before: Axis, place: float) -> None:
+    """Let the axis begin with another, up to this place."""
+    count = int(np.searchsorted(before.curve.places, place))
+    axis.radii, axis.is_seen = np.append(before.radii[:count], axis.radii), np.append(before.is_seen[:count], axis.is_seen)
+    axis.curve = Curve(np.vstack([before.curve.points[:count], axis.curve.points]))
+
+
 def cut(axis: Axis, place: float) -> None:
     """Let the axis end at this place, which may lie a little beyond its end."""
     stations = np.linspace(0, place, len(axis.radii))
@@ -102,10 +109,17 @@ def cut(axis: Axis, place: float) -> None:
     axis.curve = Curve(axis.curve.at(stations))
 
 
-def _smoothed(line: np.ndarray) -> np.ndarray:
-    return np.vstack([line[:1], (line[:-2] + 2 * line[1:-1] + line[2:]) / 4, line[-1:]])
+def _smoothed(values: np.ndarray, weights: np.ndarray, stiffness: float, order: int) -> np.ndarray:
+    """Whittaker's smoother. Where the weights vanish it runs level, or of the second order straight on."""
+    weights, kernel = weights + 1e-6, [[1, -1], [1, -2, 1]][order - 1]
+    bands = np.zeros((order + 1, len(weights)))
+    bands[0] = weights
+    for first in range(order + 1):
+        for second in range(first, order + 1):
+            bands[second - first, first : len(weights) - order + first] += stiffness * kernel[first] * kernel[second]
+    return solveh_banded(bands, (values.T * weights).T, lower=True, check_finite=False)
 
 
 def _evenly(line: np.ndarray, step: float) -> Curve:
     curve = Curve(line)
-    return Curve(curve.at(np.linspace(0, curve.length, int(min(curve.length / step, 1_000)) + 2)))
+    return Curve(curve.at(np.linspace(0, curve.length, int(min(curve.length / step, 1_000)) + 3)))

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
 from plantcept.graph.plant_graph import Part
 from plantcept.graph.skeleton import Skeleton
 from plantcept.ops.geometry.columns import norms
-from plantcept.shapes.curve import unit
+from plantcept.shapes.curve import Curve, unit
 
 _SAMPLE = 200
+_HELD = 3  # a part on one of the last so many segments of a stalk is at its end
+_TOUCHING = 1.5  # in steps
 _STRAIGHT = 1.5  # the weight of going straight on, against the logarithm of the load
 _PASSING = 0.5  # how much nearer a passing stalk must be than one that ends there, in steps
 _BEHIND = 0.5  # the share of a gap that is forgiven, if it lies in line with the midrib
@@ -32,6 +35,7 @@ class Bearing:
         is_tip = np.array([not each for each in skeleton.children])
         found = [self._attachment(part, is_tip) for part in parts]
         self.segment, self.bases = [segment for segment, _ in found], np.array([base for _, base in found])
+        self._claim_free_stalks()
         self.on: list[list[int]] = [[] for _ in range(len(skeleton))]
         for part, segment in enumerate(self.segment):
             self.on[segment].append(part)
@@ -59,6 +63,30 @@ class Bearing:
         while len(way) < count and (children := self.skeleton.children[way[-1]]):
             way.append(max(children, key=self.load.__getitem__))
         return way
+
+    def terminal_first(self, start: int) -> list[int]:
+        """The parts beyond this segment, from the end of its heaviest way back."""
+        own = self.beyond[start]
+        if len(own) < 2:
+            return own
+        way = Curve(self.skeleton.centres[[self.skeleton.parent[start], *self.heaviest(start, len(self.skeleton))]])
+        places = way.project(np.array([self.parts[each].centre + self.bases[each] for each in own]) / 2)[0]
+        return [own[each] for each in np.argsort(-places, kind="stable")]
+
+    def _claim_free_stalks(self) -> None:
+        """A stalk that bears nothing and ends at a blade is that blade's, even if its base seemed to lie elsewhere."""
+        skeleton, taken = self.skeleton, set(self.segment)
+        free, held = [], set()
+        for tip in (each for each in range(1, len(skeleton)) if not skeleton.children[each]):
+            run = list(takewhile(lambda each: len(skeleton.children[each]) < 2, skeleton.way_down(tip, len(skeleton))))
+            if taken.isdisjoint(run):
+                free.append((len(run), tip))
+            held.update(run[:_HELD])
+        loose = [index for index, segment in enumerate(self.segment) if segment not in held]
+        for length, tip in sorted(free, reverse=True):
+            gaps = [norms(self.parts[each].points[:_SAMPLE] - skeleton.centres[tip]).min() for each in loose]
+            if length >= _HELD and min(gaps, default=np.inf) < _TOUCHING * skeleton.step:
+                self.segment[loose.pop(int(np.argmin(gaps)))] = tip
 
     def _attachment(self, part: Part, is_tip: np.ndarray) -> tuple[int, np.ndarray]:
         """A stalk ends at its own organ, and only passes by others."""

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 
 import numpy as np
 
-from plantcept.graph.axes import cut, first_stretch, fit_axis, from_junction, junction
+from plantcept.graph.axes import cut, first_stretch, fit_axis, from_junction, junction, prolong
 from plantcept.graph.bearing import Bearing
-from plantcept.graph.leaflets import compound_leaf
+from plantcept.graph.foliage import gather_strays, is_compound_leaved
+from plantcept.graph.leaflets import log_odds
 from plantcept.graph.nodes import number_nodes, put_in_order
 from plantcept.graph.plant_graph import Axis, Lateral, Part, PlantGraph
 from plantcept.graph.skeleton import skeleton_of
@@ -19,10 +21,13 @@ from plantcept.shapes.curve import Curve, degrees_between, unit
 
 _FEWEST_POINTS = 20
 _TURN, _NARROWING = 15.0, 0.7  # either tells the last petiole from the stem that it seems to continue
+_ALIKE = 2.0  # the log odds that one compound leaf adds for the others of its plant
+_CROOK = 0.3  # a branch curves upwards, so its line meets the parent too low; this share of the way to the fork
 _BARE = 0.5  # a stalk that goes on beyond its one organ, by this share of its size, is a branch
 _REACH = 4.0  # how far a side axis is followed back, in steps
 _STUB_RADII = 6.0  # the shortest bare branch, in radii of its parent
-_STUB = 4.3  # and in steps
+_STUB = 0.8
+_STUB_STEPS = 3.0
 
 
 def build_graph(stalks: np.ndarray, foot: np.ndarray, parts: Sequence[Part], gather: bool = False) -> PlantGraph:
@@ -31,12 +36,35 @@ def build_graph(stalks: np.ndarray, foot: np.ndarray, parts: Sequence[Part], gat
     With `gather`, blades that share a stalk as leaflets do become one leaf.
     """
     if len(stalks) < _FEWEST_POINTS:
-        stem = _stemless(foot, parts)
-    else:
-        stem = _Builder(Bearing(skeleton_of(stalks, foot), parts), stalks, gather).stem()
-    is_rosette = len(stalks) < _FEWEST_POINTS or _is_rosette(stem, foot)
+        return _finished(_stemless(foot, parts), stalks, foot, parts)
+    bearing = Bearing(skeleton_of(stalks, foot), parts)
+
+    def built(is_one_leaf: Callable[[int], bool]) -> PlantGraph:
+        return _finished(Builder(bearing, stalks, is_one_leaf).stem(), stalks, foot, parts)
+
+    if not gather:
+        return built(lambda _: False)
+    odds = cache(partial(log_odds, bearing))
+    graph = built(lambda start: odds(start) > 0)
+    if not (sure := {part for each in graph.laterals if len(each.parts) > 1 for part in each.parts}):
+        return graph
+    graph = built(lambda start: odds(start) > (-_ALIKE if sure.isdisjoint(parts[i] for i in bearing.beyond[start]) else 0))
+    if not is_compound_leaved(graph):
+        return built(lambda _: False)
+    if gather_strays(graph):
+        leaves = PlantGraph(graph.stem, stalks, graph.is_rosette).laterals
+        leaf_of = {part: leaf for leaf in leaves for part in leaf.parts}
+        graph = built(lambda start: len({leaf_of[parts[each]] for each in bearing.beyond[start]}) == 1)
+        gather_strays(graph)
+    return _finished(graph.stem, stalks, foot, parts)
+
+
+def _finished(stem: Axis, stalks: np.ndarray, foot: np.ndarray, parts: Sequence[Part]) -> PlantGraph:
+    """With everything in order, and numbered."""
+    is_rosette = not stem.is_seen.any() or _is_rosette(stem, foot)
     axes = [stem]
     for axis in axes:  # which grows meanwhile
+        _dissolve_branches(axis, np.inf if is_rosette else _STUB * stem.scale)
         put_in_order(axis, is_rosette and axis is stem)
         number_nodes(axis)
         axes += [lateral.axis for lateral in axis.borne if lateral.axis]
@@ -50,17 +78,18 @@ def build_graph(stalks: np.ndarray, foot: np.ndarray, parts: Sequence[Part], gat
     return graph
 
 
-class _Builder:
+class Builder:
     """Walks the skeleton from the foot. At each fork it says what each arm is, and goes on along one."""
 
-    def __init__(self, bearing: Bearing, stalks: np.ndarray, gather: bool) -> None:
-        self.bearing, self.skeleton, self.stalks, self.gather = bearing, bearing.skeleton, stalks, gather
+    def __init__(self, bearing: Bearing, stalks: np.ndarray, is_one_leaf: Callable[[int], bool]) -> None:
+        self.bearing, self.skeleton, self.stalks, self.is_one_leaf = bearing, bearing.skeleton, stalks, is_one_leaf
         self.rows = rows_by_label(self.skeleton.segment, len(self.skeleton))
         self.bare = self._bare_lengths()
         self._pending: list[tuple[Axis, list[int], dict[int, list[int]]]] = []
 
     def stem(self) -> Axis:
         stem = self._shoot("stem", 0)
+        self._stub = max(_STUB * stem.scale, _STUB_RADII * np.median(stem.radii), _STUB_STEPS * self.skeleton.step)
         while self._pending:
             self._furnish(*self._pending.pop())
         return stem
@@ -99,7 +128,7 @@ class _Builder:
         parts = self.bearing.beyond[start]
         if len(parts) == 1:
             return parts if self.bare[start] < _BARE * self.bearing.parts[parts[0]].size else []
-        return compound_leaf(self.bearing, start) if self.gather and parts else []
+        return self.bearing.terminal_first(start) if parts and self.is_one_leaf(start) else []
 
     def _continues(self, way: list[int], child: int, parts: list[int]) -> bool:
         """Whether the stalk of the last blade is still stem, as the sheath of a grass is."""
@@ -122,6 +151,10 @@ class _Builder:
         first, heading = first_stretch(axis, parent, self.stalks, self.skeleton.step)
         reach = _REACH * self.skeleton.step + 2 * self.skeleton.gaps[start]
         place, position = junction(parent, first, heading, reach)
+        if kind == "branch":
+            fork = parent.curve.project(self.skeleton.centres[[self.skeleton.parent[start]]])[0][0]
+            place = max(place + _CROOK * (fork - place), 0.0)
+            position = parent.curve.at(np.array(place))
         from_junction(axis, position, first)
         return Lateral(kind, parts[0].id if parts else 0, parent, place, position, heading, axis, parts)
 
@@ -136,7 +169,7 @@ class _Builder:
     def _side(self, parent: Axis, start: int) -> Lateral | None:
         """A branch, or a truss if it bears only fruit or flowers. None if it is bare and a mere stub."""
         kinds = {self.bearing.parts[each].kind for each in self.bearing.beyond[start]}
-        if not kinds and self.bare[start] < max(_STUB_RADII * np.median(parent.radii), _STUB * self.skeleton.step):
+        if not kinds and self.bare[start] < self._stub:
             return None
         is_truss = kinds and "leaf" not in kinds
         axis = self._shoot("peduncle" if is_truss else "branch", start)
@@ -157,7 +190,7 @@ class _Builder:
             apart = KDTree(np.vstack([part.points[:1000] for part in bearing.parts])).nearest(
                 skeleton.centres[rows], 1
             )[0]
-            lengths[rows[apart[:, 0] < skeleton.radii[rows] + skeleton.step / 2]] = 0
+            lengths[rows[apart[:, 0] < skeleton.radii[rows] + skeleton.step]] = 0
         beyond = np.zeros(len(skeleton))
         for segment in range(len(skeleton) - 1, 0, -1):
             parent = skeleton.parent[segment]
@@ -181,11 +214,27 @@ def _stemless(foot: np.ndarray, parts: Sequence[Part]) -> Axis:
     return stem
 
 
+def _dissolve_branches(axis: Axis, shortest: float) -> None:
+    """Stalks that set out side by side look like one short branch. Give what it bears to its parent."""
+    for branch in axis.borne:  # which grows meanwhile
+        if branch.kind == "branch" and branch.axis and branch.axis.borne and branch.axis.curve.length < shortest:
+            shared, branch.kind = branch.axis, ""
+            for lateral in shared.borne:
+                if lateral.axis:
+                    prolong(lateral.axis, shared, lateral.place)
+                lateral.parent, lateral.place, lateral.position = axis, branch.place, branch.position
+            axis.borne += shared.borne
+    axis.borne = [lateral for lateral in axis.borne if lateral.kind]
+
+
 def _is_rosette(stem: Axis, foot: np.ndarray) -> bool:
-    """Its leaves spring from the foot, on stalks that are far longer than what they share."""
-    borne = [lateral for lateral in stem.borne if lateral.kind in ("leaf", "branch")]
-    leaves = [lateral for lateral in borne if lateral.kind == "leaf"]
-    if len(leaves) < 2:
+    """Its leaves spring from the foot, on stalks that are far longer than what they share, and it has not bolted."""
+    leaves, waiting = [], [(lateral, lateral.place) for lateral in stem.borne]
+    for lateral, place in waiting:  # which grows meanwhile
+        leaves += [(lateral, place)] if lateral.kind == "leaf" else []
+        waiting += [(each, place) for each in lateral.axis.borne] if lateral.axis else []
+    if len(leaves) < 3:
         return False
-    reach = np.median([min(norms(part.points - foot).min() for part in leaf.parts) for leaf in leaves])
-    return bool(np.quantile([leaf.place for leaf in leaves], 0.75) < 0.4 * reach)
+    nearest = np.median([min(norms(part.points - foot).min() for part in leaf.parts) for leaf, _ in leaves])
+    is_crowded = np.quantile([place for _, place in leaves], 0.75) < 0.4 * nearest and stem.curve.length < 2 * nearest
+    return bool(is_crowded or stem.curve.length < 3 * np.median(stem.radii))

@@ -13,46 +13,20 @@ from plantcept.ops.geometry.columns import norms
 from plantcept.shapes.curve import Curve, unit
 
 _MOST_LEAFLETS = 25
-WEIGHTS: dict[str, float] = {
-    "bias": 5.26,
-    "blades": -1.82,
-    "two": -3.32,
-    "odd": 1.43,
-    "share of the plant": -2.67,
-    "share of the fork": -3.17,
-    "side stalks": -3.45,
-    "petiole": 1.64,
-    "spacing": 2.39,
-    "terminal size": 2.81,
-    "unequal sizes": -1.51,
-    "unpaired": -1.78,
-    "terminal forward": 1.08,
-    "sides forward": -1.33,
-    "one face": 0.93,
-    "face along the stalk": -1.71,
-    "slender": -1.26,
-    "thick": -0.52,
-    "narrowing": -0.85,
-    "upright": -1.39,
-    "straight on": -0.22,
-}
+WEIGHTS: dict[str, float] = {'bias': 6.69, 'blades': -2.14, 'two': -2.7, 'odd': 0.39, 'share of the plant': -2.28, 'share of the fork': -3.72, 'side stalks': -3.79, 'petiole': 1.16, 'spacing': 1.14, 'terminal size': 1.64, 'terminal over sides': 1.54, 'unequal sides': -1.71, 'size in the plant': -0.27, 'unpaired': -2.09, 'terminal forward': 0.04, 'sides forward': -1.15, 'one face': 1.58, 'face along the stalk': 0.21, 'slender': -0.56, 'thick': 0.12, 'narrowing': -0.4, 'upright': -1.99, 'straight on': -0.83}
 
 
-def compound_leaf(bearing: Bearing, start: int) -> list[int]:
-    """The blades beyond this segment, the terminal one first, if they are the leaflets of one leaf."""
+def log_odds(bearing: Bearing, start: int) -> float:
+    """That the parts beyond this segment are the leaflets of one leaf."""
     own = bearing.beyond[start]
     if len(own) > _MOST_LEAFLETS or any(bearing.parts[each].kind != "leaf" for each in own):
-        return []
-    own = _terminal_first(bearing, start)
-    return own if is_one_leaf(bearing, start, own) else []
+        return -np.inf
+    return sum(WEIGHTS[name] * value for name, value in cues(bearing, start).items())
 
 
-def is_one_leaf(bearing: Bearing, start: int, own: list[int]) -> bool:
-    return sum(WEIGHTS[name] * value for name, value in cues(bearing, start, own).items()) > 0
-
-
-def cues(bearing: Bearing, start: int, own: list[int]) -> dict[str, float]:
-    """What the blades `own` look like as a leaf whose petiole begins at `start`. None depends on the plant's size."""
+def cues(bearing: Bearing, start: int) -> dict[str, float]:
+    """What the blades beyond this segment look like as one leaf. None depends on the plant's size."""
+    own = bearing.terminal_first(start)
     skeleton, blades = bearing.skeleton, [bearing.parts[each] for each in own]
     way, below = skeleton.way_between(start, bearing.segment[own[0]]), skeleton.way_down(skeleton.parent[start], 6)
     bases, sizes = bearing.bases[own], np.array([blade.size for blade in blades])
@@ -77,7 +51,9 @@ def cues(bearing: Bearing, start: int, own: list[int]) -> dict[str, float]:
         "petiole": np.log(0.2 + max(places.min(), 0) / size),
         "spacing": np.log(0.1 + np.ptp(places) / size / len(own)),
         "terminal size": max(logs[0] - logs.max(), -1.5),
-        "unequal sizes": min(logs.std(), 1),
+        "terminal over sides": np.clip(logs[0] - np.median(logs[1:]), -1, 1),
+        "unequal sides": min(logs[1:].std(), 1),
+        "size in the plant": np.log(sizes.max() / max(part.size for part in bearing.parts)),
         "unpaired": np.minimum(unlike.min(axis=1), 1.5).mean(),
         "terminal forward": forward[0],
         "sides forward": forward[1:].mean(),
@@ -89,11 +65,3 @@ def cues(bearing: Bearing, start: int, own: list[int]) -> dict[str, float]:
         "upright": chord[2],
         "straight on": chord @ unit(skeleton.centres[below[0]] - skeleton.centres[below[-1]]),
     }
-
-
-def _terminal_first(bearing: Bearing, start: int) -> list[int]:
-    skeleton, own = bearing.skeleton, bearing.beyond[start]
-    way = bearing.heaviest(start, len(skeleton))
-    rachis = Curve(skeleton.centres[[skeleton.parent[start], *way]])
-    ends = np.array([(bearing.parts[each].centre + bearing.bases[each]) / 2 for each in own])
-    return [own[each] for each in np.argsort(-rachis.project(ends)[0], kind="stable")]

@@ -2,29 +2,42 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from plantcept.graph.plant_graph import Axis, Lateral
-from plantcept.shapes.curve import degrees_between
+from plantcept.shapes.curve import unit
 
-_BUD_POINTS = 12  # too few to show a direction, as of the youngest leaf
-_WHORL = 0.12  # the share of the stem, at its top, from which leaves spring at no telling height
+# Of the columns of `youth_cues`. `weights/graph.py` fits them.
+WEIGHTS = np.array([7.4, -1.7, 1.5, 4.0, -3.3])
+_DOUBT = 4.0  # how far from its true node a leaf may seem to be, in radii
 _NODE = 1.0  # how far apart the organs of one node may be, in radii
 
 
 def put_in_order(axis: Axis, is_rosette: bool) -> None:
-    """Lowest first. In a rosette, and in the whorl at the top of a stem, the older leaves lean out further."""
-    length = axis.curve.length
-    top, upwards = axis.curve.points[-1], np.eye(3)[2] if is_rosette else axis.direction(length)
+    """Lowest first. Where leaves are crowded, as in a whorl or a rosette, their looks say more than their places."""
+    places = {lateral: lateral.place for lateral in axis.borne}
+    if len(leaves := [lateral for lateral in axis.borne if lateral.kind == "leaf"]) > 1:
+        shifts = youth_cues(leaves, is_rosette)[:, 1:] @ WEIGHTS[1:] / WEIGHTS[0] * max(leaf.reach for leaf in leaves)
+        if not is_rosette:
+            limit = _DOUBT * np.median(axis.radii) + 1e-300
+            shifts = limit * np.tanh((shifts - np.median(shifts)) / limit)
+        places |= {leaf: leaf.place + shift for leaf, shift in zip(leaves, shifts, strict=True)}
+    axis.borne.sort(key=places.__getitem__)
 
-    def key(lateral: Lateral) -> tuple[float, float]:
-        if not lateral.parts or not (is_rosette or lateral.place >= (1 - _WHORL) * length):
-            return lateral.place, 0.0
-        if len(lateral.parts[0].points) < _BUD_POINTS:
-            return length, 0.0
-        return length, -degrees_between(lateral.parts[0].centre - top, upwards)
 
-    axis.borne.sort(key=key)
+def youth_cues(leaves: Sequence[Lateral], is_rosette: bool) -> np.ndarray:
+    """Young leaves are high and upright. A small leaf is one of the oldest or one of the youngest."""
+    axis = leaves[0].parent
+    places = np.array([leaf.place for leaf in leaves])
+    upwards = np.array([np.eye(3)[2] if is_rosette else axis.direction(place) for place in places])
+    rays = unit(np.array([leaf.parts[0].centre for leaf in leaves]) - axis.curve.at(places))
+    lean = np.arccos((rays * upwards).sum(axis=1).clip(-1, 1))
+    sizes = np.log([sum(part.size**2 for part in leaf.parts) + 1e-300 for leaf in leaves]) / 2
+    small, height = sizes.max() - sizes, places / (max(leaf.reach for leaf in leaves) + 1e-300)
+    side = np.tanh(10 * (height - np.median(height)))
+    return np.column_stack([height, lean, small, small * side, small * (lean - lean.mean())])
 
 
 def number_nodes(axis: Axis) -> None:

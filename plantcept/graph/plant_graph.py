@@ -24,6 +24,10 @@ class Part:
     def centre(self) -> np.ndarray:
         return self.points.mean(axis=0)
 
+    @property
+    def base(self) -> np.ndarray:
+        return self.midrib.points[0] if self.midrib else self.centre
+
     @cached_property
     def size(self) -> float:
         """About its length."""
@@ -52,6 +56,11 @@ class Axis:
     is_seen: np.ndarray
     rows: np.ndarray
     borne: list[Lateral] = field(default_factory=list)
+
+    @property
+    def scale(self) -> float:
+        """The geometric mean of its radius and length, which is about the length of an internode."""
+        return float(np.sqrt(np.median(self.radii) * self.curve.length))
 
     def radius(self, place: np.ndarray | float) -> np.ndarray:
         return np.interp(place, self.curve.places, self.radii)

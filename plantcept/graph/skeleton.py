@@ -13,10 +13,12 @@ from plantcept.ops.geometry.columns import norms
 from plantcept.ops.kdtree import KDTree
 from plantcept.shapes.routes import SampleGraph
 
-_NODES = 1_500
+_AT_FORK = 0.05
+_BELOW_FORK = 0.2
+_NODES = 4_000
 _POINTS_PER_NODE = 3
 _STEP = 1.3  # in links between nodes
-_JOINED = 1.1  # nodes within so many links are of one band
+_JOINED = 1.0  # nodes within so many links are of one band
 _TWIG = 1.2  # the shortest, in steps
 _TWIG_RADII = 2.0  # and in radii of its parent
 
@@ -54,6 +56,15 @@ class Skeleton:
     def lengths(self) -> np.ndarray:
         """From each segment's parent."""
         return norms(self.centres - self.centres[self.parent.clip(0)])
+
+    @cached_property
+    def plainness(self) -> np.ndarray:
+        """1 for a segment of one stalk, and less at and just below a fork."""
+        plainness = np.ones(len(self))
+        forks = np.flatnonzero(np.bincount(self.parent[1:], minlength=len(self)) > 1)
+        plainness[self.parent[forks].clip(0)] = _BELOW_FORK
+        plainness[forks] = _AT_FORK
+        return plainness
 
     def carried(self, amounts: np.ndarray) -> np.ndarray:
         """For each segment, the sum of `amounts` over itself and all that grows from it."""

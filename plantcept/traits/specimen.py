@@ -154,7 +154,8 @@ class Specimen:
         """The lowest end of the stem, or of the plant if it shows none."""
         for points in (self.points("stem", "crown"), self.points(*STALKS), self.whole.points):
             if len(points) >= 10:
-                return foot_of(points)
+                axes = frame(_long_axis(points))
+                return foot_of(points @ axes.T) @ axes
         return np.zeros(3)
 
     @cached_property
@@ -201,6 +202,13 @@ class Specimen:
     @cached_property
     def _stalks(self) -> KDTree | None:
         return KDTree(points) if len(points := self.points(*STALKS)) else None
+
+
+def _long_axis(points: np.ndarray) -> np.ndarray:
+    """The upward direction of a single stem that leans far over, or else +z."""
+    variances, axes = np.linalg.eigh(np.cov(points.T))
+    leans = variances[2] > 0.9 * variances.sum() and 0.1 < abs(axes[2, 2]) < 0.7
+    return axes[:, 2] * np.sign(axes[2, 2]) if leans else np.eye(3)[2]
 
 
 def _midrib(organ: Organ) -> Curve | None:

@@ -1,0 +1,66 @@
+"""What one plant's leaves say about each other: above its first few, they are all simple or all compound."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from plantcept.graph.plant_graph import Lateral, Part, PlantGraph
+from plantcept.ops.geometry.columns import norms
+
+_JUVENILE = 4  # simple leaves that may come first: two cotyledons, and a pair such as a bean's
+_TOGETHER = 1.0  # how far apart the bases of a young leaf's leaflets may be, in their sizes
+_ASTRAY = 0.5  # and how far one may be from the rest of a leaf that was found
+
+
+def is_compound_leaved(graph: PlantGraph) -> bool:
+    """Whether the compound leaves that were found outweigh the simple ones that cannot be juvenile."""
+    leaves = graph.of_kind("leaf")
+    simple = [leaf for leaf in leaves if len(leaf.parts) == 1 and leaf not in _juvenile(graph)]
+    return _area([leaf for leaf in leaves if len(leaf.parts) > 1]) > _area(simple)
+
+
+def gather_strays(graph: PlantGraph) -> bool:
+    """Join the leaflets whose stalks are too short or too crowded to be followed, as those of young leaves are."""
+    leaves, juvenile = graph.of_kind("leaf"), _juvenile(graph)
+    compound = [leaf for leaf in leaves if len(leaf.parts) > 1]
+    strays = [leaf for leaf in leaves if len(leaf.parts) == 1 and leaf not in juvenile]
+    if not strays or not compound:
+        return False
+    usual = np.quantile([len(leaf.parts) for leaf in compound], 0.75)
+    bases, sizes = np.array([leaf.parts[0].base for leaf in strays]), np.array([leaf.parts[0].size for leaf in strays])
+    count, cluster = connected_components(norms(bases[:, None] - bases) < _TOGETHER * np.minimum.outer(sizes, sizes))
+    for rows in (np.flatnonzero(cluster == each) for each in range(count)):
+        # The leaves of a bud differ in size more than their leaflets do.
+        for group in np.array_split(rows[np.argsort(-sizes[rows])], max(round(len(rows) / usual), 1)):
+            own = [strays[each] for each in group]
+            host = min(compound, key=lambda leaf: _apart(own[0].parts[0], leaf))
+            fits = len(own) < 3 and len(host.parts) + len(own) <= usual and _apart(own[0].parts[0], host) < _ASTRAY
+            _join(host if fits else own.pop(0), own)
+    return any(stray not in stray.parent.borne for stray in strays)
+
+
+def _juvenile(graph: PlantGraph) -> list[Lateral]:
+    leaves = [leaf for leaf in graph.stem.borne if leaf.kind == "leaf"]
+    first = next((leaf.node for leaf in leaves if len(leaf.parts) > 1), np.inf)
+    return [leaf for leaf in leaves[:_JUVENILE] if len(leaf.parts) == 1 and (leaf.node <= first or leaf in leaves[:2])]
+
+
+def _area(leaves: Sequence[Lateral]) -> float:
+    return sum(part.size**2 for leaf in leaves for part in leaf.parts)
+
+
+def _apart(blade: Part, leaf: Lateral) -> float:
+    """From the blade to the nearest leaflet, in their sizes, with a penalty for unlike ones."""
+    return min(
+        float(norms(blade.centre - part.centre)) / (blade.size + part.size) + abs(np.log(blade.size / part.size)) / 2
+        for part in leaf.parts
+    ) - 0.3
+
+
+def _join(leaf: Lateral, others: Sequence[Lateral]) -> None:
+    for other in others:
+        leaf.parts += other.parts
+        other.parent.borne.remove(other)
