@@ -5,28 +5,27 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import solveh_banded
 
 from plantcept.graph.plant_graph import Axis
 from plantcept.graph.skeleton import Skeleton
 from plantcept.ops.geometry.columns import norms
 from plantcept.shapes.curve import Curve, least_squares, powers, unit
 
-_AXIS_POINTS = 3_000
+_AXIS_POINTS, _STATIONS = 3_000, 200
 _ROUNDS = 3
-_TAPER = 10.0
-_STIFFNESS = 0.5
-_BEND = 3.0
+_TAPER = 10.0  # the stiffness of the radius
+_STIFFNESS = 0.5  # and that of a thin axis
+_BEND = 3.0  # a thick one bends over about so many radii
 _STEPS = np.linspace(0, 1, 25)
 _OWN = 1.6  # points within so many radii are on the axis
 _CLEAR = 1.0  # radii between a side axis and its parent, from which its points are its own
-_ARM = 4.0  # the stretch that shows how a side axis sets out, in steps
 _GLANCE = 0.3  # the sine of the flattest angle at which a line is followed to its parent
 
 
-def fit_axis(kind: str, skeleton: Skeleton, way: Sequence[int], stalks: np.ndarray, rows: np.ndarray) -> Axis:
-    """The axis through the stalk points `rows`, from the first that belongs to it to the last."""
-    points, line, step = stalks[rows[:_AXIS_POINTS]], skeleton.centres[list(way)], skeleton.step
+def fit_axis(kind: str, skeleton: Skeleton, way: Sequence[int]) -> Axis:
+    """The axis through the points of these segments, from the first that lies on it to the last."""
+    rows = np.sort(np.concatenate([skeleton.rows[segment] for segment in way]))
+    points, line, step = skeleton.points[rows[:_AXIS_POINTS]], skeleton.centres[list(way)], skeleton.step
     if len(way) == 1:
         outwards = unit(line[0] - skeleton.centres[skeleton.parent[way[0]]]) if way[0] else np.eye(3)[2]
         line = line + np.outer([-0.25, 0.25], outwards) * step
@@ -53,15 +52,15 @@ def fit_axis(kind: str, skeleton: Skeleton, way: Sequence[int], stalks: np.ndarr
     return Axis(kind, Curve(curve.at(stations)), np.interp(stations, curve.places, radii), is_seen, rows)
 
 
-def first_stretch(axis: Axis, parent: Axis, stalks: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
-    """Where a side axis is first clear of its parent, and the way in which it sets out from there."""
+def first_stretch(axis: Axis, parent: Axis, skeleton: Skeleton, length: float) -> tuple[np.ndarray, np.ndarray]:
+    """Where a side axis is first clear of its parent, and its direction over this `length` from there."""
     places, offsets, _ = parent.curve.project(axis.curve.points)
     beyond = np.maximum(places - parent.curve.length, 0)
     is_clear = np.hypot(norms(offsets), beyond) > parent.radius(places) + _CLEAR * np.median(axis.radii)
     start = min(axis.curve.places[is_clear.argmax()], axis.curve.length / 2)
-    stop = min(start + _ARM * step, axis.curve.length)
+    stop = min(start + length, axis.curve.length)
     ends = axis.curve.at(np.array([start, stop]))
-    points = stalks[axis.rows[:_AXIS_POINTS]]
+    points = skeleton.points[axis.rows[:_AXIS_POINTS]]
     places, offsets, _ = axis.curve.project(points)
     is_own = (places >= start) & (places <= stop) & (norms(offsets) < 2.5 * axis.radius(places))
     if is_own.sum() < 8 or np.ptp(places[is_own]) < (stop - start) / 2:
@@ -98,7 +97,10 @@ def from_junction(axis: Axis, position: np.ndarray, start: np.ndarray) -> None:
 def prolong(axis: Axis, before: Axis, place: float) -> None:
     """Let the axis begin with another, up to this place."""
     count = int(np.searchsorted(before.curve.places, place))
-    axis.radii, axis.is_seen = np.append(before.radii[:count], axis.radii), np.append(before.is_seen[:count], axis.is_seen)
+    axis.radii, axis.is_seen = (
+        np.append(before.radii[:count], axis.radii),
+        np.append(before.is_seen[:count], axis.is_seen),
+    )
     axis.curve = Curve(np.vstack([before.curve.points[:count], axis.curve.points]))
 
 
@@ -111,15 +113,10 @@ def cut(axis: Axis, place: float) -> None:
 
 def _smoothed(values: np.ndarray, weights: np.ndarray, stiffness: float, order: int) -> np.ndarray:
     """Whittaker's smoother. Where the weights vanish it runs level, or of the second order straight on."""
-    weights, kernel = weights + 1e-6, [[1, -1], [1, -2, 1]][order - 1]
-    bands = np.zeros((order + 1, len(weights)))
-    bands[0] = weights
-    for first in range(order + 1):
-        for second in range(first, order + 1):
-            bands[second - first, first : len(weights) - order + first] += stiffness * kernel[first] * kernel[second]
-    return solveh_banded(bands, (values.T * weights).T, lower=True, check_finite=False)
+    differences, weights = np.diff(np.eye(len(weights)), order, axis=0), weights + 1e-6
+    return np.linalg.solve(np.diag(weights) + stiffness * differences.T @ differences, (values.T * weights).T)
 
 
 def _evenly(line: np.ndarray, step: float) -> Curve:
     curve = Curve(line)
-    return Curve(curve.at(np.linspace(0, curve.length, int(min(curve.length / step, 1_000)) + 3)))
+    return Curve(curve.at(np.linspace(0, curve.length, int(min(curve.length / step, _STATIONS)) + 3)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import takewhile
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from plantcept.graph.plant_graph import Part
 from plantcept.graph.skeleton import Skeleton
 from plantcept.ops.geometry.columns import norms
+from plantcept.ops.kdtree import KDTree
 from plantcept.shapes.curve import Curve, unit
 
 _SAMPLE = 200
@@ -45,6 +47,21 @@ class Bearing:
         bulk = skeleton.lengths * skeleton.radii + 1e-300
         sizes = np.bincount(np.array(self.segment, int), [part.size for part in parts], len(skeleton))
         self.load = skeleton.carried(bulk / bulk.sum() + sizes / max(sizes.sum(), 1e-300))
+
+    @cached_property
+    def bare(self) -> np.ndarray:
+        """For each segment, the longest way on from it that leads to no part and does not lie along one."""
+        skeleton = self.skeleton
+        lengths = np.where([bool(each) for each in self.beyond], 0, skeleton.lengths - skeleton.gaps).clip(0)
+        if self.parts and len(rows := np.flatnonzero(lengths)):
+            # A model may take a midrib for a stalk.
+            parts = KDTree(np.vstack([part.points[: 5 * _SAMPLE] for part in self.parts]))
+            lengths[rows[parts.nearest(skeleton.centres[rows], 1)[0][:, 0] < skeleton.radii[rows] + skeleton.step]] = 0
+        beyond = np.zeros(len(skeleton))
+        for segment in range(len(skeleton) - 1, 0, -1):
+            parent = skeleton.parent[segment]
+            beyond[parent] = max(beyond[parent], beyond[segment] + lengths[segment])
+        return beyond + lengths
 
     def next(self, way: Sequence[int], children: Sequence[int], upright: float) -> int:
         """The child that continues a way: it carries much, and goes straight on or, by so much, `upright`."""

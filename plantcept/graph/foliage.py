@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from plantcept.graph.plant_graph import Lateral, Part, PlantGraph
+from plantcept.ops.cells import rows_by_label
+from plantcept.ops.clustering.components import connected_pieces
 from plantcept.ops.geometry.columns import norms
 
 _JUVENILE = 4  # simple leaves that may come first: two cotyledons, and a pair such as a bean's
 _TOGETHER = 1.0  # how far apart the bases of a young leaf's leaflets may be, in their sizes
-_ASTRAY = 0.5  # and how far one may be from the rest of a leaf that was found
+_ASTRAY = 0.8  # and how far one may be from the rest of a leaf that was found
 
 
 def is_compound_leaved(graph: PlantGraph) -> bool:
     """Whether the compound leaves that were found outweigh the simple ones that cannot be juvenile."""
-    leaves = graph.of_kind("leaf")
-    simple = [leaf for leaf in leaves if len(leaf.parts) == 1 and leaf not in _juvenile(graph)]
+    leaves, juvenile = graph.of_kind("leaf"), _juvenile(graph)
+    simple = [leaf for leaf in leaves if len(leaf.parts) == 1 and leaf not in juvenile]
     return _area([leaf for leaf in leaves if len(leaf.parts) > 1]) > _area(simple)
 
 
@@ -31,8 +32,8 @@ def gather_strays(graph: PlantGraph) -> bool:
         return False
     usual = np.quantile([len(leaf.parts) for leaf in compound], 0.75)
     bases, sizes = np.array([leaf.parts[0].base for leaf in strays]), np.array([leaf.parts[0].size for leaf in strays])
-    count, cluster = connected_components(norms(bases[:, None] - bases) < _TOGETHER * np.minimum.outer(sizes, sizes))
-    for rows in (np.flatnonzero(cluster == each) for each in range(count)):
+    is_near = norms(bases[:, None] - bases) < _TOGETHER * np.minimum.outer(sizes, sizes)
+    for rows in rows_by_label(connected_pieces(np.indices(is_near.shape)[1], is_near)):
         # The leaves of a bud differ in size more than their leaflets do.
         for group in np.array_split(rows[np.argsort(-sizes[rows])], max(round(len(rows) / usual), 1)):
             own = [strays[each] for each in group]
@@ -44,8 +45,9 @@ def gather_strays(graph: PlantGraph) -> bool:
 
 def _juvenile(graph: PlantGraph) -> list[Lateral]:
     leaves = [leaf for leaf in graph.stem.borne if leaf.kind == "leaf"]
-    first = next((leaf.node for leaf in leaves if len(leaf.parts) > 1), np.inf)
-    return [leaf for leaf in leaves[:_JUVENILE] if len(leaf.parts) == 1 and (leaf.node <= first or leaf in leaves[:2])]
+    first = next((leaf.place + graph.stem.radius(leaf.place) for leaf in leaves if len(leaf.parts) > 1), np.inf)
+    low = [*leaves[:2], *(leaf for leaf in leaves[2:_JUVENILE] if leaf.place <= first)]
+    return [leaf for leaf in low if len(leaf.parts) == 1]
 
 
 def _area(leaves: Sequence[Lateral]) -> float:
@@ -54,10 +56,8 @@ def _area(leaves: Sequence[Lateral]) -> float:
 
 def _apart(blade: Part, leaf: Lateral) -> float:
     """From the blade to the nearest leaflet, in their sizes, with a penalty for unlike ones."""
-    return min(
-        float(norms(blade.centre - part.centre)) / (blade.size + part.size) + abs(np.log(blade.size / part.size)) / 2
-        for part in leaf.parts
-    ) - 0.3
+    centres, sizes = np.array([part.centre for part in leaf.parts]), np.array([part.size for part in leaf.parts])
+    return float((norms(centres - blade.centre) / (blade.size + sizes) + np.abs(np.log(blade.size / sizes)) / 2).min())
 
 
 def _join(leaf: Lateral, others: Sequence[Lateral]) -> None:

@@ -1,7 +1,7 @@
 """Tells a compound leaf from a leafy shoot.
 
 The blades of a compound leaf are alike, stand in pairs on short stalks, face one way, and end in a terminal one.
-A logistic model weighs these cues. `weights/leaflets.py` fits it.
+A logistic model weighs these cues. `weights/graph.py` fits it.
 """
 
 from __future__ import annotations
@@ -13,15 +13,53 @@ from plantcept.ops.geometry.columns import norms
 from plantcept.shapes.curve import Curve, unit
 
 _MOST_LEAFLETS = 25
-WEIGHTS: dict[str, float] = {'bias': 6.69, 'blades': -2.14, 'two': -2.7, 'odd': 0.39, 'share of the plant': -2.28, 'share of the fork': -3.72, 'side stalks': -3.79, 'petiole': 1.16, 'spacing': 1.14, 'terminal size': 1.64, 'terminal over sides': 1.54, 'unequal sides': -1.71, 'size in the plant': -0.27, 'unpaired': -2.09, 'terminal forward': 0.04, 'sides forward': -1.15, 'one face': 1.58, 'face along the stalk': 0.21, 'slender': -0.56, 'thick': 0.12, 'narrowing': -0.4, 'upright': -1.99, 'straight on': -0.83}
+_MOST_OF_PLANT, _UPRIGHT, _AS_THICK = 0.6, 0.95, 0.85
+WEIGHTS = {
+    "bias": 8.2,
+    "blades": -0.05,
+    "two": -2.42,
+    "odd": 0.29,
+    "share of the plant": -1.18,
+    "share of the fork": -3.27,
+    "side stalks": -1.76,
+    "longest side stalk": -2.58,
+    "lopsided": -1.44,
+    "crooked": -3.9,
+    "hollow blades": -4.22,
+    "upright and many": -3.07,
+    "petiole": 0.48,
+    "spacing": 1.45,
+    "terminal size": 1.57,
+    "terminal over sides": 2.06,
+    "unequal sides": -1.52,
+    "size in the plant": 0.06,
+    "unpaired": -1.67,
+    "terminal forward": 0.02,
+    "sides forward": -2.28,
+    "one face": 0.6,
+    "face along the stalk": 0.21,
+    "slender": -0.76,
+    "thick": 1.45,
+    "narrowing": -1.09,
+    "upright": 1.36,
+    "straight on": -0.53,
+}
 
 
 def log_odds(bearing: Bearing, start: int) -> float:
     """That the parts beyond this segment are the leaflets of one leaf."""
-    own = bearing.beyond[start]
-    if len(own) > _MOST_LEAFLETS or any(bearing.parts[each].kind != "leaf" for each in own):
+    if not could_be_leaf(bearing, start):
         return -np.inf
-    return sum(WEIGHTS[name] * value for name, value in cues(bearing, start).items())
+    found = cues(bearing, start)
+    goes_on = found["straight on"] > _UPRIGHT and found["narrowing"] > np.log(_AS_THICK)
+    if found["upright"] > _UPRIGHT and (goes_on or found["share of the plant"] > _MOST_OF_PLANT):
+        return -np.inf  # it is the stem, which with stalkless leaves has all the other cues
+    return sum(WEIGHTS[name] * value for name, value in found.items())
+
+
+def could_be_leaf(bearing: Bearing, start: int) -> bool:
+    own = bearing.beyond[start]
+    return len(own) <= _MOST_LEAFLETS and all(bearing.parts[each].kind == "leaf" for each in own)
 
 
 def cues(bearing: Bearing, start: int) -> dict[str, float]:
@@ -39,7 +77,9 @@ def cues(bearing: Bearing, start: int) -> dict[str, float]:
     # How unlike each side blade is to its best partner.
     unlike = np.abs(places[1:, None] - places[1:]) / size + np.abs(logs[1:, None] - logs[1:])
     unlike += np.abs(forward[1:, None] - forward[1:]) + 2 * np.eye(len(own) - 1)
-    spread = np.array([((blade.points[:200] - blade.centre) @ blade.axes[:2].T).std(axis=0) for blade in blades])
+    spread = np.array([((blade.points[:200] - blade.centre) @ blade.axes.T).std(axis=0) for blade in blades])
+    spread += 0.01 * spread[:, :1] + 1e-300
+    stalks, sideways = norms(offsets[1:]) / sizes[1:], unit(pointing - forward[:, None] * chord)[1:]
     return {
         "bias": 1.0,
         "blades": np.log(len(own)),
@@ -47,7 +87,12 @@ def cues(bearing: Bearing, start: int) -> dict[str, float]:
         "odd": len(own) % 2,
         "share of the plant": len(own) / len(bearing.parts),
         "share of the fork": bearing.load[start] / bearing.load[below[0]],
-        "side stalks": np.log(0.2 + (norms(offsets[1:]) / sizes[1:]).mean()),
+        "side stalks": np.log(0.2 + stalks.mean()),
+        "longest side stalk": np.log(0.2 + stalks.max()),
+        "lopsided": norms(sideways.mean(axis=0)[:2]),
+        "crooked": np.log(rachis.length / (norms(rachis.points[-1] - rachis.points[0]) + 1e-300) + 1e-300).clip(0, 1),
+        "hollow blades": (spread[:, 2] / spread[:, 0]).max(),
+        "upright and many": max(chord[2], 0) ** 2 * np.log(len(own) / 2),
         "petiole": np.log(0.2 + max(places.min(), 0) / size),
         "spacing": np.log(0.1 + np.ptp(places) / size / len(own)),
         "terminal size": max(logs[0] - logs.max(), -1.5),
@@ -59,7 +104,7 @@ def cues(bearing: Bearing, start: int) -> dict[str, float]:
         "sides forward": forward[1:].mean(),
         "one face": np.linalg.eigvalsh(normals.T @ normals)[2] / len(own),
         "face along the stalk": np.abs(normals @ chord).mean(),
-        "slender": np.log(spread[:, 0] / (spread[:, 1] + 0.01 * spread[:, 0] + 1e-300) + 1e-300).mean(),
+        "slender": np.log(spread[:, 0] / spread[:, 1]).mean(),
         "thick": np.log(radius / size),
         "narrowing": np.clip(np.log(radius / (np.median(skeleton.radii[below]) + 1e-3 * size)), -1.5, 0.5),
         "upright": chord[2],

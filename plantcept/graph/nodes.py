@@ -10,9 +10,10 @@ from plantcept.graph.plant_graph import Axis, Lateral
 from plantcept.shapes.curve import unit
 
 # Of the columns of `youth_cues`. `weights/graph.py` fits them.
-WEIGHTS = np.array([7.4, -1.7, 1.5, 4.0, -3.3])
-_DOUBT = 4.0  # how far from its true node a leaf may seem to be, in radii
-_NODE = 1.0  # how far apart the organs of one node may be, in radii
+WEIGHTS = np.array([8.03, -1.76, 1.03, 2.92, -1.78])
+_DOUBT = 8.0  # how far from its true node a leaf may seem to be, in radii
+_OPPOSITE, _AXIL = 2.5, 4.0  # how far apart along the axis the organs of one node may seem to be, in radii
+_ALIKE = 1.35  # the ratio of the sizes of opposite organs
 
 
 def put_in_order(axis: Axis, is_rosette: bool) -> None:
@@ -41,9 +42,19 @@ def youth_cues(leaves: Sequence[Lateral], is_rosette: bool) -> np.ndarray:
 
 
 def number_nodes(axis: Axis) -> None:
-    """What is attached within a radius of a node's first organ shares that node."""
-    node, start = -1, -np.inf
+    node: list[Lateral] = []
     for lateral in axis.borne:
-        if lateral.place - start > _NODE * axis.radius(lateral.place):
-            node, start = node + 1, lateral.place
-        lateral.node = node
+        is_shared = any(_share_a_node(other, lateral) for other in node)
+        lateral.node = node[0].node + (not is_shared) if node else 0
+        node = [*node, lateral] if is_shared else [lateral]
+
+
+def _share_a_node(first: Lateral, second: Lateral) -> bool:
+    """As opposite organs do, and a leaf and what grows in its axil. Crowded alternate leaves have a node each."""
+    axis = first.parent
+    apart, along = abs(second.place - first.place), axis.direction(first.place)
+    if first.kind != second.kind:
+        return bool(apart <= (_AXIL if "leaf" in (first.kind, second.kind) else 1) * axis.radius(first.place))
+    sides = unit(np.cross([first.heading, second.heading], along))
+    is_alike = max(first.reach, second.reach) <= _ALIKE * min(first.reach, second.reach)
+    return bool(apart <= _OPPOSITE * axis.radius(first.place) and is_alike and sides[0] @ sides[1] < -0.85)

@@ -79,7 +79,7 @@ class Lateral:
     id        A simple leaf, fruit or flower has that of its part, and a compound leaf one that no part has.
     place     How far along the parent it is attached.
     position  Where it leaves the parent.
-    heading   The unit vector in which it sets out.
+    heading   The unit vector in which it faces, along its stalk or else towards its outermost part.
     axis      The branch itself, or the organ's stalk if it has one.
     parts     Its blades, the terminal one first, or its one fruit or flower.
     node      Counts the parent's nodes from 0. Opposite leaves share one, as do a leaf and the branch in its axil.
@@ -115,7 +115,7 @@ class PlantGraph:
     stalks: np.ndarray
     is_rosette: bool
 
-    @cached_property
+    @property
     def laterals(self) -> list[Lateral]:
         """Those of the main stem from the base up, and then those of each branch in the same way."""
         laterals = list(self.stem.borne)
@@ -123,7 +123,7 @@ class PlantGraph:
             laterals += lateral.axis.borne if lateral.axis else ()
         return laterals
 
-    @cached_property
+    @property
     def axes(self) -> list[Axis]:
         return [self.stem, *(lateral.axis for lateral in self.laterals if lateral.axis)]
 

@@ -8,13 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
+from plantcept.ops.cells import rows_by_label
 from plantcept.ops.clustering.components import connected_pieces
 from plantcept.ops.geometry.columns import norms
 from plantcept.ops.kdtree import KDTree
 from plantcept.shapes.routes import SampleGraph
 
-_AT_FORK = 0.05
-_BELOW_FORK = 0.2
+_AT_FORK, _BELOW_FORK = 0.05, 0.2
 _NODES = 4_000
 _POINTS_PER_NODE = 3
 _STEP = 1.3  # in links between nodes
@@ -31,6 +31,7 @@ class Skeleton:
     parent   The segment below each. The first, at the foot, has -1.
     radii    How far each segment's points are from its centre line.
     gaps     How much of the way from each segment's parent shows no points.
+    points   Those of the stalks.
     segment  Each point's segment, or -1 for a stray.
     step     About how long a segment is.
     """
@@ -39,6 +40,7 @@ class Skeleton:
     parent: np.ndarray
     radii: np.ndarray
     gaps: np.ndarray
+    points: np.ndarray
     segment: np.ndarray
     step: float
 
@@ -51,6 +53,11 @@ class Skeleton:
         for segment, parent in enumerate(self.parent.tolist()[1:], 1):
             children[parent].append(segment)
         return children
+
+    @cached_property
+    def rows(self) -> list[np.ndarray]:
+        """The points of each segment."""
+        return rows_by_label(self.segment, len(self))
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -103,8 +110,7 @@ class Skeleton:
 
 def skeleton_of(points: np.ndarray, foot: np.ndarray) -> Skeleton:
     """Of the points of stems, branches and petioles. Gaps are bridged, and bumps on a stalk make no twigs."""
-    skeleton = _pruned(_bands(points, foot), points)
-    return _pruned(_rejoined(skeleton), points)
+    return _pruned(_pruned(_bands(points, foot)))  # the first pass straightens the paths that the second judges by
 
 
 def _bands(points: np.ndarray, foot: np.ndarray) -> Skeleton:
@@ -130,10 +136,12 @@ def _measured(points: np.ndarray, segment: np.ndarray, parent: np.ndarray, gaps:
     offsets = own - centres[rows]
     # A band is as long as a step, so that much of its spread says nothing of its radius.
     spread = np.bincount(rows, (offsets**2).sum(axis=1), len(parent)) / counts
-    return Skeleton(centres, parent, np.sqrt(np.maximum(spread - step**2 / 12, spread / 4)), gaps, segment, step)
+    return Skeleton(
+        centres, parent, np.sqrt(np.maximum(spread - step**2 / 12, spread / 4)), gaps, points, segment, step
+    )
 
 
-def _pruned(skeleton: Skeleton, points: np.ndarray) -> Skeleton:
+def _pruned(skeleton: Skeleton) -> Skeleton:
     """Without the paths that hardly stand out from a longer one, or that are mostly gap."""
     centres, radii, step = skeleton.centres, skeleton.radii, skeleton.step
     owner, is_kept = np.arange(len(skeleton)), np.zeros(len(skeleton), bool)
@@ -158,8 +166,4 @@ def _pruned(skeleton: Skeleton, points: np.ndarray) -> Skeleton:
             parent[segment] = skeleton.parent[parent[segment]]
     number = np.append(np.cumsum(is_kept) - 1, -1)
     segment = number[np.append(owner, -1)[skeleton.segment]]
-    return _measured(points, segment, number[parent[is_kept]], skeleton.gaps[is_kept], step)
-
-
-def _rejoined(skeleton: Skeleton) -> Skeleton:
-    return skeleton
+    return _measured(skeleton.points, segment, number[parent[is_kept]], skeleton.gaps[is_kept], step)

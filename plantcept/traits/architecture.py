@@ -12,7 +12,8 @@ from plantcept.interfaces import Reading, Trait
 from plantcept.shapes.curve import degrees_between, unit
 from plantcept.traits.specimen import Organ
 
-_ARM = 16.0  # the length of a protractor's arms, in radii of the parent
+_ARM = 1.1  # the length of a protractor's arms, in `Axis.scale` of the main stem
+_UPRIGHT = 12.0  # degrees
 _BRIDGED = 0.5  # the share of a length that may be unseen without a caution
 
 
@@ -43,9 +44,9 @@ class InternodeLength(_OfLateral):
         below = max((each.node for each in others if each.node < lateral.node), default=None)
         if below is None or (graph.is_rosette and lateral.parent is graph.stem):
             return None
-        start, stop = (fmean(each.place for each in others if each.node == node) for node in (below, lateral.node))
+        start, stop = (_place([each for each in others if each.node == node]) for node in (below, lateral.node))
         line = lateral.parent.curve.at(np.linspace(start, stop, 7))
-        return Reading(abs(stop - start), _unseen(lateral.parent, start, stop), line=line)
+        return Reading(max(stop - start, 0.0), _unseen(lateral.parent, start, stop), line=line)
 
 
 class DivergenceAngle(_OfLateral):
@@ -76,7 +77,7 @@ class BranchAngle(Trait):
     def __call__(self, organ: Organ) -> Reading:
         branch = organ.lateral
         parent, place = branch.parent, branch.place
-        arm = _ARM * float(np.median(parent.radii))
+        arm = _ARM * organ.plant.graph.stem.scale
         # Where the parent ends at the fork, its last stretch stands for it.
         start = min(place, max(parent.curve.length - arm / 2, 0))
         along = np.diff(parent.curve.at(np.array([start, min(place + arm, parent.curve.length)])), axis=0)[0]
@@ -111,9 +112,21 @@ def _neighbours(lateral: Lateral) -> list[Lateral]:
     return [each for each in lateral.parent.borne if lateral.kind != "leaf" or each.kind in ("leaf", "branch")]
 
 
+def _place(node: list[Lateral]) -> float:
+    """A node is where its leaves are, if it has any."""
+    return fmean(each.place for each in [each for each in node if each.kind == "leaf"] or node)
+
+
+def _above(lateral: Lateral, is_rosette: bool) -> np.ndarray:
+    """From where its parent is looked at: straight above, unless the parent leans too far for that."""
+    along, up = lateral.parent.direction(lateral.place), np.eye(3)[2]
+    lean = 0.0 if is_rosette else degrees_between(along, up)
+    return unit(up + np.interp(lean, [_UPRIGHT, 2 * _UPRIGHT], [0, 1]) * (along - up))
+
+
 def _azimuth(lateral: Lateral, is_rosette: bool) -> float:
     """Of the way in which it sets out, once its parent is stood upright."""
-    upwards = np.eye(3)[2] if is_rosette else lateral.parent.direction(lateral.place)
+    upwards = _above(lateral, is_rosette)
     x, y, z = lateral.heading - upwards * (lateral.heading @ upwards)
     x, y = np.array([x, y]) - z * upwards[:2] / (1 + upwards[2] + 1e-9)
     return float(np.degrees(np.arctan2(y, x)))
@@ -121,7 +134,7 @@ def _azimuth(lateral: Lateral, is_rosette: bool) -> float:
 
 def _turn_line(lateral: Lateral, is_rosette: bool, turn: float) -> np.ndarray:
     """Two arms from the parent's middle, square to it, and the arc between them, which may pass half a turn."""
-    upwards = np.eye(3)[2] if is_rosette else lateral.parent.direction(lateral.place)
+    upwards = _above(lateral, is_rosette)
     arm = unit(lateral.heading - upwards * (lateral.heading @ upwards)) * lateral.reach / 2
     back = np.radians(np.linspace(0, -turn, 2 + int(turn // 20)))
     rays = np.outer(np.cos(back), arm) + np.outer(np.sin(back), np.cross(upwards, arm))

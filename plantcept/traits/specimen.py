@@ -154,8 +154,10 @@ class Specimen:
         """The lowest end of the stem, or of the plant if it shows none."""
         for points in (self.points("stem", "crown"), self.points(*STALKS), self.whole.points):
             if len(points) >= 10:
-                axes = frame(_long_axis(points))
-                return foot_of(points @ axes.T) @ axes
+                foot, stalks = _lowest_end(points), self._stalk_points
+                # In a sparse scan the stem falls into pieces, and the largest may be high up.
+                is_above = (stalks[:, 2] < foot[2] - 0.1 * np.ptp(points[:, 2])).sum() > 0.1 * len(stalks)
+                return _lowest_end(stalks) if is_above and len(points) == len(self.points(*STALKS)) else foot
         return np.zeros(3)
 
     @cached_property
@@ -204,11 +206,13 @@ class Specimen:
         return KDTree(points) if len(points := self.points(*STALKS)) else None
 
 
-def _long_axis(points: np.ndarray) -> np.ndarray:
-    """The upward direction of a single stem that leans far over, or else +z."""
+def _lowest_end(points: np.ndarray) -> np.ndarray:
+    """A single stem that leans far over is stood up first."""
     variances, axes = np.linalg.eigh(np.cov(points.T))
-    leans = variances[2] > 0.9 * variances.sum() and 0.1 < abs(axes[2, 2]) < 0.7
-    return axes[:, 2] * np.sign(axes[2, 2]) if leans else np.eye(3)[2]
+    if variances[2] <= 0.9 * variances.sum() or not 0.1 < abs(axes[2, 2]) < 0.7:
+        return foot_of(points)
+    upright = frame(axes[:, 2] * np.sign(axes[2, 2]))
+    return foot_of(points @ upright.T) @ upright
 
 
 def _midrib(organ: Organ) -> Curve | None:

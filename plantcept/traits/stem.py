@@ -19,6 +19,7 @@ from plantcept.traits.specimen import Organ, Specimen
 
 _USUAL_HEIGHT = 20.0  # mm
 _CLEARANCE = 3.0  # between a node and the middle of the ring, in radii
+_INTERNODES = 4  # that are tried
 _RING_POINTS = 60
 _SWOLLEN = 1.5  # times the radius lower down; a stem narrows upwards, so such a circle takes in petioles
 
@@ -42,15 +43,21 @@ class StemDiameter(Trait):
     def __call__(self, organ: Organ) -> Reading:
         plant = organ.plant
         stem = main_stem(plant)
-        place, room, flag = _where_to_measure(plant, stem)
-        ring = _ring(plant.graph.stalks, stem, place, room)
-        radius = float(ring.radii[0])
-        if ring.cover < 0.1 or ring.scatter > 0.7 * radius:
-            raise PlantceptError("the points at that height do not show a circle")
-        if ring.scatter > 0.4 * radius:
-            flag = flags(flag, "the points at that height lie loosely on a circle")
-        if radius > _SWOLLEN * np.median(stem.radius(np.linspace(0, place, 9))):
-            flag = flags(flag, "much thicker than lower down, as where leaves join; try another --diameter-height")
+        rings, problem = [], PlantceptError("no internode shows")
+        for place, room in _places(plant, stem):
+            try:
+                rings.append((_ring(plant.graph.stalks, stem, place, room), place))
+            except PlantceptError as error:
+                problem = error
+            if rings and not _caution(stem, *rings[-1]):
+                break
+        if not rings:
+            raise problem
+        # Soil, roots and sheaths only ever add to it.
+        ring, place = min(rings, key=lambda each: (bool(_caution(stem, *each)), each[0].radii[0]))
+        radius, flag = float(ring.radii[0]), _caution(stem, ring, place)
+        if plant.diameter_height is not None and not plant.has_unit:
+            flag = flags("the scan has no unit, so this was taken a tenth of the way up", flag)
         centre = ring.axis.at(ring.axis.project(stem.curve.at(np.array([place])))[0])
         return Reading(2 * radius, flag, "diameter", circle(centre, radius, frame(ring.axis.tangents[0])))
 
@@ -108,24 +115,27 @@ def petiole_of(petiole: Organ) -> Curve:
     return Curve(axis.points[::-1]) if (gaps + 0.05 * ends[:, 2]).argmin() else axis
 
 
-def _where_to_measure(plant: Specimen, stem: Axis) -> tuple[float, float, str]:
-    """A place on the stem, how far the ring may reach from it, and a caution."""
+def _places(plant: Specimen, stem: Axis) -> list[tuple[float, float]]:
+    """Places on the stem to try, the best first, and how far a ring may reach from each."""
     soil, length = _soil_level(plant, stem.curve), stem.curve.length
+    height = _USUAL_HEIGHT if plant.diameter_height is None else plant.diameter_height
+    wanted = soil + height if plant.has_unit else length / 10
     if plant.diameter_height is not None:
-        if not plant.has_unit:
-            return length / 10, np.inf, "the scan has no unit, so this was taken a tenth of the way up"
-        if soil + plant.diameter_height > length:
-            raise PlantceptError(f"the stem is shorter than {plant.diameter_height:g} mm")
-        return soil + plant.diameter_height, np.inf, ""
-    wanted = soil + _USUAL_HEIGHT if plant.has_unit else length / 10
+        if wanted > length:
+            raise PlantceptError(f"the stem is shorter than {height:g} mm")
+        return [(wanted, np.inf)]
     nodes = np.sort([max(soil, 0), *(lateral.place for lateral in stem.borne), length]).clip(0, length)
-    # A stalk rises beside the stem for a while, so stay well above a node.
-    clearance = np.minimum(_CLEARANCE * np.quantile(stem.radii, 0.3), np.diff(nodes).max() / 2)
-    rooms = np.diff(nodes) / 2
+    clearance = min(_CLEARANCE * np.quantile(stem.radii, 0.3), np.diff(nodes).max() / 2)
     places = np.minimum(np.maximum(wanted, nodes[:-1] + clearance), nodes[1:] - clearance)
-    is_free = (rooms >= clearance * (1 - 1e-9)) & (np.interp(places, stem.curve.places, stem.is_seen) > 0)
-    best = int(np.where(is_free, np.abs(places - wanted), np.inf).argmin())
-    return places[best], min(places[best] - nodes[best], nodes[best + 1] - places[best]), ""
+    rooms = np.minimum(places - nodes[:-1], nodes[1:] - places)
+    free = np.flatnonzero(rooms >= 0.99 * clearance)
+    return [(places[each], rooms[each]) for each in free[np.abs(places[free] - wanted).argsort()][:_INTERNODES]]
+
+
+def _caution(stem: Axis, ring: Tube, place: float) -> str:
+    loose = "the points at that height lie loosely on a circle" if ring.scatter > 0.4 * ring.radii[0] else ""
+    is_swollen = ring.radii[0] > _SWOLLEN * np.median(stem.radius(np.linspace(0, place, 9)))
+    return flags(loose, "much thicker than lower down, as where leaves join" if is_swollen else "")
 
 
 def _ring(stalks: np.ndarray, stem: Axis, place: float, room: float) -> Tube:
@@ -137,7 +147,11 @@ def _ring(stalks: np.ndarray, stem: Axis, place: float, room: float) -> Tube:
     half = np.clip(np.sort(away)[:_RING_POINTS].max(initial=0), 1.5 * radius, np.clip(room, 2 * radius, 8 * radius))
     if (away <= half).sum() < 10:
         raise PlantceptError("too few points on the stem at that height")
-    return fit_tube(stalks[away <= half], Curve(centre + np.outer(np.linspace(-half, half, 9), direction)), 1, 0)
+    ring = fit_tube(stalks[away <= half], Curve(centre + np.outer(np.linspace(-half, half, 9), direction)), 1, 0)
+    ring = fit_tube(stalks[away <= half], ring.axis, 1, 0)  # if one side shows, the start was far off centre
+    if ring.cover < 0.1 or ring.scatter > 0.7 * ring.radii[0]:
+        raise PlantceptError("the points at that height do not show a circle")
+    return ring
 
 
 def _soil_level(plant: Specimen, axis: Curve) -> float:

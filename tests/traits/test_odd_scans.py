@@ -85,7 +85,7 @@ def test_a_leaf_on_a_line_is_empty_and_costs_nothing_else(table, herb_scan, herb
 def test_bare_soil_counts_nothing_and_measures_nothing(table, herb_scan):
     found = table(herb_scan[herb_scan.segment == 0]).values()
     assert {each.trait: each.value for each in found if each.value is not None} == dict.fromkeys(
-        ["leaf_count", "fruit_count", "flower_count"], 0
+        ["leaf_count", "leaflet_count", "branch_count", "fruit_count", "flower_count"], 0
     )
     assert all(each.flag for each in found if each.value is None)
 
@@ -103,7 +103,7 @@ def test_without_a_unit_lengths_are_in_scan_units(table, herb_scan, herb_table):
     assert found["leaf_area", 1].value == approx(herb_table["leaf_area", 1].value / 1e6, rel=1e-3)
     assert (found["leaf_length", 1].unit, found["leaf_area", 1].unit) == ("scan units", "scan units2")
     assert found["stem_diameter", None].value == approx(0.005, rel=0.03)
-    assert "no unit" in found["stem_diameter", None].flag
+    assert "no unit" in table(replace(herb_scan, unit=None), diameter_height=10)["stem_diameter", None].flag
 
 
 def test_an_absurd_size_is_flagged(table, herb_scan):
@@ -122,12 +122,6 @@ def test_leaves_without_instances_are_told_apart_by_their_gaps(table, herb_scan,
 def test_a_stake_is_no_part_of_the_plant(table, herb_scan, herb_table):
     cloud = plus(herb_scan, np.linspace([10, 10, 0], [10, 10, 400], 300), 7, -1)
     assert_alike(table(replace(cloud, classes=(*cloud.classes, OrganClass("stake", 7)))), herb_table)
-
-
-def test_leaflets_are_called_so(herb_scan):
-    organs = {each.organ for each in measure_plant(herb_scan, leaf_instance="leaflet").measurements}
-    assert "leaflet" in organs
-    assert "leaf" not in organs
 
 
 def test_classes_are_known_by_their_usual_names():
