@@ -16,8 +16,8 @@ from scipy.spatial import KDTree
 from plantcept.cloud import Cloud
 from plantcept.conventions import AXES, REMOVED, UNLABELLED
 from plantcept.errors import PlantceptError
-from plantcept.io.outputs.atomic import atomic_write
-from plantcept.io.outputs.seal import blank_seal, seal
+from plantcept.io.atomic import atomic_write
+from plantcept.io.seal import blank_seal, seal
 
 Color = tuple[int, int, int]
 

@@ -18,7 +18,7 @@ from plantcept.data.prepare import neighbourhoods
 from plantcept.experiment.options import ScanOptions
 from plantcept.experiment.source import digest, open_source
 from plantcept.interfaces import Scan
-from plantcept.io.outputs.atomic import atomic_write
+from plantcept.io.atomic import atomic_write
 from plantcept.ops.search.farthest import farthest_rows
 from plantcept.simulate import Scanner
 from plantcept.simulate.anyplant import AnyPlant

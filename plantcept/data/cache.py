@@ -20,8 +20,8 @@ import safetensors.numpy
 import plantcept.io
 from plantcept.cloud import Cloud, Mesh, OrganClass
 from plantcept.console import log
+from plantcept.io.atomic import atomic_write
 from plantcept.io.formats import TEXT_SUFFIXES
-from plantcept.io.outputs.atomic import atomic_write
 
 _SMALLEST_BYTES = 1_000_000
 _BUDGET_BYTES = 20_000_000_000

@@ -19,7 +19,7 @@ from plantcept.errors import PlantceptError
 from plantcept.experiment.names import without_processing
 from plantcept.io import written_as
 from plantcept.io.chunks import Chunks
-from plantcept.io.outputs.seal import CORRECTED
+from plantcept.io.seal import CORRECTED
 
 _PROBES = 64
 _FOUND = 0.9  # of a copy's probes lie on the scan's points

@@ -11,7 +11,7 @@ from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
 from plantcept.io import OUTPUT_SUFFIXES, write, writing_outputs, written_as
 from plantcept.io.outputs.checks import check_out
-from plantcept.io.outputs.seal import CORRECTED
+from plantcept.io.seal import CORRECTED
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,10 @@ from plantcept.cloud import Cloud
 from plantcept.conventions import REMOVED, UNLABELLED
 from plantcept.errors import PlantceptError
 from plantcept.io.arrays import load_array, named_table
+from plantcept.io.atomic import atomic_folder, atomic_write
 from plantcept.io.colors import is_8_bit, quantize
 from plantcept.io.damage import refusing_damage
-from plantcept.io.outputs.atomic import atomic_folder, atomic_write
-from plantcept.io.outputs.seal import blank_seal, checksum, seal
+from plantcept.io.seal import blank_seal, checksum, seal
 from plantcept.io.table import Table, flat_columns, free_name, row_slices
 
 NOTES = "plantcept.json"

@@ -13,7 +13,6 @@ from plantcept.console import log
 from plantcept.conventions import ARBITRARY_SCALE
 from plantcept.errors import PlantceptError, UnreadableError
 from plantcept.io.class_fields import classes_in, restore_labels
-from plantcept.io.columns import to_cloud
 from plantcept.io.field_names import with_own_names
 from plantcept.io.formats import is_pointcept_folder, read_table
 from plantcept.io.meshes.face_fields import with_faces
@@ -22,6 +21,7 @@ from plantcept.io.organ_files import OrganFile, hang_on_a_stem, joined, organ_fi
 from plantcept.io.outputs.authorship import was_written_here
 from plantcept.io.table import Table, plain_name
 from plantcept.io.text.headerless import guess_names
+from plantcept.io.to_cloud import to_cloud
 from plantcept.labels import Labels, labelled_by_words, parse_labels, suggest_labels
 from plantcept.labels.columns import ORGAN_FILE, label_candidates
 

@@ -14,13 +14,13 @@ from plantcept.cloud import Cloud
 from plantcept.console import listed
 from plantcept.conventions import NO_INSTANCE
 from plantcept.errors import PlantceptError
+from plantcept.io.atomic import WriteError, atomic_write
 from plantcept.io.byte_fields import as_words, exceeds_doubles, is_words, split_bytes
 from plantcept.io.class_fields import class_field, classes_in
 from plantcept.io.colors import RGB, color_columns
 from plantcept.io.field_names import disguised, with_spacers
 from plantcept.io.formats import OUTPUT_SUFFIXES, TEXT_SUFFIXES
 from plantcept.io.meshes.face_fields import face_fields
-from plantcept.io.outputs.atomic import WriteError, atomic_write
 from plantcept.io.ply.writer import write_ply
 from plantcept.io.pointcept import write_pointcept
 from plantcept.io.table import Columns, Table, flat_columns, free_name, plain_name, row_slices

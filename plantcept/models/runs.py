@@ -16,7 +16,7 @@ from torch import Tensor
 from plantcept import registry
 from plantcept.cloud import OrganClass
 from plantcept.errors import PlantceptError
-from plantcept.io.outputs.atomic import atomic_write
+from plantcept.io.atomic import atomic_write
 from plantcept.models import tensor_files
 from plantcept.models.plan import Plan, saved_plan
 

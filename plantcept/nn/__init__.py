@@ -15,9 +15,9 @@ from plantcept.nn.whole_cloud import GlobalContext, unit_coord
 from plantcept.ops.attention.curves import CURVES, Patches, curve_codes, curve_patches
 from plantcept.ops.attention.windows import Pairs, window_pairs, window_partition
 from plantcept.ops.conv.sparse import sparse_conv
-from plantcept.ops.conv.taps import taps_at, with_zero_row
 from plantcept.ops.conv.voxels import Voxels
 from plantcept.ops.dense.products import product
+from plantcept.ops.point_conv.taps import taps_at, with_zero_row
 from plantcept.ops.pooling.grouping import group, member_max, neighbour_max, neighbour_sum
 from plantcept.ops.pooling.levels import (
     cloud_max,

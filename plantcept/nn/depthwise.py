@@ -1,11 +1,11 @@
-"""A layer on the taps of `plantcept.ops.conv.taps`."""
+"""A layer on the taps of `plantcept.ops.point_conv.taps`."""
 
 from __future__ import annotations
 
 import torch
 from torch import Tensor, nn
 
-from plantcept.ops.conv.taps import depthwise_conv
+from plantcept.ops.point_conv.taps import depthwise_conv
 
 
 class DepthwiseConv(nn.Module):

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from plantcept.nn.dense import Linear
-from plantcept.ops.conv.kernel_sums import kernel_sums
+from plantcept.ops.point_conv.kernel_sums import kernel_sums
 from plantcept.point import Point
 
 _SHELL, _NOISE = 0.66, 0.01  # shares of the radius

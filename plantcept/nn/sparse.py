@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from plantcept.errors import PlantceptError
 from plantcept.nn.dense import BatchNorm
 from plantcept.ops.conv.cpu import pack_weight, packed_conv
-from plantcept.ops.conv.kernel_map import Epilogue, KernelMap
 from plantcept.ops.conv.sparse import sparse_conv
 from plantcept.ops.conv.voxels import Voxels
 from plantcept.ops.gpu import suits_triton
 from plantcept.ops.host import suits_kernels
+from plantcept.ops.kernel_map import Epilogue, KernelMap
 
 
 class _Prepared(nn.Module):

@@ -14,7 +14,7 @@ from plantcept.console import listed
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Scan
 from plantcept.io import OUTPUT_SUFFIXES, write
-from plantcept.io.outputs.atomic import Moves, discard, remove_partials
+from plantcept.io.atomic import Moves, discard, remove_partials
 from plantcept.io.outputs.checks import check_out, refuse_inputs
 from plantcept.io.outputs.tables import write_csv
 from plantcept.labels.plots import PLANT

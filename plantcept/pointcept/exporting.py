@@ -20,7 +20,7 @@ from plantcept.errors import PlantceptError
 from plantcept.experiment.names import SPLITS
 from plantcept.experiment.source import Source, digest
 from plantcept.io import write
-from plantcept.io.outputs.atomic import atomic_write
+from plantcept.io.atomic import atomic_write
 from plantcept.io.outputs.tables import write_csv
 from plantcept.pointcept.config_writer import Exported, config_text
 from plantcept.pointcept.grid import standing

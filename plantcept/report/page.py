@@ -10,8 +10,8 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from plantcept.io.outputs.atomic import atomic_write
-from plantcept.io.outputs.seal import blank_seal, seal
+from plantcept.io.atomic import atomic_write
+from plantcept.io.seal import blank_seal, seal
 from plantcept.report.blocks import Section
 from plantcept.report.previews import Preview
 from plantcept.report.scenes import packed_scenes

@@ -15,8 +15,8 @@ from typing import Any, ClassVar, Generic, TypeVar
 from plantcept.console import log
 from plantcept.failures import Failures
 from plantcept.interfaces import Scan
+from plantcept.io.atomic import atomic_write
 from plantcept.io.meshes.textures import companion, recording_companions
-from plantcept.io.outputs.atomic import atomic_write
 from plantcept.result_cache.digests import content_digest, digest_of
 from plantcept.result_cache.packing import packed, unpacked
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from plantcept.errors import PlantceptError
-from plantcept.io.outputs.atomic import remove_partials
+from plantcept.io.atomic import remove_partials
 from plantcept.models import runs
 
 _LOCK = ".lock"

@@ -19,7 +19,7 @@ from plantcept.experiment.options import ScanOptions
 from plantcept.experiment.source import Source, open_source
 from plantcept.failures import Failures
 from plantcept.interfaces import Scan
-from plantcept.io.outputs.atomic import atomic_folder
+from plantcept.io.atomic import atomic_folder
 from plantcept.pointcept.config_writer import BACKBONES
 from plantcept.pointcept.exporting import CONFIG, Exporter, check_free, describe_export, metres
 from plantcept.pointcept.grid import in_sphere

@@ -11,7 +11,7 @@ from plantcept.experiment.options import ScanOptions
 from plantcept.failures import Failures
 from plantcept.inference.lazy_model import Model
 from plantcept.inference.task import SegmentTask
-from plantcept.io.outputs.atomic import remove_partials
+from plantcept.io.atomic import remove_partials
 from plantcept.models.runs import Run
 from plantcept.parallel.workers import check_spread
 from plantcept.result_cache.runner import ScanRunner

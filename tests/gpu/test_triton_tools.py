@@ -11,8 +11,8 @@ import torch
 
 from plantcept import PlantceptError, Point
 from plantcept.nn import Voxels
-from plantcept.ops.conv.kernel_map import Epilogue
 from plantcept.ops.gpu import SWITCH, uses_triton
+from plantcept.ops.kernel_map import Epilogue
 from plantcept.ops.runtime.devices import choose_device
 
 TARGETS = [int(each) for each in os.environ.get("PLANTCEPT_TEST_SM", "80").split()]

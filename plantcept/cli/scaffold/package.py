@@ -13,7 +13,7 @@ import jinja2
 from plantcept import catalogue, registry
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import KINDS, VERSION
-from plantcept.io.outputs.atomic import atomic_folder
+from plantcept.io.atomic import atomic_folder
 
 SINGULAR = {interface.__name__.lower(): kind for kind, interface in KINDS.items()}
 _RESERVED = {"none", "ransac", "k-means"}  # as options, these mean no plugin and the benchmark's baselines

@@ -14,7 +14,7 @@ from laspy.vlrs.known import WktCoordinateSystemVlr
 from plantcept.cloud import Cloud
 from plantcept.errors import PlantceptError
 from plantcept.io.crs import GeoKeys, from_geo_keys, stated_frame, to_geo_keys
-from plantcept.io.outputs.seal import blank_seal
+from plantcept.io.seal import blank_seal
 
 SOFTWARE = "plantcept"
 REMAINDERS = ("x_remainder", "y_remainder", "z_remainder")  # added to the integers, where those cannot reach

@@ -15,7 +15,7 @@ from plantcept.io.colors import RGB, quantize
 from plantcept.io.crs import to_geo_keys
 from plantcept.io.las.grid import choose_grid
 from plantcept.io.las.records import REMAINDERS, RETURNS, add_records
-from plantcept.io.outputs.seal import seal
+from plantcept.io.seal import seal
 from plantcept.io.table import row_slices
 
 _LONGEST_NAME = 31

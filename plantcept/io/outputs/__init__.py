@@ -1,1 +1,1 @@
-"""Writes outputs whole, and never over a user's work."""
+"""Keeps a command's outputs off the user's own work."""

@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 from plantcept.io.formats import is_pointcept_folder
 from plantcept.io.outputs import unsealed
-from plantcept.io.outputs.seal import checksum, sealed_as
 from plantcept.io.pointcept import NOTES, has_its_arrays
+from plantcept.io.seal import checksum, sealed_as
 
 CHECKSUMS = "plantcept-checksums.json"  # beside tables and other files that have no room for a seal
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from plantcept.errors import PlantceptError
-from plantcept.io import check_replaceable
+from plantcept.io.outputs.replacing import check_replaceable
 
 
 def check_out(out: Path, outputs: Sequence[Path], inputs: Iterable[Path], kind: str, overwrite: bool) -> None:

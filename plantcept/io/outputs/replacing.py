@@ -11,10 +11,10 @@ from pathlib import Path
 
 from plantcept.console import listed, log
 from plantcept.errors import PlantceptError
+from plantcept.io.atomic import Moves, atomic_write, discard, holding, swap
 from plantcept.io.outputs import unsealed
-from plantcept.io.outputs.atomic import Moves, atomic_write, discard, holding, swap
 from plantcept.io.outputs.authorship import CHECKSUMS, entry, listed_in, proven_kind
-from plantcept.io.outputs.seal import CORRECTED, KIND, find_seal
+from plantcept.io.seal import CORRECTED, KIND, find_seal
 
 BACKUPS = ".replaced"  # hidden, so that no command takes its files for scans
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from plantcept.io.outputs.atomic import atomic_write
+from plantcept.io.atomic import atomic_write
 
 _FORMULA = re.compile(r"\s*[=@]|\s*[-+](?!\d+(\.\d+)?\Z)|[\t\r]")
 

@@ -12,8 +12,8 @@ from plantcept.conventions import CONFIDENCE
 from plantcept.errors import PlantceptError
 from plantcept.io.class_fields import classes_in
 from plantcept.io.formats import TEXT_SUFFIXES, is_pointcept_folder, read_table
-from plantcept.io.outputs.seal import checksum, find_seal
 from plantcept.io.pointcept import NOTES, has_its_arrays
+from plantcept.io.seal import checksum, find_seal
 
 # Each table's first line.
 TABLES = {

@@ -7,9 +7,9 @@ from typing import BinaryIO
 import numpy as np
 
 from plantcept.errors import PlantceptError
-from plantcept.io.outputs.seal import blank_seal, seal
 from plantcept.io.ply.frame import frame_comments
 from plantcept.io.ply.header import TYPE_NAMES
+from plantcept.io.seal import blank_seal, seal
 from plantcept.io.table import Table, row_slices
 
 _OPENING = "ply", "format binary_little_endian 1.0", "comment Written by plantcept"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from urllib.parse import quote, unquote
 
-from plantcept.io.outputs.seal import blank_seal
+from plantcept.io.seal import blank_seal
 
 _OPENING = "//Written by plantcept"
 

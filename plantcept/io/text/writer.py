@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from plantcept.io.outputs.seal import seal
+from plantcept.io.seal import seal
 from plantcept.io.table import Table, row_slices
 from plantcept.io.text.stamp import stamp
 from plantcept.labels.columns import holds_words

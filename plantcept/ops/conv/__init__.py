@@ -1,1 +1,1 @@
-"""Convolutions on voxels, kernel points and neighbours."""
+"""Sparse convolution on voxels."""

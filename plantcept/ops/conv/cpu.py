@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from plantcept.ops.conv import kernels as conv_kernels
-from plantcept.ops.conv.kernel_map import Epilogue, KernelMap
 from plantcept.ops.conv.kernels import TILE_WIDTH
+from plantcept.ops.kernel_map import Epilogue, KernelMap
 from plantcept.ops.runtime.threads import share_threads
 
 _BLOCK_ROWS = 512  # a block's inputs and sums stay in the second-level cache

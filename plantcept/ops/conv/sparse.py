@@ -7,9 +7,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from plantcept.ops.conv.cpu import CpuConv
-from plantcept.ops.conv.kernel_map import KernelMap
 from plantcept.ops.gpu import suits_triton
 from plantcept.ops.host import suits_kernels
+from plantcept.ops.kernel_map import KernelMap
 from plantcept.ops.simd.processor import HAS_BFLOAT16
 
 

@@ -10,7 +10,7 @@ from numba import njit, prange
 from torch import Tensor
 
 from plantcept.errors import PlantceptError
-from plantcept.ops.conv.kernel_map import KernelMap
+from plantcept.ops.kernel_map import KernelMap
 from plantcept.ops.runtime.threads import share_threads
 
 # A voxel's key is its cloud, x, y and z, 16 bits each. The top of each axis stays empty, so that a step off

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from plantcept.ops.conv.kernel_map import Epilogue, KernelMap
 from plantcept.ops.gpu import conv_kernels
+from plantcept.ops.kernel_map import Epilogue, KernelMap
 
 _TILE_ROWS = 64
 _PROGRAMS = 512  # enough to fill a large GPU

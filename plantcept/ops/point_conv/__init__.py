@@ -1,0 +1,1 @@
+"""Convolutions on kernel points and on neighbours."""
