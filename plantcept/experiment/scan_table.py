@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from plantcept.errors import PlantceptError
 from plantcept.experiment.dates import spelt_dates
 from plantcept.experiment.headings import counts_from_sowing, date_reader, plain_heading, scan_columns
 from plantcept.experiment.names import SPLITS, loosely
-from plantcept.experiment.table_files import TABLE_NAME
+from plantcept.experiment.table_files import TABLE_NAME, sheet_headings
 from plantcept.io.formats import SUFFIXES
 from plantcept.io.sheets import read_sheet
 
@@ -44,7 +44,14 @@ def table_rows(tables: Sequence[Path], names: Mapping[Path, str]) -> dict[str, T
     for table in tables:
         folder = table.parent.absolute()
         below = {path: name for path, name in names.items() if path.absolute().is_relative_to(folder)} or names
-        said = _read(table, {name: _spellings(name, path, folder) for path, name in below.items()})
+        scans = {name: _spellings(name, path, folder) for path, name in below.items()}
+        try:
+            said = _read(table, scans)
+        except PlantceptError:
+            if _is_table_of(table, scans):
+                raise
+            log.info(f"{table} is no table of these scans, so it gives no plants or dates")
+            continue
         for name, row in said.items():
             earlier = rows.get(name, row)
             if any(row.fields.get(key, value) != value for key, value in earlier.fields.items()):
@@ -73,6 +80,24 @@ def _read(table: Path, scans: Mapping[str, Sequence[str]]) -> dict[str, TableRow
         raise PlantceptError(f"{table}: {error}") from None
 
 
+def _is_table_of(table: Path, scans: Mapping[str, Sequence[str]]) -> bool:
+    """Whether a file that cannot be read was meant to give these scans' plants or dates."""
+    if table.name.lower() == TABLE_NAME:
+        return True
+    if not any(scan_columns([heading]).keys() - {"scan"} for heading in sheet_headings(table)):
+        return False
+    known = {way for ways in scans.values() for way in ways}
+    with table.open(encoding="utf-8-sig", errors="replace") as file:
+        cells = (cell for line in file for cell in re.split(r'[\t;|,"]', line))
+        return any(_known_part(cell, known) for cell in cells)
+
+
+def _known_part(cell: str, known: Container[str]) -> str:
+    """The end of a path that names a scan here, or "". The path may come from another computer or folder."""
+    parts = _plain(cell).split("/")
+    return next((end for at in range(len(parts)) if (end := "/".join(parts[at:])) in known), "")
+
+
 def _spellings(name: str, path: Path, folder: Path) -> list[str]:
     """How a table in `folder` may name a scan, the most exact first."""
     path, folder = path.absolute(), folder.absolute()
@@ -89,15 +114,9 @@ def _plain(name: str) -> str:
 
 def _rows(table: Path, records: list[dict[str, str]], scans: Mapping[str, Sequence[str]]) -> dict[str, TableRow]:
     known = {way for ways in scans.values() for way in ways}
-
-    def way_in(cell: str) -> str:
-        """A path from another computer or folder is cut down to what fits here."""
-        parts = _plain(cell).split("/")
-        return next(filter(known.__contains__, ("/".join(parts[at:]) for at in range(len(parts)))), "")
-
     columns = scan_columns(records[0])
     others = [each for each in records[0] if each == columns.get("scan") or each not in columns.values()]
-    found = {each: len({way_in(record[each]) for record in records} - {""}) for each in others}
+    found = {each: len({_known_part(record[each], known) for record in records} - {""}) for each in others}
     if not found.get(heading := columns.get("scan", "")):
         # Any other column may name the scans, unless it only holds numbers, as that of replicates does.
         worded = [each for each in others if not all(record[each].isdecimal() for record in records)]
@@ -121,7 +140,7 @@ def _rows(table: Path, records: list[dict[str, str]], scans: Mapping[str, Sequen
     rows: dict[str, TableRow] = {}
     strangers: list[str] = []
     for record, row in zip(records, _parsed(records, columns, own), strict=True):
-        if not (way := way_in(record[heading])):
+        if not (way := _known_part(record[heading], known)):
             strangers += filter(None, [record[heading]])
         elif rows.setdefault(way, row) != row:
             raise PlantceptError(f"two rows say different things about {record[heading]}")

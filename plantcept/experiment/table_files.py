@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from plantcept.console import log
@@ -17,6 +18,7 @@ from plantcept.io.sheets import split_sheet
 TABLE_NAME = "scans.csv"
 _OF_A_SHEET = re.compile(rf"scan|file|plant|date|trait|group|pot|treatment|geno|{'|'.join(map(re.escape, SUFFIXES))}")
 _MEASURED = re.compile(r"height|length|width|area|angle|diameter|count(?!ry)|volume|lea(f|ves)|trait|value|organ_id")
+_LINE_OF_NUMBERS = re.compile(r"^ *([-+]?[\d.]+([eE][-+]?\d+)?[\s;,]+){3}", re.MULTILINE)
 _HEAD_BYTES = 4096
 _WORKBOOKS = ".xlsx", ".xls", ".ods"
 
@@ -28,7 +30,7 @@ def find_tables(folders: Sequence[Path], out: str | Path | None, reference: str 
     tables = []
     for path in {path.resolve(): path for path in (*files, *draft) if path.is_file()}.values():
         is_reference = reference is not None and Path(reference).is_file() and path.samefile(reference)
-        if path.name.lower() == TABLE_NAME and (path in draft or sheet_headings(path)):
+        if path.name.lower() == TABLE_NAME and (path in draft or sheet_headings(path) or not _has_points(path)):
             tables += [] if written_as(path) else [path]
         elif path.suffix.lower() in _WORKBOOKS and not path.with_suffix(".csv").exists() and path.name[0] != "~":
             log.warning(f"{path} is not read; if it gives the scans' plants and dates, save it as {TABLE_NAME}")
@@ -60,6 +62,13 @@ def sheet_headings(path: Path) -> list[str]:
     if is_of_points and (len(first) != len(headings) or not any(map(_OF_A_SHEET.match, headings))):
         return []
     return headings if any(map(_OF_A_SHEET.search, (*headings, *map(str.lower, first)))) else []
+
+
+def _has_points(path: Path) -> bool:
+    """A scan may be called scans.csv too. Any other file of that name is the table, however damaged."""
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        return bool(_LINE_OF_NUMBERS.search(file.read(_HEAD_BYTES)))
+    return False
 
 
 def _is_of_measurements(table: Path) -> bool:

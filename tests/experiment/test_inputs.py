@@ -69,6 +69,45 @@ def test_an_unclear_table_is_refused(rows, cause, touch):
         list_inputs(".")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"scan a.ply,False,False\nb.ply,True,False\n",
+        b"plant,note,note\np1,dry,wet\n",
+        b"date,rain\n2024-05-03,1,5,3\n2024-05-04,2\n2024-05-05,0\n",
+        b"date,Date ID\n2024-05-03,1\n",
+        b"day,month,plant\n3,5,p1\n",
+        "plant,site\np1,J\xfclich\n".encode("latin-1"),
+    ],
+)
+def test_a_file_that_is_no_table_of_scans_stops_nothing(text, touch):
+    touch("a.ply")
+    Path("log.txt").write_bytes(text)
+    assert [(scan.name, scan.plant) for scan in list_inputs("a.ply")] == [("a", "a")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("scans.csv", b"scan,note,note\nb.ply,dry,wet\n", "two columns called note"),
+        ("scans.csv", "scan,plant\na.ply,p1\n".encode("utf-16"), "not UTF-8"),
+        ("scans.csv", bytes(100), "not a table"),
+        ("scans.csv", b"", "not a table"),
+        ("plants.csv", b"scan,plant,note,note\nC:\\data\\a.ply,p1,dry,wet\n", "two columns called note"),
+    ],
+)
+def test_a_damaged_table_of_scans_stops_the_command(name, text, cause, touch):
+    touch("a.ply")
+    Path(name).write_bytes(text)
+    with pytest.raises(PlantceptError, match=f"{name}.*{cause}"):
+        list_inputs("a.ply")
+
+
+def test_a_scan_may_be_called_scans(touch):
+    Path("scans.csv").write_text("x,y,z\n0.5,1,-2e-3\n1,2,3\n")
+    assert [scan.name for scan in list_inputs("scans.csv")] == ["scans"]
+
+
 def test_other_tables_are_no_scans_but_a_scan_may_have_a_plant_column(touch):
     Path("ruler.csv").write_text("date,plant,leaf,area\n1,2,3,4\n")
     Path("points.csv").write_text("plant,X (mm),Y (mm),Z (mm)\n1,2,3,4\n")
