@@ -94,6 +94,8 @@ def heartbeat() -> None:
 
 
 def _initialise(parent: Any, folder: str) -> None:
+    from tqdm import tqdm
+
     global _parent
     _parent = parent
     if sys.platform != "win32":
@@ -102,6 +104,7 @@ def _initialise(parent: Any, folder: str) -> None:
     own_process.claim()
     os.dup2(2, 1)
     sys.stderr.isatty = lambda: False  # type: ignore[method-assign]  # or each process would draw progress bars
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which Python reports as leaked if the worker is killed
     threading.Thread(target=_stop_when_closed, args=(parent,), daemon=True).start()
 
 

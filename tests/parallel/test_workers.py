@@ -61,6 +61,14 @@ def test_a_bug_shows_its_traceback_and_stops_the_others(chore, tmp_path, busy_wo
     assert "chores.py" in str(raised.value.__cause__) and not busy_workers()
 
 
+def test_a_worker_that_has_used_tqdm_leaves_no_warning_behind():
+    script = (
+        "import tqdm, plantcept.parallel.workers as w\n"
+        "with w.open_workers(1, None, None) as one: list(one.each(tqdm.tqdm.write, ['hello']))"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == "hello\n"
+
+
 def test_a_script_needs_no_guard_and_its_workers_end_with_it(chore, tmp_path):
     (tmp_path / "site" / "script.py").write_text(
         "import pathlib, chores, plantcept.parallel.workers as w\n"
