@@ -1,5 +1,6 @@
 import re
 
+import build
 import numpy as np
 import pytest
 import score
@@ -43,6 +44,11 @@ def test_shipped_weights_are_small_and_name_no_folder(weights):
     files = list(Run.open(weights).folder.iterdir())
     assert sum(path.stat().st_size for path in files) < 15e6
     assert not any(re.search(r'"(/|[A-Z]:\\)', path.read_text()) for path in files if path.suffix == ".json")
+
+
+@pytest.mark.parametrize("weights", score.SETS)
+def test_the_build_replaces_the_weights_that_are_shipped(weights):
+    assert (build.shipped_folder(weights) / "README.md").read_text(encoding="utf-8") == card_of(weights)
 
 
 def test_the_plants_that_anyplant_learnt_from_are_never_scored(real_data):

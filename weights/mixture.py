@@ -65,7 +65,7 @@ SIMULATED = {
     "cereals-sim": 0.05,
     **dict.fromkeys(("maize-sim", "tomato-sim", "rapeseed-sim", "sesame-sim", "soybean-sim"), 0.02),
 }
-SECOND = "soybean/train", "soybean-sim", "cereals-sim"  # these join in the second stage, so the twin never sees them
+SECOND = "soybean/train", "soybean-sim", "cereals-sim"  # the held-out model never sees these
 
 
 def plant_name(name: str) -> str:
@@ -109,10 +109,10 @@ def real_scans(data: Path, part: RealSet, count: int) -> Iterator[Cloud]:
 
 def swollen(cloud: Cloud, rng: np.random.Generator) -> Cloud:
     """A plant, with its labels, as a phone would have scanned it."""
-    return by_phone(cloud, _grain(cloud), _SIMULATED_POINTS, rng)
+    return by_phone(cloud, _spacing(cloud), _SIMULATED_POINTS, rng)
 
 
-def _grain(cloud: Cloud) -> float:
+def _spacing(cloud: Cloud) -> float:
     return neighbourhoods(cloud.coord[farthest_rows(cloud.coord, POINTS // 2)], 4)[1]
 
 
@@ -122,10 +122,10 @@ def crop_scans(name: str, count: int) -> Iterator[Cloud]:
     classes = [each for each in dataset.classes if each.name != "background"]
     for plant in (f"{name}-{number}" for number in range(count)):
         cloud = Scanner.random(rng, ground=False).scan(dataset.plant(Scan(plant, plant)), classes, rng, dataset.points)
-        # Half the grain, since a thicker skin would bury stalks and flowers.
-        grain = _grain(cloud) / 2
+        # Half the spacing, since a thicker skin would bury stalks and flowers.
+        spacing = _spacing(cloud) / 2
         is_swollen = rng.random() < _SWOLLEN_CROP_SHARE
-        cloud = by_phone(cloud, grain, len(cloud), rng) if is_swollen else crumpled(cloud, grain, rng)
+        cloud = by_phone(cloud, spacing, len(cloud), rng) if is_swollen else crumpled(cloud, spacing, rng)
         yield replace(cloud[farthest_rows(cloud.coord, POINTS)], plant=plant)
 
 

@@ -27,7 +27,7 @@ class Converted:
     state: dict[str, Tensor]
 
     def tensors_for(self, network: Network) -> dict[str, Tensor]:
-        """The network's whole state. Pointcept has no compass, so that starts at zero."""
+        """The network's whole state. Pointcept has no layer that predicts up, so ours starts at zero."""
         own = network.state_dict()
         state = self.state | {name: own[name].zero_() for name in own if name.startswith("compass.")}
         for name in sorted({*own, *state}):
