@@ -11,8 +11,8 @@ from plantcept.shapes.curve import unit
 
 # Of the columns of `youth_cues`. `weights/graph.py` fits them.
 WEIGHTS = np.array([8.03, -1.76, 1.03, 2.92, -1.78])
-_DOUBT = 8.0  # how far from its true node a leaf may seem to be, in radii
-_OPPOSITE, _AXIL = 2.5, 4.0  # how far apart along the axis the organs of one node may seem to be, in radii
+_DOUBT = 5.0  # how far from its true node a leaf may seem to be, in radii
+_OPPOSITE, _AXIL = 1.7, 4.0  # how far apart along the axis the organs of one node may seem to be, in radii
 _ALIKE = 1.35  # the ratio of the sizes of opposite organs
 
 
