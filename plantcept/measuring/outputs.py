@@ -11,7 +11,7 @@ from plantcept.experiment.experiment import Experiment
 from plantcept.experiment.table_files import TABLE_NAME
 from plantcept.graph.mtg import mtg_file
 from plantcept.io import writing_outputs, written_as
-from plantcept.io.outputs.atomic import atomic_write
+from plantcept.io.atomic import atomic_write
 from plantcept.io.outputs.checks import check_out
 from plantcept.io.outputs.tables import write_csv
 from plantcept.measuring.series import Batch
