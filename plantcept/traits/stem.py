@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from plantcept.data.frames import frame
@@ -11,7 +13,7 @@ from plantcept.interfaces import Reading, Trait
 from plantcept.ops.geometry.columns import norms
 from plantcept.shapes.curve import Curve, circle
 from plantcept.shapes.routes import SampleGraph
-from plantcept.shapes.tube import Tube, fit_tube
+from plantcept.shapes.tube import fit_tube
 from plantcept.traits.architecture import angle_to
 from plantcept.traits.blades import blade_of
 from plantcept.traits.records import flags
@@ -19,9 +21,9 @@ from plantcept.traits.specimen import Organ, Specimen
 
 _USUAL_HEIGHT = 20.0  # mm
 _CLEARANCE = 3.0  # between a node and the middle of the ring, in radii
-_INTERNODES = 4  # that are tried
-_RING_POINTS = 60
-_SWOLLEN = 1.5  # times the radius lower down; a stem narrows upwards, so such a circle takes in petioles
+_INTERNODES = 8  # that are tried
+_RING_POINTS, _FEWEST_POINTS = 60, 10
+_SWOLLEN = 1.5  # times the radius nearby; such a circle takes in petioles, roots or soil
 
 
 class StemLength(Trait):
@@ -43,23 +45,20 @@ class StemDiameter(Trait):
     def __call__(self, organ: Organ) -> Reading:
         plant = organ.plant
         stem = main_stem(plant)
-        rings, problem = [], PlantceptError("no internode shows")
+        readings, problem = [], PlantceptError("no internode shows")
         for place, room in _places(plant, stem):
             try:
-                rings.append((_ring(plant.graph.stalks, stem, place, room), place))
+                readings.append(_diameter(plant.graph.stalks, stem, place, room))
             except PlantceptError as error:
                 problem = error
-            if rings and not _caution(stem, *rings[-1]):
+            if readings and not readings[-1].flag:
                 break
-        if not rings:
+        if not readings:
             raise problem
-        # Soil, roots and sheaths only ever add to it.
-        ring, place = min(rings, key=lambda each: (bool(_caution(stem, *each)), each[0].radii[0]))
-        radius, flag = float(ring.radii[0]), _caution(stem, ring, place)
-        if plant.diameter_height is not None and not plant.has_unit:
-            flag = flags("the scan has no unit, so this was taken a tenth of the way up", flag)
-        centre = ring.axis.at(ring.axis.project(stem.curve.at(np.array([place])))[0])
-        return Reading(2 * radius, flag, "diameter", circle(centre, radius, frame(ring.axis.tangents[0])))
+        best = min(readings, key=lambda each: (bool(each.flag), each.value))  # noise and sheaths only ever add to it
+        if plant.diameter_height is None or plant.has_unit:
+            return best
+        return replace(best, flag=flags("the scan has no unit, so this was taken a tenth of the way up", best.flag))
 
 
 class PetioleLength(Trait):
@@ -132,26 +131,28 @@ def _places(plant: Specimen, stem: Axis) -> list[tuple[float, float]]:
     return [(places[each], rooms[each]) for each in free[np.abs(places[free] - wanted).argsort()][:_INTERNODES]]
 
 
-def _caution(stem: Axis, ring: Tube, place: float) -> str:
-    loose = "the points at that height lie loosely on a circle" if ring.scatter > 0.4 * ring.radii[0] else ""
-    is_swollen = ring.radii[0] > _SWOLLEN * np.median(stem.radius(np.linspace(0, place, 9)))
-    return flags(loose, "much thicker than lower down, as where leaves join" if is_swollen else "")
-
-
-def _ring(stalks: np.ndarray, stem: Axis, place: float, room: float) -> Tube:
-    """The tube through a short piece of the stem. Sparse scans need a longer piece to show its circle."""
-    radius, centre, direction = float(stem.radius(place)), stem.curve.at(np.array(place)), stem.direction(place)
+def _diameter(stalks: np.ndarray, stem: Axis, place: float, room: float) -> Reading:
+    """Of the tube through a short piece of the stem. Sparse scans need a longer piece to show its circle."""
+    radius, centre = float(stem.radius(place)), stem.curve.at(np.array([place]))
     stalks = stalks[norms(stalks - centre) < 12 * radius]
     places, offsets, _ = stem.curve.project(stalks)
     away = np.where(norms(offsets) < 2.5 * radius, np.abs(places - place), np.inf)
-    half = np.clip(np.sort(away)[:_RING_POINTS].max(initial=0), 1.5 * radius, np.clip(room, 2 * radius, 8 * radius))
-    if (away <= half).sum() < 10:
+    half = np.clip(np.sort(away)[:_RING_POINTS].max(initial=0), 1.5 * radius, np.clip(room, 4 * radius, 8 * radius))
+    if len(points := stalks[away <= half]) < _FEWEST_POINTS:
         raise PlantceptError("too few points on the stem at that height")
-    ring = fit_tube(stalks[away <= half], Curve(centre + np.outer(np.linspace(-half, half, 9), direction)), 1, 0)
-    ring = fit_tube(stalks[away <= half], ring.axis, 1, 0)  # if one side shows, the start was far off centre
-    if ring.cover < 0.1 or ring.scatter > 0.7 * ring.radii[0]:
+    ring = fit_tube(points, Curve(centre + np.outer(np.linspace(-half, half, 9), stem.direction(place))), 1, 0)
+    ring = fit_tube(points, ring.axis, 1, 0)  # if one side shows, the start was far off centre
+    radius = float(ring.radii[0])
+    if ring.cover < 0.1 or ring.scatter > 0.7 * radius:
         raise PlantceptError("the points at that height do not show a circle")
-    return ring
+    nearby = min(np.median(stem.radius(np.linspace(0, end, 15))) for end in (place, stem.curve.length / 2))
+    flag = flags(
+        f"only {len(points)} points" if len(points) < _RING_POINTS / 2 else "",
+        "the points at that height lie loosely on a circle" if ring.scatter > 0.4 * radius else "",
+        "much thicker than the stem nearby, as where leaves join" if radius > _SWOLLEN * nearby else "",
+    )
+    line = circle(ring.axis.at(ring.axis.project(centre)[0]), radius, frame(ring.axis.tangents[0]))
+    return Reading(2 * radius, flag, "diameter", line)
 
 
 def _soil_level(plant: Specimen, axis: Curve) -> float:
