@@ -11,7 +11,7 @@ from plantcept.shapes.curve import unit
 
 # Of the columns of `youth_cues`. `weights/graph.py` fits them.
 WEIGHTS = np.array([8.03, -1.76, 1.03, 2.92, -1.78])
-_DOUBT = 5.0  # how far from its true node a leaf may seem to be, in radii
+_DOUBT = 4.0  # how far from its true node a leaf may seem to be, in radii; twice that without a petiole
 _OPPOSITE, _AXIL = 1.7, 4.0  # how far apart along the axis the organs of one node may seem to be, in radii
 _ALIKE = 1.35  # the ratio of the sizes of opposite organs
 
@@ -22,7 +22,7 @@ def put_in_order(axis: Axis, is_rosette: bool) -> None:
     if len(leaves := [lateral for lateral in axis.borne if lateral.kind == "leaf"]) > 1:
         shifts = youth_cues(leaves, is_rosette)[:, 1:] @ WEIGHTS[1:] / WEIGHTS[0] * max(leaf.reach for leaf in leaves)
         if not is_rosette:
-            limit = _DOUBT * np.median(axis.radii) + 1e-300
+            limit = np.where([leaf.axis is None for leaf in leaves], 2, 1) * _DOUBT * np.median(axis.radii) + 1e-300
             shifts = limit * np.tanh((shifts - np.median(shifts)) / limit)
         places |= {leaf: leaf.place + shift for leaf, shift in zip(leaves, shifts, strict=True)}
     axis.borne.sort(key=places.__getitem__)

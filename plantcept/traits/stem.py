@@ -21,7 +21,7 @@ from plantcept.traits.specimen import Organ, Specimen
 
 _USUAL_HEIGHT = 20.0  # mm
 _CLEARANCE = 3.0  # between a node and the middle of the ring, in radii
-_INTERNODES = 8  # that are tried
+_TRIES = 12
 _RING_POINTS, _FEWEST_POINTS = 60, 10
 _SWOLLEN = 1.5  # times the radius nearby; such a circle takes in petioles, roots or soil
 
@@ -126,9 +126,10 @@ def _places(plant: Specimen, stem: Axis) -> list[tuple[float, float]]:
     nodes = np.sort([max(soil, 0), *(lateral.place for lateral in stem.borne), length]).clip(0, length)
     clearance = min(_CLEARANCE * np.quantile(stem.radii, 0.3), np.diff(nodes).max() / 2)
     places = np.minimum(np.maximum(wanted, nodes[:-1] + clearance), nodes[1:] - clearance)
-    rooms = np.minimum(places - nodes[:-1], nodes[1:] - places)
+    places = np.append(places, (nodes[:-1] + nodes[1:]) / 2)
+    rooms = np.abs(places[:, None] - nodes).min(axis=1)
     free = np.flatnonzero(rooms >= 0.99 * clearance)
-    return [(places[each], rooms[each]) for each in free[np.abs(places[free] - wanted).argsort()][:_INTERNODES]]
+    return [(places[each], rooms[each]) for each in free[np.abs(places[free] - wanted).argsort()][:_TRIES]]
 
 
 def _diameter(stalks: np.ndarray, stem: Axis, place: float, room: float) -> Reading:

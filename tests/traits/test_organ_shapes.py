@@ -105,12 +105,12 @@ def test_a_stem_seen_from_one_side(scan, table):
     assert "shorter than 150 mm" in table(cloud, diameter_height=150)["stem_diameter", None].flag
 
 
-def test_a_diameter_at_a_swollen_node_is_flagged(scan, table):
+def test_a_swollen_node_is_avoided_or_else_flagged(scan, table):
     plant = Plant()
     plant.add("stem", stem(16, 1.5, GREEN), tube(np.linspace((0, 0, 16), (0, 0, 24), 5), 3.5, GREEN))
     cloud = scan(plant, 3_000)
-    assert "thicker than lower down" in table(cloud)["stem_diameter", None].flag
-    lower = table(cloud, diameter_height=8)["stem_diameter", None]
+    assert "much thicker" in table(cloud, diameter_height=20)["stem_diameter", None].flag
+    lower = table(cloud)["stem_diameter", None]
     assert lower.value == approx(1.5, rel=0.05) and "thicker" not in lower.flag
 
 
