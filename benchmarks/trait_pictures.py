@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from scipy.spatial import KDTree
 from trait_accuracy import simulated
 
 from plantcept import Cloud
@@ -19,11 +20,13 @@ from plantcept.simulate import heading
 from plantcept.traits import PlantTraits, measure_plant
 
 COLOURS = {"leaf": "#8fc08a", "stem": "#b9a77c", "petiole": "#d2c160", "fruit": "#e79a92", "flower": "#c9c3dc"}
+OUTLINES = "hull_volume", "projected_area"
 Picture = tuple[str, Cloud, np.ndarray, list[np.ndarray], dict[str, np.ndarray]]  # name, points, view, lines, labels
 
 
-def lines(traits: PlantTraits, organ: str, organ_id: int | None, kind: str) -> list[np.ndarray]:
-    return [mark.points for mark in traits.marks if (mark.organ, mark.organ_id, mark.kind) == (organ, organ_id, kind)]
+def lines(traits: PlantTraits, trait: str, organ_id: int | None = None, organ: str = "") -> list[np.ndarray]:
+    marks = [mark for mark in traits.marks if (mark.trait, mark.organ_id) == (trait, organ_id)]
+    return [mark.points for mark in marks if organ in ("", mark.organ)]
 
 
 def values(traits: PlantTraits, trait: str) -> dict[int | None, float]:
@@ -37,7 +40,10 @@ def largest(traits: PlantTraits, trait: str) -> int | None:
 def example(crop: str, trait: str, count: int, points: int = 40_000) -> tuple[Cloud, PlantTraits]:
     """The first training plant with about `count` values of the trait."""
     dataset = simulated(crop, points)
-    measured = ((cloud, measure_plant(cloud)) for cloud in map(dataset.read, dataset.scans()))
+    scans = [scan for scan in dataset.scans() if scan.split == "train"]
+    measured = (
+        (cloud, measure_plant(cloud, leaf_instance=dataset.leaf_instance)) for cloud in map(dataset.read, scans)
+    )
     return next(each for each in measured if count <= len(values(each[1], trait)) <= 1.5 * count)
 
 
@@ -45,42 +51,97 @@ def around(cloud: Cloud, centre: np.ndarray, radius: float) -> Cloud:
     return cloud[np.linalg.norm(cloud.coord - centre, axis=1) < radius]
 
 
+def across(direction: np.ndarray) -> np.ndarray:
+    """The level view that shows a direction from the side."""
+    return heading(np.degrees(np.arctan2(direction[1], direction[0])) + 90, 0)
+
+
 def pictures() -> Iterator[Picture]:
     cloud, traits = example("maize", "leaf_rank", 5)
     leaf = largest(traits, "leaf_area")
     azimuth = values(traits, "leaf_azimuth")[leaf]
     side, top = heading(azimuth + 90, 0), heading(90, -90)
-    yield "plant_height", cloud, side, lines(traits, "plant", None, "height"), {}
-    yield "canopy_width", cloud, top, lines(traits, "plant", None, "width"), {}
-    yield "leaf_angle", cloud, side, lines(traits, "leaf", leaf, "angle"), {}
-    base, tip = lines(traits, "leaf", leaf, "length")[0][[0, -1]]
+    yield "plant_height", cloud, side, lines(traits, "plant_height"), {}
+    yield "canopy_width", cloud, top, lines(traits, "canopy_width"), {}
+    yield "leaf_angle", cloud, side, lines(traits, "leaf_angle", leaf), {}
+    base, tip = lines(traits, "leaf_length", leaf)[0][[0, -1]]
     yield "leaf_inclination", cloud, side, [np.array([tip, base, [*tip[:2], base[2]]])], {}
     east = base + np.array([np.linalg.norm(tip - base) / 2, 0, 0])
     yield "leaf_azimuth", cloud, top, [np.array([tip, base, east])], {"x": east}
     ranks = values(traits, "leaf_rank")
-    tips = {f"{rank:.0f}": lines(traits, "leaf", each, "length")[0][-1] for each, rank in ranks.items()}
+    tips = {f"{rank:.0f}": lines(traits, "leaf_length", each)[0][-1] for each, rank in ranks.items()}
     yield "leaf_rank", cloud, side, [], tips
+    near = around(cloud, base, 0.45 * values(traits, "leaf_length")[leaf])
+    yield "leaf_base_angle", near, side, lines(traits, "leaf_base_angle", leaf), {}
+    (midrib,), (droop,) = lines(traits, "leaf_length", leaf), lines(traits, "leaf_droop", leaf)
+    first = midrib[0] + np.outer([0, 1], droop[0] - droop[1])
+    yield "leaf_droop", cloud[cloud.instance == leaf], side, [first, droop], {}
+    yield "hull_volume", cloud, side, lines(traits, "hull_volume"), {}
 
     cloud, traits = example("sesame", "leaf_rank", 6)
     leaf, petiole = largest(traits, "leaf_area"), largest(traits, "petiole_length")
     blade, above = cloud[cloud.instance == leaf], heading(values(traits, "leaf_azimuth")[leaf] + 65, -45)
-    yield "leaf_length", blade, above, lines(traits, "leaf", leaf, "length"), {}
-    yield "leaf_width", blade, above, lines(traits, "leaf", leaf, "width"), {}
+    yield "leaf_length", blade, above, lines(traits, "leaf_length", leaf), {}
+    yield "leaf_width", blade, above, lines(traits, "leaf_width", leaf), {}
     yield "leaf_area", blade, above, [], {f"{values(traits, 'leaf_area')[leaf]:.0f} mm²": blade.coord.mean(axis=0)}
-    (stalk,), (ring,) = lines(traits, "petiole", petiole, "length"), lines(traits, "stem", None, "diameter")
-    side = heading(np.degrees(np.arctan2(*(stalk[-1] - stalk[0])[1::-1])) + 90, 0)
-    yield "stem_length", cloud, side, lines(traits, "stem", None, "length"), {}
+    (stalk,), (ring,) = lines(traits, "petiole_length", petiole), lines(traits, "stem_diameter")
+    side = across(stalk[-1] - stalk[0])
+    yield "stem_length", cloud, side, lines(traits, "stem_length"), {}
     yield "stem_diameter", around(cloud, traits.base, 30), heading(0, -30), [ring], {}
     near = around(cloud, stalk.mean(axis=0), values(traits, "petiole_length")[petiole])
     yield "petiole_length", near, side, [stalk], {}
-    yield "petiole_angle", near, side, lines(traits, "petiole", petiole, "angle"), {}
+    yield "petiole_angle", near, side, lines(traits, "petiole_angle", petiole), {}
+
+    yield from architecture_pictures()
 
     cloud, traits = example("strawberry", "fruit_volume", 4, 300_000)
     fruit, flower = largest(traits, "fruit_volume"), largest(traits, "flower_diameter")
-    yield "fruit", cloud[cloud.instance == fruit], heading(0, -15), lines(traits, "fruit", fruit, "diameter"), {}
-    yield "flower", cloud[cloud.instance == flower], top, lines(traits, "flower", flower, "diameter"), {}
+    yield "fruit", cloud[cloud.instance == fruit], heading(0, -15), lines(traits, "fruit_diameter", fruit), {}
+    yield "flower", cloud[cloud.instance == flower], top, lines(traits, "flower_diameter", flower), {}
     numbered = enumerate(values(traits, "leaf_area"), 1)
     yield "counts", cloud, top, [], {str(n): cloud.coord[cloud.instance == each].mean(axis=0) for n, each in numbered}
+
+
+def architecture_pictures() -> Iterator[Picture]:
+    cloud, traits = example("rapeseed", "leaf_rank", 5)
+    top, leaf = heading(90, -90), largest(traits, "leaf_area")
+    yield "projected_area", cloud, top, lines(traits, "projected_area"), {}
+    yield "divergence_angle", cloud, top, lines(traits, "divergence_angle", leaf, "leaf"), {}
+
+    cloud, traits = example("soybean", "branch_angle", 2)
+    assert traits.graph is not None
+    graph = traits.graph
+    branch = max(graph.of_kind("branch"), key=lambda each: each.reach)
+    side = across(branch.heading)
+    stalks = cloud[cloud.instance < 0]
+    yield "branch_length", stalks, side, lines(traits, "branch_length", branch.id), {}
+    yield (
+        "branch_angle",
+        around(stalks, branch.position, branch.reach),
+        side,
+        lines(traits, "branch_angle", branch.id),
+        {},
+    )
+    axes = [each.axis.curve.points for each in graph.of_kind("branch") if each.axis]
+    numbers = {str(number): line[-1] + 0.25 * (line[-1] - line[0]) for number, line in enumerate(axes, 1)}
+    yield "branch_count", stalks, across(axes[0][-1] - axes[-1][-1]), axes, numbers
+    compound = max(graph.of_kind("leaf"), key=lambda each: sum(len(part.points) for part in each.parts))
+    assert compound.axis is not None
+    is_own = np.isin(cloud.instance, [part.id for part in compound.parts])
+    is_own |= (cloud.instance < 0) & (KDTree(compound.axis.curve.points).query(cloud.coord)[0] < compound.reach / 20)
+    numbers = {str(number): part.centre for number, part in enumerate(compound.parts, 1)}
+    facing = heading(np.degrees(np.arctan2(*compound.heading[1::-1])) + 180, -35)
+    yield "leaflet_count", cloud[is_own], facing, [], numbers
+
+    cloud, traits = example("soybean", "leaf_rank", 4)
+    assert traits.graph is not None
+    leaves = traits.graph.of_kind("leaf")
+    leaf = max(leaves[2:], key=lambda each: values(traits, "internode_length").get(each.id, 0))
+    side = across(leaf.heading)
+    (upright,) = lines(traits, "insertion_height", leaf.id, "leaf")
+    aside = upright + side[1] * np.ptp(upright[:, 2]) / 4  # clear of the stem
+    yield "insertion_height", cloud, side, [np.array([upright[0], *aside, upright[1]])], {}
+    yield "internode_length", cloud, side, lines(traits, "internode_length", leaf.id, "leaf"), {}
 
 
 def draw(picture: Picture, folder: Path) -> None:
@@ -92,7 +153,7 @@ def draw(picture: Picture, folder: Path) -> None:
     size = 0.4 if len(cloud) > 8_000 else 3
     axes.scatter(*(cloud.coord @ screen).T, s=size, c=[colours[each] for each in np.asarray(cloud.segment)], lw=0)
     for mark in marks:
-        axes.plot(*(mark @ screen).T, color="#b3123f", lw=1.3)
+        axes.plot(*(mark @ screen).T, color="#b3123f", lw=0.5 if name in OUTLINES else 1.3)
     for text, place in labels.items():
         axes.text(*place @ screen, text, color="#b3123f", ha="center", va="center", size=8)
     axes.set(aspect="equal")

@@ -41,6 +41,7 @@ def canopy_of(
             for doubt, count in Counter(each.doubt for each in known).items()
             if doubt
         ),
+        "most of the leaf area is flagged in traits.csv" if 2 * sum(each.flagged for each in known) > total else "",
         "" if areas else "no leaf class",
         flag,
     )

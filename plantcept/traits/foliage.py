@@ -7,12 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plantcept.shapes.curve import local_planes
 from plantcept.traits.blades import blade_of
+from plantcept.traits.blades.initial_surface import initial_surfaces
 from plantcept.traits.silhouette import silhouette_of
 from plantcept.traits.specimen import Organ, Specimen
-
-_POINTS, _NEIGHBOURS = 400, 12  # so a patch is about 3% of a blade, and larger than the noise
 
 
 @dataclass(frozen=True)
@@ -21,6 +19,7 @@ class Foliage:
 
     covered   The pixels of its silhouette as packed bits, with their `shape`, `corner` and `steps`.
     areas     The leaf area at each whole degree of inclination, from 0 to 89. None if no class is of leaves.
+    flagged   How much of that area is of blades that have a flag.
     missing   How many blades could not be measured.
     doubt     What is amiss with the plant's labels, if anything.
     """
@@ -30,6 +29,7 @@ class Foliage:
     corner: np.ndarray
     steps: np.ndarray
     areas: np.ndarray | None
+    flagged: float
     missing: int
     doubt: str = ""
 
@@ -45,19 +45,20 @@ def foliage_of(plant: Specimen, factor: float = 1.0, doubt: str = "") -> Foliage
         return None
     corner, *ends = plant.in_scan(silhouette.corner + np.vstack([np.zeros(3), silhouette.steps])) / factor
     scale = np.linalg.norm(ends[0] - corner) / np.linalg.norm(silhouette.steps[0])
-    found = []
+    found, flagged = [], 0.0
     for blade in plant.blades:
         with suppress(Exception):  # its own row gives the reason
-            found.append(blade.fit(blade_of).area * scale**2 * inclination_shares(blade))
+            found.append(blade.fit(blade_of).area * scale**2 * _inclination_shares(blade))
+            flagged += found[-1].sum() if blade.fit(blade_of).flag else 0.0
     areas = sum(found, np.zeros(90)) if plant.has("leaf") else None
     covered, missing = silhouette.covered, len(plant.blades) - len(found)
-    return Foliage(np.packbits(covered), covered.shape, corner, ends - corner, areas, missing, doubt)
+    return Foliage(np.packbits(covered), covered.shape, corner, ends - corner, areas, flagged, missing, doubt)
 
 
-def inclination_shares(blade: Organ) -> np.ndarray:
-    """The share of a blade's surface at each whole degree from the horizontal."""
-    points = blade.points[:_POINTS]
-    normals, spreads = local_planes(points, len(points), min(_NEIGHBOURS, len(points)))
-    degrees = np.degrees(np.arccos(np.abs(normals[:, 2]).clip(0, 1)))
-    areas = spreads[:, 1] * spreads[:, 2]  # a point stands for more surface where there are few
-    return np.bincount(degrees.astype(int).clip(0, 89), areas, 90) / areas.sum()
+def _inclination_shares(blade: Organ) -> np.ndarray:
+    """The share of its fitted surface at each whole degree. Normals of the points themselves would follow the noise."""
+    surfaces = blade.fit(initial_surfaces)
+    upwards = np.abs(np.concatenate([each.sheet.normal[:, 2] for each in surfaces])).clip(0, 1)
+    reach = np.concatenate([each.reach for each in surfaces])
+    areas = np.minimum(reach, 2 * np.median(reach)) ** 2  # a point stands for more surface where there are few
+    return np.bincount(np.degrees(np.arccos(upwards)).astype(int).clip(0, 89), areas, 90) / areas.sum()
