@@ -122,9 +122,6 @@ def architecture_pictures() -> Iterator[Picture]:
         lines(traits, "branch_angle", branch.id),
         {},
     )
-    axes = [each.axis.curve.points for each in graph.of_kind("branch") if each.axis]
-    numbers = {str(number): line[-1] + 0.25 * (line[-1] - line[0]) for number, line in enumerate(axes, 1)}
-    yield "branch_count", stalks, across(axes[0][-1] - axes[-1][-1]), axes, numbers
     compound = max(graph.of_kind("leaf"), key=lambda each: sum(len(part.points) for part in each.parts))
     assert compound.axis is not None
     is_own = np.isin(cloud.instance, [part.id for part in compound.parts])
@@ -132,6 +129,12 @@ def architecture_pictures() -> Iterator[Picture]:
     numbers = {str(number): part.centre for number, part in enumerate(compound.parts, 1)}
     facing = heading(np.degrees(np.arctan2(*compound.heading[1::-1])) + 180, -35)
     yield "leaflet_count", cloud[is_own], facing, [], numbers
+
+    cloud, traits = example("soybean", "branch_angle", 3)
+    assert traits.graph is not None
+    axes = [each.axis.curve.points for each in traits.graph.of_kind("branch") if each.axis]
+    numbers = {str(number): line[-1] + 0.25 * (line[-1] - line[0]) for number, line in enumerate(axes, 1)}
+    yield "branch_count", cloud[cloud.instance < 0], across(axes[0][-1] - axes[-1][-1]), axes, numbers
 
     cloud, traits = example("soybean", "leaf_rank", 4)
     assert traits.graph is not None

@@ -201,7 +201,7 @@ class Reading:
     value: float
     flag: str = ""
     kind: MarkKind = "length"
-    line: np.ndarray | None = None  # M x 3, in the frame of `Organ.points`
+    line: np.ndarray | None = None  # M x 3, in the frame of `Organ.points`; a row of NaN breaks it
 
 
 class Trait(ABC):

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.ndimage import binary_erosion
+from scipy.ndimage import binary_erosion, label
 from scipy.spatial import ConvexHull, QhullError
 
 from plantcept.errors import PlantceptError
 from plantcept.interfaces import Reading, Trait
+from plantcept.ops.cells import rows_by_label
 from plantcept.ops.search.farthest import farthest_rows
 from plantcept.shapes.outline import outline
 from plantcept.traits.silhouette import Silhouette, silhouette_of
 from plantcept.traits.specimen import Organ
 
-_DRAWN_CORNERS = 20
+_DRAWN_CORNERS, _DRAWN_PIECES = 20, 12
+_SPECK = 12  # pixels of edge
 
 
 class ProjectedArea(Trait):
@@ -40,13 +42,18 @@ class HullVolume(Trait):
         return Reading(hull.volume, "", "outline", _wire_frame(organ.points[hull.vertices]))
 
 
-def _contour(silhouette: Silhouette) -> np.ndarray | None:
+def _contour(silhouette: Silhouette) -> np.ndarray:
+    """A loop round each of its largest pieces."""
+    piece = label(silhouette.covered, np.ones((3, 3)))[0]
     edge = np.argwhere(silhouette.covered & ~binary_erosion(silhouette.covered))
-    if len(edge) < 3 or np.linalg.matrix_rank(edge - edge[0]) < 2:
-        return None
-    # Points on a grid tie for the disc's next touch.
-    rows = outline(edge + np.random.default_rng(0).uniform(-0.1, 0.1, edge.shape), np.full(len(edge), 2.0))
-    return silhouette.corner + edge[np.append(rows, rows[0])] @ silhouette.steps
+    rims = sorted(rows_by_label(piece[tuple(edge.T)]), key=len, reverse=True)[:_DRAWN_PIECES] if len(edge) else []
+    loops = [np.empty((0, 2))]
+    for rim in (edge[rows] for rows in rims if len(rows) > _SPECK):
+        # Points on a grid would tie for the disc's next touch.
+        rows = outline(rim + np.random.default_rng(0).uniform(-0.1, 0.1, rim.shape), np.full(len(rim), 2.0))
+        loops += [rim[np.append(rows, rows[0])], np.full((1, 2), np.nan)]
+    with np.errstate(invalid="ignore"):
+        return silhouette.corner + np.vstack(loops) @ silhouette.steps
 
 
 def _wire_frame(corners: np.ndarray) -> np.ndarray:

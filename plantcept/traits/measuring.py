@@ -66,8 +66,15 @@ def measure_specimen(plant: Specimen, crop: str | None = None) -> PlantTraits:
             flag = reading.flag if value is None else flags(reading.flag, plant.caution(kind_of(kind)), *cautions)
             measurements.append(Measurement(kind, organ_id, name, value, unit, trait.trait_id, flag))
             if reading.line is not None:
-                marks.append(Mark(kind, organ_id, reading.kind, plant.in_scan(reading.line), name))
+                marks += [
+                    Mark(kind, organ_id, reading.kind, plant.in_scan(each), name) for each in _pieces(reading.line)
+                ]
     return PlantTraits(measurements, marks, plant.up, plant.in_scan(plant.base), _graph_in_scan(plant))
+
+
+def _pieces(line: np.ndarray) -> list[np.ndarray]:
+    first, *rest = np.split(line, np.flatnonzero(np.isnan(line).all(axis=1)))
+    return [each for each in (first, *(each[1:] for each in rest)) if len(each)]
 
 
 def _graph_in_scan(plant: Specimen) -> PlantGraph | None:

@@ -94,11 +94,13 @@ def _holes(region: np.ndarray, flat: np.ndarray, radius: float) -> np.ndarray:
 
 
 def _trace(covered: np.ndarray, axis: Axis, level: np.ndarray, low: np.ndarray, pixel: float) -> None:
-    """Cover the pixels under a tube. Its few points would show only part of its width."""
+    """Cover the pixels under the seen stretches of a tube. Its few points would show only part of its width."""
     stride = max(float(np.median(axis.radii)) / 2, pixel / 4)
     places = np.linspace(0, axis.curve.length, min(int(axis.curve.length / stride), 2_000) + 2)
+    places = places[np.interp(places, axis.curve.places, axis.is_seen) > 0]
     centres, radii = (axis.curve.at(places) @ level.T - low) / pixel, axis.radius(places) / pixel
-    span = np.arange(-int(radii.max() + 0.5), int(radii.max() + 0.5) + 1)
+    reach = int(radii.max(initial=0) + 0.5)
+    span = np.arange(-reach, reach + 1)
     pixels = np.rint(centres).astype(int)[:, None] + np.stack(np.meshgrid(span, span), axis=-1).reshape(-1, 2)
     pixels = pixels[((pixels - centres[:, None]) ** 2).sum(axis=2) <= radii[:, None] ** 2]
     covered[tuple(pixels[((pixels >= 0) & (pixels < covered.shape)).all(axis=1)].T)] = True

@@ -94,6 +94,9 @@ def test_segment_and_measure_clean_by_default(potted, trained, tmp_path):
     again = plantcept.measure(output, scale="cube=30mm", out=tmp_path / "c")
     for found in (height(direct), height(again)):
         assert (found.value, found.unit) == (pytest.approx(scene.cloud.coord[:, 2].max(), rel=0.03), "mm")
+    places = np.array([[row[axis] for axis in "xyz"] for row in direct.by_organ])  # in the scan's unit, not in mm
+    plant = labelled.coord[labelled.segment >= 0]
+    assert np.linalg.norm(places[:, None] - plant, axis=2).min(axis=1).max() < 0.05 * np.ptp(plant, axis=0).max()
     assert any("removed a pot" in note for note in direct.notes)
 
 

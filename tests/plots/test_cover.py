@@ -62,4 +62,5 @@ def test_a_plot_of_known_leaves(rows, tmp_path, in_metres):
     assert float(row["mean_leaf_inclination_deg"]) == approx(INCLINATION, abs=1)
     assert float(row["leaf_share_20_30_deg"]) > 0.9
     assert [each["genotype"] for each in results.by_plant] == ["007"] * 12
+    assert plantcept.measure(tmp_path / "in", plot=True, out=tmp_path / "out") == results  # from what was kept
     assert "leaf angle distribution" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")

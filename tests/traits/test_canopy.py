@@ -35,6 +35,13 @@ def test_overlaps_count_once_and_slopes_less_at_any_density(table, count):
     assert table(cloud)["projected_area", None].value == approx(expected, rel=0.03)
 
 
+def test_each_piece_of_the_silhouette_has_a_loop():
+    marks = measure_plant(leaves(disc(4_000, [0, 0, 0]), disc(4_000, [60, 0, 9], seed=1))).marks
+    loops = sorted((mark.points for mark in marks if mark.trait == "projected_area"), key=lambda loop: loop[0, 0])
+    for loop, x in zip(loops, (0, 60), strict=True):
+        assert np.hypot(loop[:, 0] - x, loop[:, 1]) == approx(20, abs=1.5) and (loop[0] == loop[-1]).all()
+
+
 def test_a_stalk_covers_its_whole_width_with_few_points(table):
     along, turn = np.random.default_rng(0).uniform(0, [200, 2 * np.pi], (600, 2)).T
     coord = Rotation.from_euler("y", 45, degrees=True).apply(np.c_[3 * np.cos(turn), 3 * np.sin(turn), along])

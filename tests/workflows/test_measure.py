@@ -11,6 +11,7 @@ from plantcept import PlantceptError, registry
 from plantcept.cli import main
 from plantcept.errors import ScansFailedError
 
+ALWAYS_WRITTEN = "traits.csv", "by_plant.csv", "by_organ.csv", "plants.mtg", "report.html"
 OPTIONS = {"labels": "stem=2,leaf=3+", "unit": "mm", "up": "+y"}
 
 
@@ -48,11 +49,11 @@ def test_a_series_with_groups_and_a_reference_and_then_without(series, seedling)
     assert (results.agreements[0].bias, len(results.unmatched)) == (-0.5, 1)
     with (series / "traits.csv").open(newline="") as file:
         assert len(list(csv.DictReader(file))) == len(results.rows)
-    assert len(names_in(series)) == 10
+    assert len(names_in(series)) == 13
 
     assert plantcept.measure(series, out=series, **OPTIONS).rows == results.rows
     plantcept.measure(series / "a_D02.txt", out=series, **OPTIONS)
-    assert names_in(series) == {"groups.csv", "manual.csv", "traits.csv", "report.html"}
+    assert names_in(series) == {"groups.csv", "manual.csv", *ALWAYS_WRITTEN}
 
 
 def test_a_bad_scan_stops_no_other(series, tmp_path, capsys):
@@ -105,20 +106,23 @@ def test_a_plants_scans_share_an_estimated_axis(seedling, save, tmp_path):
     ]
 
 
-def test_a_file_with_its_own_classes_needs_no_options_and_no_torch(seedling, tmp_path):
-    plantcept.write(replace(seedling(0), unit="mm", up="+y"), tmp_path / "a.ply")
+def test_a_file_with_its_own_classes_needs_no_options_and_no_torch(bush, tmp_path):
+    plantcept.write(bush, tmp_path / "a.ply")
     script = (
-        "import sys, plantcept; rows = plantcept.measure(sys.argv[1], out=sys.argv[2], leaflets=True).rows\n"
-        "assert {row.organ_id for row in rows if row.organ == 'leaflet'} == {3, 4, 5} and 'torch' not in sys.modules"
+        "import sys, plantcept; rows = plantcept.measure(sys.argv[1], out=sys.argv[2]).rows\n"
+        "assert {row.organ_id for row in rows if row.organ == 'leaflet'} == {5, 6, 7} and 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path / "a.ply", tmp_path / "out"], check=True)
 
 
-def test_a_crop_says_what_its_ids_are(series, tmp_path):
-    if "soybean" not in registry.names("crops"):
+@pytest.mark.parametrize(("options", "leaves"), [({}, 7), ({"leaflets": True}, 5), ({"crop": "soybean"}, 5)])
+def test_a_users_ids_stay_leaves_unless_an_option_or_the_crop_says_otherwise(bush, tmp_path, options, leaves):
+    if "crop" in options and "soybean" not in registry.names("crops"):
         pytest.skip("plantcept-soybean is not installed")
-    results = plantcept.measure(series / "a_D02.txt", out=tmp_path / "out", crop="soybean", **OPTIONS)
-    assert {row.organ for row in results.rows if row.trait == "leaf_area"} == {"leaflet"}
+    classes = [replace(each, name=each.name.removesuffix("let")) for each in bush.classes]
+    plantcept.write(replace(bush, classes=tuple(classes)), tmp_path / "a.ply")
+    results = plantcept.measure(tmp_path / "a.ply", out=tmp_path / "out", **options)
+    assert (values(results, "leaf_count"), values(results, "leaflet_count")) == ([leaves], [7])
 
 
 def test_a_model_measures_what_segment_writes(trained, series, tmp_path):

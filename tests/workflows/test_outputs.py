@@ -200,13 +200,19 @@ def test_corrections_without_a_seal_are_kept(copy, out, seedling):
 def test_tables_without_checksums_are_replaced_unless_newer_than_their_page(scan, out):
     measure(scan, out)
     unseal(out / "report.html")
-    (out / "plantcept-checksums.json").unlink()
+    for name in ("plantcept-checksums.json", "by_plant.csv", "by_organ.csv", "plants.mtg"):  # which 0.1 did not write
+        (out / name).unlink()
     (table := out / "traits.csv").write_bytes(io.outputs.unsealed.TABLES["traits.csv"])
     written = (out / "report.html").stat().st_mtime
     os.utime(table, (written + 60, written + 60))
     with refused("traits.csv", out):
         measure(scan, out)
     os.utime(table, (written, written))
+    (own := out / "by_plant.csv").write_text("mine")
+    os.utime(own, (written, written))
+    with refused("by_plant.csv", out):
+        measure(scan, out)
+    own.unlink()
     measure(scan, out)
     assert io.written_as(table) == "measure" and (out / ".replaced" / "traits.csv").exists()
 
