@@ -89,7 +89,7 @@ def save_reports(page: Page) -> None:
 
     visit("results/report.html")
     save("report", Image.open(io.BytesIO(page.screenshot())))
-    page.locator(".side > :not([hidden]) table").last.locator("tbody tr").first.click()
+    page.locator(".side > :not([hidden]) table").last.locator("tbody td").first.click()
     save("picked-leaf", section(page, "Plants"))
     visit("lobed-results/report.html")
     page.locator(".stage select").last.select_option(index=1)

@@ -22,6 +22,7 @@ _MOST_POINTS = 40_000
 _PAGE_POINTS = 2_500_000  # 20 MB, shared between the scans of a page
 _SMALL_PART = 200  # a part keeps about this many points, however small its share
 _MOST_MARK_POINTS, _MOST_OUTLINE_POINTS = 32, 200
+_SLACK = 0.008  # of a line's size
 _REACH = 8  # in radii of the bulk of the points; whatever lies further out would cost the rest its precision
 _REMOVED_REACH = 1.2  # times the size of the plant
 _STEPS = np.iinfo(np.uint16).max
@@ -188,5 +189,9 @@ def _sample(part: np.ndarray) -> np.ndarray:
 
 
 def _shortened(mark: Mark) -> np.ndarray:
+    """Every other point is dropped for as long as that hardly moves the line."""
     line, most = mark.points, _MOST_OUTLINE_POINTS if mark.kind == "outline" else _MOST_MARK_POINTS
+    slack = _SLACK * np.ptp(line, axis=0).max()
+    while len(line) > 3 and len(line) % 2 and np.abs(np.diff(line, 2, axis=0)[::2]).max() / 2 < slack:
+        line = line[::2]
     return line[np.linspace(0, len(line) - 1, min(len(line), most)).round().astype(int)]
