@@ -34,7 +34,7 @@ def skeleton_lines(graph: PlantGraph) -> list[Stretch]:
         lines += _axis(lateral.kind, lateral.id, lateral.axis, size) if lateral.axis else ()
         for link in _links(lateral, size):
             middle, half = link.mean(axis=0, keepdims=True) - graph.stem.curve.points[0], norms(link[1] - link[0]) / 2
-            is_seen = stalks is not None and stalks.nearest(middle, 1)[0][0, 0] < half / 2
+            is_seen = stalks is not None and stalks.nearest(middle, 1)[0][0, 0] < max(half / 2, _SHORTEST * size)
             lines.append(Stretch(lateral.kind, lateral.id, "petiole" if is_seen else "bridged", link))
     return lines
 

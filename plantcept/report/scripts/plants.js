@@ -18,7 +18,8 @@ class Plants {
 
     this.viewer = new Viewer((part) => this.pickPart(part));
     this.picker = scenePicker(this.scans, (index) => this.showScan(this.scans[index]));
-    this.colourings = ["class", "organ", this.kinds.has("leaflet") && "leaflet", this.hasTracks && "track"].filter(Boolean);
+    const offered = { class: true, organ: true, leaflet: this.kinds.has("leaflet"), track: this.hasTracks };
+    this.colourings = Object.keys(offered).filter((way) => offered[way]);
     this.colouring = colourMenu(this.colourings, () => this.recolour());
     this.legend = html("div");
     this.about = html("div", { class: "about", role: "status" });
@@ -131,17 +132,18 @@ class Plants {
     const name = rows.length ? this.cell("organ", rows[0]) : this.picked.kind;
     const track = rows.length && this.hasTracks ? this.cell("track", rows[0]) : null;
     const title = `${name} ${this.picked.id ?? ""}`.trim() + (track === null ? "" : `, track ${track}`);
+    const chips = this.picked.id === null ? [] : rows.map((row) => this.chip(row)); // the plant's are on tiles
     this.about.replaceChildren(
       html("strong", {}, title),
       rows.length ? " " : " has no measurements. ",
       button("Show all", () => this.pick(null)),
       ...this.relatives(),
-      html("div", { class: "traits" }, rows.filter((row) => this.cell("id", row) !== null).map((row) => this.chip(row))),
+      html("div", { class: "traits" }, chips),
       ...this.reasons(rows.filter((row) => this.flagged.has(row))).map((text) => html("p", { class: "flagged" }, text)),
     );
   }
 
-  // Buttons that lead from a leaflet to its leaf.
+  // A button that leads from a leaflet to its leaf.
   relatives() {
     const { owner } = this.viewer.scene.panes[0].labels.find((label) => sameOrgan(label, this.picked)) ?? {};
     return owner?.kind === "leaf" ? [" ", button(`Show leaf ${owner.id}`, () => this.pick(owner))] : [];

@@ -60,7 +60,8 @@ function decodedScene(number) {
     const [organ, kind, trait, isDetail] = scene.styles[style];
     return { organ: { kind: organ, id }, kind, trait, isDetail, size, coord: lines[index] };
   });
-  scene.owners.forEach((owner, part) => (scene.panes[0].labels[part].owner = owner && { kind: owner[0], id: owner[1] }));
+  const { labels } = scene.panes[0];
+  scene.owners.forEach((owner, part) => (labels[part].owner = owner && { kind: owner[0], id: owner[1] }));
   return {
     ...scene,
     parts: parts.map((coord) => ({ coord, spacing: spacingOf(coord) })),

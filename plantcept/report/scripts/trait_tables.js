@@ -86,7 +86,8 @@ class TraitTables {
       const isOwn = trait.startsWith(prefix);
       const title = isOwn ? trait.slice(prefix.length) : trait;
       const numbers = cells("value");
-      return { title, unit, values: numbers, decimals: columnDecimals(numbers, unit), flags: cells("flag"), rowOfId, isOwn };
+      const decimals = columnDecimals(numbers, unit);
+      return { title, unit, values: numbers, decimals, flags: cells("flag"), rowOfId, isOwn };
     });
     traits.sort((a, b) => b.isOwn - a.isOwn || unitOrder(a.unit) - unitOrder(b.unit));
     for (const trait of traits) if (trait.unit === "count") trait.unit = "";
@@ -103,7 +104,8 @@ class TraitTables {
 
   showPicked() {
     for (const tab of this.tabs) for (const table of tab.tables) table.showPicked();
-    const isChosen = (row) => this.plants.isPicked(row) && [null, this.plants.cell("trait", row)].includes(this.plants.trait);
+    const { plants } = this;
+    const isChosen = (row) => plants.isPicked(row) && [null, plants.cell("trait", row)].includes(plants.trait);
     for (const [row, tile] of this.tiles) tile.ariaCurrent = isChosen(row) ? "true" : null;
   }
 }

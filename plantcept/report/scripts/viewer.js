@@ -102,8 +102,9 @@ class Viewer {
     else this.write("This scan has no points to show.", 12, 22, "13px");
     context.translate(this.width / 2, this.height / 2);
     const { skeleton, measured } = shownMarks(this);
-    drawSkeleton(skeleton, this);
+    if (selection) drawSkeleton(skeleton, this);
     for (const mark of measured) drawMark(mark, this, measured.length);
+    if (!selection) drawSkeleton(skeleton, this);
   }
 
   // Sizes the canvas and the panes, and returns each pane's corner in pixels.
