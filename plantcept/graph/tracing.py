@@ -123,4 +123,6 @@ class Tracer:
         place, position = junction(parent, first, heading, _REACH * skeleton.step + 2 * skeleton.gaps[start])
         heading = first_stretch(axis, parent, skeleton, _FAR * skeleton.step)[1]
         from_junction(axis, position, first)
+        # The points of its foot may have gone to the parent.
+        axis.is_seen[0] |= norms(skeleton.points - axis.curve.points[:2].mean(axis=0)).min() < 1.5 * axis.radii[0]
         return Lateral(kind, parts[0].id if parts else 0, parent, place, position, heading, axis, parts)
