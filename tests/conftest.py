@@ -48,7 +48,7 @@ def seedling():
 def bush():
     """A scan in mm of a stem, 203 long and 6 thick, whose points are missing between 72 and 97.
 
-    It bears leaf 1 at 60, towards +x; a branch at 110, towards +y, with leaves 2 and 3 at its end;
+    It bears leaf 1 at 60, towards +x; a branch at 110, towards +y, with leaves 2 and 3 and a bare tip;
     leaflets 5 (the terminal one), 6 and 7 at 160, towards -x; and at 200, fruit 4 towards -y and leaf 8 towards +x.
     """
     plant, green, stalks = Plant(), (0.2, 0.5, 0.2), []
@@ -62,9 +62,9 @@ def bush():
 
     plant.add("stem", stem(203, 6, green))
     leaf(stalk((0, 0, 60), 0, 20, 40)[-1], 0)
-    branch = stalk((0, 0, 110), 90, 40, 130, 4)
-    leaf(stalk(branch[-1], 0, 10, 30)[-1], 0)
-    leaf(stalk(branch[-1], 180, 10, 30)[-1], 180)
+    branch = stalk((0, 0, 110), 90, 40, 160, 4)
+    leaf(stalk(branch[0] + 50 * heading(90, 40)[0], 0, 10, 40)[-1], 0)
+    leaf(stalk(branch[0] + 100 * heading(90, 40)[0], 180, 10, 40)[-1], 180)
     plant.add("fruit", berry(stalk((0, 0, 200), 270, 10, 40)[-1], heading(270, -20), 24, 20, green))
     petiole = stalk((0, 0, 160), 180, 15, 70)
     for base, azimuth in (

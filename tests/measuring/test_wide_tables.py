@@ -36,8 +36,8 @@ def test_organs_have_their_parents_and_places_in_the_scans_own_frame(measured):
     expected = {
         ("leaf", "1"): ("stem", [3, 0, 61]),
         ("branch", "1"): ("stem", [0, 3, 112.5]),
-        ("leaf", "2"): ("branch 1", [2, 99.5, 193.5]),
-        ("leaf", "3"): ("branch 1", [-2, 99.5, 193.5]),
+        ("leaf", "2"): ("branch 1", [2, 38.5, 142]),
+        ("leaf", "3"): ("branch 1", [-2, 76.5, 174.5]),
         ("fruit", "4"): ("stem", [0, -3, 200.5]),
         ("leaf", "9"): ("stem", [-3, 0, 161]),
         ("leaflet", "5"): ("leaf 9", [-67.5, 0, 178]),

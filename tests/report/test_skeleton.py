@@ -37,7 +37,7 @@ def test_the_skeleton_has_the_nodes_and_bridges_the_gap(bush):
     assert {kind for _, kind in heights} == {"stem", "branch", "petiole", "bridged", "nodes"}
     assert [each.organ for each in small.skeleton if each.kind == "bridged"] == ["stem"]
     owners = dict(zip(small.owners, np.split(small.points * small.step, small.sizes.cumsum()), strict=False))
-    assert np.quantile(owners["branch", 1][:, 2], [0.02, 0.98]) == approx([113, 193], abs=8)
+    assert np.quantile(owners["branch", 1][:, 2], [0.02, 0.98]) == approx([113, 212], abs=8)
 
 
 def test_each_new_trait_has_its_line(bush):
