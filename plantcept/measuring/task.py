@@ -159,5 +159,5 @@ class MeasureTask(Task[Found]):
                 own = replace(own, preview=own.preview.among(len(places)), foliage=None)
                 results.append(replace(own, estimated_up=None, remarks=[*remarks, *own.remarks]))
         feet, flag = np.array([place.foot for place in places]), "" if whole.like.up else "up axis estimated"
-        canopy = canopy_of(foliage, feet, whole.up, whole.like.unit, flag)
+        canopy = None if corrections else canopy_of(foliage, feet, whole.up, whole.like.unit, flag)
         return Found(results, Plot(whole.up, whole.like.up, whole.like.unit, places), model, canopy)

@@ -22,6 +22,7 @@ TAILS = 4  # degrees of freedom of Student's t, so that one odd number does not 
 
 _POSE = CHANGES.index("height")  # this cue and those after it say nothing of a leaf that was knocked or has wilted
 KNOCKED = 8.0  # the most that they can cost
+_LASTING = 2.0  # in favour of any pair, since a track that breaks is wrong in all later scans
 _SHRUNK = 0.06  # in ln size, as a scan may make an organ seem
 _GRASS = 0.05  # the slenderness of a plant's blades, which a maize seedling passes with its third
 
@@ -37,7 +38,7 @@ class Likelihood:
         """Turns x old x new."""
         lasting, pose = self.terms(compared)
         count = lasting.shape[-1]
-        return lasting @ self.weights[:count] + np.logaddexp(pose @ self.weights[count:], -KNOCKED)
+        return lasting @ self.weights[:count] + np.logaddexp(pose @ self.weights[count:], -KNOCKED) + _LASTING
 
     def terms(self, compared: Comparison) -> tuple[np.ndarray, np.ndarray]:
         """Those that hold in any pose, as old x new x terms, and the others for each turn."""
