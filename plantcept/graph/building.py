@@ -9,7 +9,7 @@ import numpy as np
 
 from plantcept.graph.axes import prolong
 from plantcept.graph.bearing import Bearing
-from plantcept.graph.foliage import gather_strays, is_compound_leaved
+from plantcept.graph.foliage import gather_known, gather_strays, is_compound_leaved
 from plantcept.graph.leaflets import log_odds
 from plantcept.graph.nodes import number_nodes, put_in_order
 from plantcept.graph.plant_graph import Axis, Lateral, Part, PlantGraph
@@ -22,10 +22,17 @@ FEWEST_POINTS = 20
 _ALIKE = 2.0  # the log odds that one compound leaf adds for the other leaves of its plant
 
 
-def build_graph(stalks: np.ndarray, foot: np.ndarray, parts: Sequence[Part], gather: bool = False) -> PlantGraph:
+def build_graph(
+    stalks: np.ndarray,
+    foot: np.ndarray,
+    parts: Sequence[Part],
+    gather: bool = False,
+    leaves: Sequence[Sequence[int]] = (),
+) -> PlantGraph:
     """`stalks` are the points of stems, branches and petioles, in random order. The plant stands at `foot`, +z up.
 
-    With `gather`, blades that share a stalk as leaflets do become one leaf.
+    With `gather`, blades that share a stalk as leaflets do become one leaf. If the ids of the blades of all
+    `leaves` are known, as from other scans, those decide.
     """
     if len(stalks) < FEWEST_POINTS:
         return _numbered(_arranged(_stemless(foot, parts), stalks, foot))
@@ -34,6 +41,11 @@ def build_graph(stalks: np.ndarray, foot: np.ndarray, parts: Sequence[Part], gat
     def traced(is_one_leaf: Callable[[int], bool]) -> PlantGraph:
         return _arranged(Tracer(bearing, is_one_leaf).stem, stalks, foot)
 
+    if leaf_of := {id: number for number, leaf in enumerate(leaves) for id in leaf}:
+        known = [leaf_of.get(part.id, -1 - row) if part.kind == "leaf" else -1 - row for row, part in enumerate(parts)]
+        graph = traced(lambda start: len({known[each] for each in bearing.beyond[start]}) == 1)
+        gather_known(graph, leaf_of)
+        return _numbered(graph)
     return _numbered(_gathered(bearing, traced) if gather else traced(lambda _: False))
 
 

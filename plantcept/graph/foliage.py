@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -41,6 +41,14 @@ def gather_strays(graph: PlantGraph) -> bool:
             fits = len(own) < 3 and len(host.parts) + len(own) <= usual and _apart(own[0].parts[0], host) < _ASTRAY
             _join(host if fits else own.pop(0), own)
     return any(stray not in stray.parent.borne for stray in strays)
+
+
+def gather_known(graph: PlantGraph, leaf_of: Mapping[int, int]) -> None:
+    """Join the blades, by their ids, that are known to be one leaf, wherever their stalks seem to lead."""
+    hosts: dict[int, Lateral] = {}
+    for leaf in sorted(graph.of_kind("leaf"), key=lambda leaf: -_area([leaf])):
+        if leaf.parts[0].id in leaf_of and (host := hosts.setdefault(leaf_of[leaf.parts[0].id], leaf)) is not leaf:
+            _join(host, [leaf])
 
 
 def _juvenile(graph: PlantGraph) -> list[Lateral]:

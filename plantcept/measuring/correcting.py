@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from plantcept.interfaces import Scan
 from plantcept.measuring.lying import fits_better, is_measured_better, seem_to_lie
 from plantcept.measuring.plant import Correction, Measured
 from plantcept.measuring.task import Context, Found
 from plantcept.result_cache.runner import ScanRunner
+from plantcept.traits.tracking.leaflets import regathered
 from plantcept.traits.tracking.mistakes import find_mistakes
 from plantcept.traits.tracking.shoot import Shoot
 from plantcept.traits.tracking.tracks import Tracks, follow
 
+Finding = TypeVar("Finding")
 Plants = Mapping[str, dict[Scan, Measured]]  # each one's scans, in order of date
 
 
@@ -27,7 +30,7 @@ class Corrector:
 
     run: ScanRunner[Found]
     sources: dict[Scan, tuple[Scan, Context, int]] = field(default_factory=dict)
-    _made: dict[Scan, Correction] = field(default_factory=dict)
+    _made: dict[Scan, Correction] = field(default_factory=lambda: defaultdict(Correction))
 
     def stand_up(self, plants: Plants) -> None:
         """A plant that lies in a scan is stood up for tracking, and for measuring too if it then fits its series."""
@@ -45,15 +48,21 @@ class Corrector:
         self._correct(plants, wanted)
 
     def follow(self, plants: Plants) -> dict[str, list[Tracks]]:
-        """Each plant's tracks, once the leaves that a model got wrong are put right."""
-        tracks, wanted = {plant: follow(_shoots(dates)) for plant, dates in plants.items()}, {}
-        for plant, dates in plants.items():
-            scans = series_of(dates)
-            for place, mistakes in find_mistakes(_shoots(dates), tracks[plant]).items():
-                if dates[scan := scans[place]].is_predicted:
-                    wanted[scan] = self._made.get(scan, Correction())._replace(mistakes=mistakes)
+        """Each plant's tracks, once a model's leaves are put right, and leaflets are gathered alike in all scans."""
+        tracks = {plant: follow(_shoots(dates)) for plant, dates in plants.items()}
+        wanted = {
+            scan: self._made[scan]._replace(mistakes=mistakes)
+            for scan, mistakes in _by_scan(find_mistakes, plants, tracks)
+            if plants[scan.plant][scan].is_predicted
+        }
         self._correct(plants, wanted)
-        return tracks | {plant: follow(_shoots(plants[plant])) for plant in {scan.plant for scan in wanted}}
+        tracks |= {plant: follow(_shoots(plants[plant])) for plant in {scan.plant for scan in wanted}}
+
+        wanted = {scan: self._made[scan]._replace(leaves=own) for scan, own in _by_scan(regathered, plants, tracks)}
+        for scan, again in self._measured(wanted).items():
+            if again.shoot and (shoot := plants[scan.plant][scan].shoot):  # whose rows the tracks refer to
+                plants[scan.plant][scan] = replace(again, shoot=replace(again.shoot, organs=shoot.organs))
+        return tracks
 
     def _correct(self, plants: Plants, wanted: Mapping[Scan, Correction]) -> None:
         for scan, measured in self._measured(wanted).items():
@@ -83,3 +92,13 @@ def series_of(dates: Mapping[Scan, Measured]) -> list[Scan]:
 
 def _shoots(dates: Mapping[Scan, Measured]) -> Sequence[Shoot]:
     return [each.shoot for each in dates.values() if each.shoot]
+
+
+def _by_scan(
+    find: Callable[[Sequence[Shoot], Sequence[Tracks]], Mapping[int, Finding]],
+    plants: Plants,
+    tracks: Mapping[str, Sequence[Tracks]],
+) -> Iterator[tuple[Scan, Finding]]:
+    for plant, dates in plants.items():
+        scans = series_of(dates)
+        yield from ((scans[place], found) for place, found in find(_shoots(dates), tracks[plant]).items())

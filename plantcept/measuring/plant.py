@@ -26,6 +26,7 @@ from plantcept.report import Preview, preview
 from plantcept.traits import Footing, Measurement, Specimen, measure_specimen
 from plantcept.traits.foliage import Foliage, foliage_of
 from plantcept.traits.records import flags
+from plantcept.traits.tracking.leaflets import Leaves
 from plantcept.traits.tracking.mistakes import Mistakes
 from plantcept.traits.tracking.shoot import Shoot, describe_shoot
 from plantcept.up import axis_along, up_from_labels
@@ -43,6 +44,7 @@ class Correction(NamedTuple):
 
     stood_up: Literal["", "tracked", "measured"] = ""
     mistakes: Mistakes = Mistakes()
+    leaves: Leaves = ()
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def measure_plant(
     """Without a `model`, the cloud has labels of its own. `ground` is that of the plot which it was split from."""
     is_estimated, remarks = cloud.up is None, []
     cloud = replace(cloud, up=cloud.up or likely_up)
-    stood_up, mistakes = correction or Correction()
+    stood_up, mistakes, leaves = correction or Correction()
     changed: Relabelled | None = None
     cleaning: Cleaning | None
     leaf_instance, doubt, caveat, is_meaningless = _leaf_instance(cloud, options), "", "", False
@@ -95,10 +97,10 @@ def measure_plant(
     cloud, footing, factor = _in_known_size(as_surface(cloud), options.known_size, cleaning, ground)
     if options.scan.leaflets or any(each.name.casefold().startswith("leaflet") for each in cloud.classes):
         leaf_instance = "leaflet"
-    plant = standing = Specimen(cloud, leaf_instance, options.diameter_height, footing)
+    plant = standing = Specimen(cloud, leaf_instance, options.diameter_height, footing, leaves)
     if stood_up:
         footing = footing or Footing(up_from_labels(cloud, _ON_AN_AXIS), np.empty((0, 3)))
-        standing = Specimen(replace(cloud, up=None), leaf_instance, options.diameter_height, footing)
+        standing = Specimen(replace(cloud, up=None), leaf_instance, options.diameter_height, footing, leaves)
         plant = standing if stood_up == "measured" else plant
     traits = measure_specimen(plant, options.crop)
 
@@ -112,6 +114,8 @@ def measure_plant(
     if changed and changed.done:
         remarks += [f"to agree with the plant's other scans, {what}" for what in dict.fromkeys(changed.done)]
         measurements = [_told(each, changed) for each in measurements]
+    if leaves:
+        remarks.append("leaflets were gathered into leaves as in the plant's other scans")
     if cloud.unit is None:
         remarks.append("without --unit, sizes are in scan units")
     shoot = describe_shoot(plant, standing) if tracked and not is_meaningless else None

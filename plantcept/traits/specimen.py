@@ -83,6 +83,7 @@ class Specimen:
         leaf_instance: str = "leaf",
         diameter_height: float | None = None,
         footing: Footing | None = None,
+        leaves: Sequence[Sequence[int]] = (),
     ) -> None:
         if cloud.segment is None:
             raise PlantceptError(f"{cloud.name} has no labels to measure; segment it first")
@@ -91,6 +92,7 @@ class Specimen:
         if diameter_height is not None and not 0 <= diameter_height < np.inf:
             raise PlantceptError(f"the height of the stem's diameter must be 0 mm or more, not {diameter_height}")
         self.leaf_instance, self.diameter_height = leaf_instance, diameter_height
+        self._known_leaves = leaves  # the ids of each one's blades, if other scans show them
         self.has_unit, self.has_up = cloud.unit is not None, cloud.up is not None
         self.kinds = {kind_of(each.name) for each in cloud.classes}
         gathering = gather(cloud)
@@ -134,7 +136,7 @@ class Specimen:
             for organ in self._organs
             if organ.kind in ("leaf", "fruit", "flower") and organ.id is not None
         ]
-        return build_graph(self._stalk_points, self.foot, parts, gather=self.leaf_instance != "leaf")
+        return build_graph(self._stalk_points, self.foot, parts, self.leaf_instance != "leaf", self._known_leaves)
 
     @cached_property
     def laterals(self) -> dict[tuple[str, int | None], Lateral]:
