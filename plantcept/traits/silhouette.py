@@ -11,6 +11,7 @@ from scipy.ndimage import distance_transform_edt, gaussian_filter
 from scipy.spatial import QhullError
 
 from plantcept.data.frames import upright_frame
+from plantcept.errors import PlantceptError
 from plantcept.graph.plant_graph import Axis
 from plantcept.labels.kinds import LIVING, STALKS
 from plantcept.shapes.edges import Sampling
@@ -46,6 +47,8 @@ def silhouette_of(whole: Organ) -> Silhouette:
     level = upright_frame(whole.points - whole.points.mean(axis=0), np.eye(3)[2])[:2]
     flat = whole.points @ level.T
     pixel = np.ptp(flat, axis=0).max() / _PIXELS
+    if pixel == 0:
+        raise PlantceptError("the points lie on a vertical line")
     low = flat.min(axis=0) - _MARGIN * pixel
     covered = np.zeros(np.rint(np.ptp(flat, axis=0) / pixel).astype(int) + 2 * _MARGIN, bool)
 

@@ -39,7 +39,8 @@ def test_plants_are_followed_grouped_and_compared_without_a_model(rows, tmp_path
 
     rates = {each.plant: each.rate for each in results.curves if each.trait == "plant_height"}
     assert len(rates) == 6 and [rates[f"wet/plant_000{n}"] for n in "123"] == pytest.approx(heights[1:] / 20, abs=1)
-    sizes = {each.date: [group.plants for group in each.groups] for each in results.comparisons}
+    compared = [each for each in results.comparisons if each.trait == "plant_height"]
+    sizes = {each.date: [group.plants for group in each.groups] for each in compared}
     assert (sizes["D10"], sizes["D20"]) == ([3, 3], [4, 4])
     assert [(each.n, each.rmse < 8) for each in results.agreements] == [(1, True)]
 
