@@ -13,6 +13,7 @@ from plantcept.shapes.curve import Curve
 from plantcept.shapes.edges import Sampling
 from plantcept.shapes.outline import region_area
 from plantcept.shapes.sheet import Sheet
+from plantcept.traits.blades.gaps import partings
 from plantcept.traits.blades.heights import pleating
 from plantcept.traits.blades.initial_surface import (
     InitialSurface,
@@ -23,7 +24,7 @@ from plantcept.traits.blades.initial_surface import (
     unrolled,
 )
 from plantcept.traits.blades.margins import STATIONS, midline
-from plantcept.traits.blades.widths import Profile, bridged_share, profile_of
+from plantcept.traits.blades.widths import Profile, profile_of
 from plantcept.traits.records import flags
 
 if TYPE_CHECKING:
@@ -106,18 +107,20 @@ def _measured(surface: InitialSurface, noise: SensorNoise) -> Blade:
     if surface.base is not None:
         midrib = midrib.between(midrib.project(surface.base[None])[0][0], midrib.length)
 
+    chart = np.column_stack([sheet.chart[:, 0], v])
+    parted = partings(chart, reach)
     if noise.blur:
         width, area = noise.blur.size(sheet, v, midrib.length)
         widest, right = float(np.median(sheet.chart[:, 0])), -width / 2
     else:
         area, rim = _area(sheet, surface.reach[on], noise.sampling)
-        profile = profile_of(np.column_stack([sheet.chart[:, 0], v]), sheet.height, rim, reach)
+        profile = profile_of(chart, sheet.height, rim, parted, reach)
         profile = noise.skin.peeled(profile, sheet) if noise.skin else profile
         area += profile.correction
         widest, right, width = _widest(sheet.chart[:, 0], v, profile, noise.sampling)
     across = np.interp(widest, *middle.T) + right + width * STATIONS[::2]
     section = Curve(sheet.lift(np.column_stack([np.full(len(across), widest), across])))
-    bridged = bridged_share(sheet.chart[:, 0], reach)
+    bridged = float(np.diff(parted).sum() / np.ptp(chart[:, 0]))
     return Blade(midrib, section, width, area, points, _caution(sheet, noise, bridged), bridged=bridged)
 
 

@@ -21,13 +21,13 @@ _TOUCHING = 0.04  # a gap between blade and stalk, as a share of the blade's len
 _TURNS = np.exp(2j * np.pi * np.arange(72) / 72)
 
 
-def first_chart(points: np.ndarray, plant: Specimen) -> np.ndarray:
-    """The chart of an open blade."""
+def first_chart(points: np.ndarray, plant: Specimen, is_broad: bool = False) -> np.ndarray:
+    """The chart of an open blade, which may be known to be broad however little of it shows."""
     sample = points[:_SAMPLE]
     graph = SampleGraph(sample, _NODES)
     places, offsets, _ = (spine := Curve.through(sample, graph.lengthwise(), 3)).project(sample)
     slenderness = spine.length / (4 * np.sqrt((offsets**2).sum(axis=1).mean()) + 1e-300)
-    if slenderness < _LONG or _skirts_a_gap(spine, offsets):
+    if is_broad or slenderness < _LONG or _skirts_a_gap(spine, offsets):
         return _broad_chart(points, graph.nodes, plant)
     for _ in range(2):
         spine = Curve.spline(sample, places, min(slenderness, 8), min(slenderness, 3))

@@ -50,7 +50,7 @@ def initial_surfaces(leaf: Organ) -> list[InitialSurface]:
     fan = leaf.fit(fan_of)
     if fan and (fan.is_clear or leaf.plant.whole.fit(is_trifoliate)):
         return _leaflet_surfaces(leaf, fan)
-    chart = first_chart(leaf.points, leaf.plant)
+    chart = first_chart(leaf.points, leaf.plant, is_broad=leaf.plant.whole.fit(is_trifoliate))
     return [InitialSurface(leaf.points, leaf.spacing[:, 1], chart, Sheet(leaf.points, chart))]
 
 

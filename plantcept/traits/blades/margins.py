@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import numpy as np
+from numba import njit
 
 from plantcept.shapes.curve import least_squares, powers, spanning
 
 STATIONS = np.linspace(0, 1, 41)
 SLENDER = 4.5  # the ratio of length to width above which a blade is expected to have no lobes
 
-_STRAIGHT = 3.0
+_STRAIGHT = 3.0  # how hard the midline of a round blade is held straight, where a slice weighs 1
 _ANCHOR = 3.0  # the weight of the base in the midline of a round blade, where a slice weighs 1
 
 
@@ -49,14 +50,27 @@ def midline(chart: np.ndarray, hidden: float = 0.0) -> tuple[np.ndarray, np.ndar
     return line, v - powers(place, degree) @ coefficients
 
 
-def taut(values: np.ndarray) -> np.ndarray:
+def runs(mask: np.ndarray) -> list[slice]:
+    """Each run of true values."""
+    padded = np.concatenate([[False], mask, [False]])
+    return [slice(*ends) for ends in np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).tolist()]
+
+
+def taut(heights: np.ndarray) -> np.ndarray:
     """The heights of a string that is pulled taut over these."""
-    heights, corners = values.tolist(), [0]
-    for index in range(1, len(heights)):
-        while len(corners) > 1:
-            first, last = corners[-2:]
-            if (heights[last] - heights[first]) * (index - first) > (heights[index] - heights[first]) * (last - first):
-                break
-            corners.pop()
-        corners.append(index)
-    return np.interp(np.arange(len(values)), corners, values[corners])
+    return _taut(np.array(heights, float))
+
+
+@njit(cache=True, nogil=True)
+def _taut(heights: np.ndarray) -> np.ndarray:
+    corner = 0
+    while corner < len(heights) - 1:
+        following, steepest = corner + 1, -np.inf
+        for index in range(corner + 1, len(heights)):
+            slope = (heights[index] - heights[corner]) / (index - corner)
+            if slope >= steepest:
+                following, steepest = index, slope
+        for index in range(corner + 1, following):
+            heights[index] = heights[corner] + steepest * (index - corner)
+        corner = following
+    return heights
