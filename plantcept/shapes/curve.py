@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.linalg.lapack import dpbsv
 
 from plantcept.ops.geometry.columns import norms
 from plantcept.ops.kdtree import KDTree
 
 _SAMPLES = np.linspace(-1, 1, 49)
 _BEND = np.diff(np.eye(len(_SAMPLES)), 2, axis=0)
+_BENDING = np.array([(_BEND * np.roll(_BEND, -lag, axis=1)).T for lag in range(3)])  # each bend's part of the band
 _RING = np.column_stack([np.cos(np.linspace(0, 2 * np.pi, 25)), np.sin(np.linspace(0, 2 * np.pi, 25))])
 
 
@@ -92,20 +94,27 @@ class Curve:
         node = np.minimum(place.astype(np.intp), count - 2)
         crowding = np.convolve(np.bincount(node, minlength=count), np.ones(5), "same")[node]
         weight = 1 / (crowding + 0.3 * crowding.mean())
-        basis, each = np.zeros((len(points), count)), np.arange(len(points))
-        basis[each, node], basis[each, node + 1] = node + 1 - place, place - node
-        weighted = basis.T * (weight * count / weight.sum())
-        gram, sums = weighted @ basis, weighted @ points
+        weight *= count / weight.sum()
+        ahead = place - node
 
-        def fitted(room: float, stiffness: np.ndarray | float) -> np.ndarray:
-            return np.linalg.solve(gram + (count / (np.pi * room)) ** 4 * (_BEND.T * stiffness) @ _BEND, sums)
+        def spread(behind: np.ndarray, before: np.ndarray | float) -> np.ndarray:
+            return np.bincount(node, weight * behind, count) + np.bincount(node + 1, weight * before, count)
 
-        nodes = fitted(bends, 1.0)
+        centre = points.mean(axis=0)
+        gram = np.array([spread((1 - ahead) ** 2, ahead**2), spread((1 - ahead) * ahead, 0), np.zeros(count)])
+        sums = np.column_stack([spread((1 - ahead) * each, ahead * each) for each in (points - centre).T])
+
+        def fitted(room: float, stiffness: np.ndarray) -> np.ndarray:
+            band = gram + (count / (np.pi * room)) ** 4 * _BENDING @ stiffness  # of the normal equations
+            return dpbsv(band, sums, lower=1)[1]
+
+        even = np.ones(count - 2)
+        nodes = fitted(bends, even)
         for _ in range(2):
             turns = norms(_BEND @ nodes)
             nodes = fitted(bends, 1 / (1 + (turns / (2.5 * turns.mean() + 1e-300)) ** 4))
         normal = principal_axes(nodes)[2]
-        return cls(nodes + np.outer((fitted(sideways, 1.0) - nodes) @ normal, normal))
+        return cls(centre + nodes + np.outer((fitted(sideways, even) - nodes) @ normal, normal))
 
     def project(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each point's place, its offset across the curve, and the row of the curve's nearest point."""

@@ -39,6 +39,8 @@ class Sampling:
         The number of points within d of the edge grows as d ** `power`: 1 along a straight edge, 1.5 at a round
         end and 2 at a pointed one.
         """
+        if self.noise == 0:
+            return -np.asarray(depth)
         inside = self.noise * _depths(round(power, 1))
         return np.where(depth < inside[-1], self.noise * np.interp(depth, inside, _SIGMAS), -depth)
 

@@ -48,7 +48,7 @@ class Sheet:
             _gather(centred, place, weight, shape[1], left, stiffness, band, sums)
             grid = np.ascontiguousarray(solveh_banded(band, sums, lower=True, check_finite=False)).reshape(*shape, 3)
             self.height, self.normal, self.stretch = _settled(centred, grid, place)
-            self.roughness = float(np.sqrt(np.average(self.height**2, weights=weight)))
+            self.roughness = float(np.sqrt(self.height**2 @ weight / weight.sum()))
             weight = 1 / (1 + ((self.height / (3 * self.roughness + 0.01 * width)) ** 2) ** 2)
 
         spine = norms(np.diff(grid[:, left], axis=0))

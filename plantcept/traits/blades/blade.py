@@ -23,7 +23,7 @@ from plantcept.traits.blades.initial_surface import (
     sensor_noise,
     unrolled,
 )
-from plantcept.traits.blades.margins import STATIONS, midline
+from plantcept.traits.blades.margins import SLENDER, STATIONS, midline
 from plantcept.traits.blades.widths import Profile, profile_of
 from plantcept.traits.records import flags
 
@@ -141,8 +141,9 @@ def _midrib(sheet: Sheet, middle: np.ndarray, v: np.ndarray, sampling: Sampling)
     base, tip = -sampling.far_end(-u - aside, _BASE_POWER), sampling.far_end(u - aside, _TIP_POWER)
     places = base + (tip - base) * STATIONS
     line = sheet.lift(np.column_stack([places, np.interp(places, *middle.T)]))
-    bends = float(np.clip(3 + (tip - base) / width, 5, 12))
-    return Curve.spline(line, places, bends, min(bends, 6))
+    if tip - base < SLENDER * width:
+        return Curve.through(line, places, 3 + int((tip - base) / width / 3))
+    return Curve.spline(line, places, min(3 + (tip - base) / width, 12), 6)
 
 
 def _widest(u: np.ndarray, v: np.ndarray, profile: Profile, sampling: Sampling) -> tuple[float, float, float]:

@@ -12,7 +12,7 @@ from plantcept.errors import PlantceptError
 from plantcept.shapes.sheet import Sheet
 from plantcept.traits.blades.margins import SLENDER
 
-_ROUGH, _SPARSE = 0.25, 0.55  # the roughness, and the distance to the sixth nearest point, over the spread across
+_ROUGH, _SPARSE = 0.3, 1.0  # the roughness, and the distance to the sixth nearest point, over the spread across
 _SLICE_POINTS = 12
 _THICK = 0.5  # of the variance across a blade, the most that a fold adds to the variance off it
 _MERGED = 1.3  # times as wide as the plant's typical blade are two that lie side by side
@@ -41,11 +41,13 @@ class Blur(NamedTuple):
 
 def blur_of(sheets: Sequence[Sheet], reaches: Sequence[float], noise: float) -> Blur | None:
     """If a plant's blades are slender, and have only a few points from margin to margin, with much noise."""
-    along, across = np.array([sheet.chart.std(axis=0) for sheet in sheets]).T
-    ratios = np.array([along, [sheet.roughness for sheet in sheets], reaches]) / across
-    counts = [len(sheet.chart) for sheet in sheets]  # a model's labels leave many small fragments
-    typical = partial(np.quantile, q=0.5, axis=-1, weights=counts, method="inverted_cdf")
-    if (typical(ratios) <= [0.7 * SLENDER, _ROUGH, _SPARSE]).any():
+    counts = np.array([len(sheet.chart) for sheet in sheets])  # a model's labels leave many small fragments
+    across = np.array([sheet.chart[:, 1].std() for sheet in sheets])
+    if 2 * counts @ ([sheet.roughness for sheet in sheets] > _ROUGH * across) <= counts.sum():
+        return None
+    typical = partial(np.quantile, q=0.5, weights=counts, method="inverted_cdf")
+    along = [sheet.chart[:, 0].std() for sheet in sheets]
+    if typical(reaches / across) < _SPARSE or typical(along / across) < 0.7 * SLENDER:  # noise widens a blade
         return None
     return Blur(noise, float(typical([_variance(*sheet.chart.T) for sheet in sheets])))
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from plantcept.shapes.curve import least_squares, powers
 from plantcept.traits.blades.margins import runs, taut
@@ -21,8 +22,8 @@ _MISSING_POINTS = 12  # that a gap would hold, so that it is no accident of samp
 _BITE, _NOTCH = 0.06, 0.17
 _BLUNT = 0.62  # a bay's mean depth over its greatest: 0.5 for a triangle, and 0.79 for half a circle
 _LOBE = 1.15  # the half with a bay has a lobe, and no gap, if it is so many times as wide as the other
-_EMPTY = 1.2  # the shortest stretch without points that is a gap, in distances to the sixth nearest point
-_SLANTS = np.array([0, -0.3, 0.3, -0.6, 0.6, -1, 1])[:, None]  # at which a gap may cross the blade
+_EMPTY = 1.5  # the shortest stretch without points that is a gap, in distances to the sixth nearest point
+_SLANTS = (0.0, -0.3, 0.3, -0.6, 0.6, -1.0, 1.0)  # at which a gap may cross the blade
 _CUBIC = powers(2 * STEPS - 1, 3)
 
 
@@ -98,16 +99,25 @@ def _bite(halves: np.ndarray, depth: np.ndarray, bays: list[_Bay]) -> np.ndarray
     return missing
 
 
+@njit(cache=True, nogil=True)
 def partings(chart: np.ndarray, reach: float) -> np.ndarray:
     """From where to where the midrib crosses each gap that runs right across the blade, straight or at a slant."""
-    size = max(reach / 4, np.ptp(chart[:, 0]) / 500)
-    along = chart[:, 0] + _SLANTS * chart[:, 1]
-    low, best = along.min(), np.empty((0, 2))
-    for cells in ((along - low) / size).astype(np.intp):
-        held = np.flatnonzero(np.bincount(cells))
-        before = np.flatnonzero(np.diff(held) > _EMPTY * reach / size)
-        if (found := low + size * np.column_stack([held[before] + 1, held[before + 1]])).size:
-            best = max(best, found, key=lambda stretches: np.diff(stretches).sum())
+    radius = np.abs(chart).max() * 2
+    size = max(reach / 4, radius / 2_000)
+    best, longest = np.empty((0, 2)), 0.0
+    for slant in _SLANTS:
+        held = np.zeros(int(2 * radius / size) + 2, np.bool_)
+        for row in range(len(chart)):
+            held[int((radius + chart[row, 0] + slant * chart[row, 1]) / size)] = True
+        found, count, last, length = np.empty((len(held), 2)), 0, -1, 0.0
+        for cell in range(len(held)):
+            if held[cell]:
+                if last >= 0 and (cell - last) * size > _EMPTY * reach:
+                    found[count, 0], found[count, 1] = (last + 1) * size - radius, cell * size - radius
+                    count, length = count + 1, length + cell - last - 1
+                last = cell
+        if length > longest:
+            best, longest = found[:count], length
     return best
 
 

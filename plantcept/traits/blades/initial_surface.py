@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -26,12 +28,18 @@ _FEWEST_POINTS = 12
 _FEWEST_ROLLED = 40
 
 
-class InitialSurface(NamedTuple):
+@dataclass(frozen=True)
+class InitialSurface:
     points: np.ndarray
     reach: np.ndarray  # from each point to its sixth nearest
     chart: np.ndarray  # the first guess
     sheet: Sheet
     base: np.ndarray | None = None  # where it is known, since other leaflets hide the blade's own end
+
+    @cached_property
+    def rigid(self) -> Sheet:
+        """A sheet that could bend from side to side might follow noise, or go round a skin and not through it."""
+        return Sheet(self.points, self.chart, self.sheet.roughness, rigid=True)
 
 
 class SensorNoise(NamedTuple):
@@ -65,8 +73,8 @@ def sensor_noise(whole: Organ) -> SensorNoise:
     sheets = [surface.sheet for surface in widest]
     roughness = float(np.median([sheet.roughness for sheet in sheets]))
     if 2 * sum(is_skin(surface.points, surface.reach, surface.sheet) for surface in widest) > len(widest):
-        return SensorNoise(_SKIN, roughness, Skin.around([_rigid(surface) for surface in surfaces]))
-    reaches = [float(np.median(surface.reach)) for surface in surfaces]
+        return SensorNoise(_SKIN, roughness, Skin.around([surface.rigid for surface in surfaces]))
+    reaches = [each.reach @ each.reach**2 / (each.reach @ each.reach) for each in surfaces]  # by area
     if blur := blur_of([surface.sheet for surface in surfaces], reaches, roughness):
         return SensorNoise(Sampling(roughness), roughness, blur=blur)
     return SensorNoise(Sampling.judged(noise_of(sheets), float(np.median(closeness))), roughness)
@@ -76,7 +84,7 @@ def unrolled(surface: InitialSurface, noise: SensorNoise) -> Sheet:
     """The initial sheet, or a better one if some of the blade is rolled up and that sheet cuts through it."""
     sheet = surface.sheet
     if noise.skin or noise.blur:
-        return _rigid(surface)
+        return surface.rigid
     u, v = sheet.chart.T
     order, starts, counts = slices(u, 40)
     roughness = np.sqrt(np.add.reduceat(sheet.height[order] ** 2, starts) / counts)
@@ -101,11 +109,6 @@ def is_trifoliate(whole: Organ) -> bool:
     """Whether most of a plant's leaves seem to have three leaflets."""
     leaves = whole.plant.blades
     return 2 * sum(leaf.fit(fan_of) is not None for leaf in leaves) > len(leaves)
-
-
-def _rigid(surface: InitialSurface) -> Sheet:
-    """A sheet that could bend from side to side might follow noise, or go round a skin and not through it."""
-    return Sheet(surface.points, surface.chart, surface.sheet.roughness, rigid=True)
 
 
 def _leaflet_surfaces(leaf: Organ, fan: Fan) -> list[InitialSurface]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plantcept.shapes.curve import least_squares, local_planes, powers, spanning
+from plantcept.shapes.curve import local_planes, powers, spanning
 from plantcept.shapes.sheet import Sheet
 from plantcept.traits.blades.margins import SLENDER, slices, taut
 from plantcept.traits.blades.widths import Profile
@@ -55,7 +55,10 @@ def is_skin(points: np.ndarray, reach: np.ndarray, sheet: Sheet) -> bool:
     """Whether the points are a thin skin round a thick body, and no sheet."""
     u, v = sheet.chart.T
     outer = u > np.median(u)  # a thin leaf may be rolled at its base, but a skin is thick to the tip
-    if np.median(np.abs(sheet.height[outer])) < 0.24 * v[outer].std() or np.median(reach) > 0.85 * v.std():
+    if np.median(np.abs(sheet.height[outer])) < 0.24 * v[outer].std():
+        return False
+    # Too few points to be smooth can still be hollow: the median size of normal noise is 0.67 of its deviation.
+    if np.median(reach) > 0.8 * v.std() and np.median(np.abs(sheet.height)) < 0.72 * sheet.height.std():
         return False
     normals, spread = local_planes(points, _POINTS, _NEIGHBOURS)
     # A skin is smooth, as noise is not, and it turns round the margins, as two parallel faces do not.
@@ -63,17 +66,16 @@ def is_skin(points: np.ndarray, reach: np.ndarray, sheet: Sheet) -> bool:
     return bool(np.median(spread[:, 0] / spread[:, 1]) < 0.52 and facing.mean() < 0.9)
 
 
-def _thicknesses(sheet: Sheet) -> list[float]:
+def _thicknesses(sheet: Sheet) -> np.ndarray:
     """Of each slice, about its own curved middle."""
-    order, starts, _ = slices(sheet.chart[:, 0], _SLICE_POINTS)
-    found = []
-    for rows in np.split(order, starts[1:]):
-        if len(rows) >= 8:
-            u, v = sheet.chart[rows].T
-            basis, heights = np.column_stack([powers(spanning(v), 2), spanning(u)]), sheet.height[rows]
-            misfit = heights - basis @ least_squares(basis, heights)
-            found.append(np.sqrt(misfit @ misfit / (len(rows) - 4)) / _ROUNDED)
-    return found or [2 * sheet.roughness]
+    order, starts, counts = slices(sheet.chart[:, 0], _SLICE_POINTS)
+    heights, (u, v) = sheet.height[order], (spanning(each[order]) for each in sheet.chart.T)
+    u -= u[starts].repeat(counts)
+    basis = np.column_stack([powers(v, 2), u, heights])
+    sums = np.add.reduceat(basis[:, :, None] * basis[:, None], starts)[counts >= 8]
+    fit = np.linalg.solve(sums[:, :4, :4] + 1e-9 * np.eye(4), sums[:, :4, 4:])[..., 0]
+    misfit = (sums[:, 4, 4] - (fit * sums[:, :4, 4]).sum(axis=1)).clip(0) / (counts[counts >= 8] - 4)
+    return np.sqrt(misfit if len(misfit) else [sheet.roughness**2]) / _ROUNDED
 
 
 def _taper(chart: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
