@@ -95,7 +95,7 @@ def _bite(halves: np.ndarray, depth: np.ndarray, bays: list[_Bay]) -> np.ndarray
     least = halves.sum() * (_BITE if own.mean() > _BLUNT * own.max() else _NOTCH)
     if excess > max(least, 2 * rival) and halves[side].max() < _LOBE * other.max():
         # The hidden margin curved out as the other one does.
-        missing[run] = own * excess / size + (other[run] - np.linspace(*other[run][[0, -1]], len(own))).clip(0)
+        missing[run] = own * excess / size + (other[run] - np.linspace(other[run][0], other[run][-1], len(own))).clip(0)
     return missing
 
 
