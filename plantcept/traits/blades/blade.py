@@ -13,6 +13,7 @@ from plantcept.shapes.curve import Curve
 from plantcept.shapes.edges import Sampling
 from plantcept.shapes.outline import region_area
 from plantcept.shapes.sheet import Sheet
+from plantcept.traits.blades.gaps import partings
 from plantcept.traits.blades.heights import pleating
 from plantcept.traits.blades.initial_surface import (
     InitialSurface,
@@ -22,8 +23,8 @@ from plantcept.traits.blades.initial_surface import (
     sensor_noise,
     unrolled,
 )
-from plantcept.traits.blades.margins import STATIONS, midline
-from plantcept.traits.blades.widths import Profile, bridged_share, profile_of
+from plantcept.traits.blades.margins import SLENDER, STATIONS, midline
+from plantcept.traits.blades.widths import Profile, profile_of
 from plantcept.traits.records import flags
 
 if TYPE_CHECKING:
@@ -106,18 +107,20 @@ def _measured(surface: InitialSurface, noise: SensorNoise) -> Blade:
     if surface.base is not None:
         midrib = midrib.between(midrib.project(surface.base[None])[0][0], midrib.length)
 
+    chart = np.column_stack([sheet.chart[:, 0], v])
+    parted = partings(chart, reach)
     if noise.blur:
         width, area = noise.blur.size(sheet, v, midrib.length)
         widest, right = float(np.median(sheet.chart[:, 0])), -width / 2
     else:
         area, rim = _area(sheet, surface.reach[on], noise.sampling)
-        profile = profile_of(np.column_stack([sheet.chart[:, 0], v]), sheet.height, rim, reach)
+        profile = profile_of(chart, sheet.height, rim, parted, reach)
         profile = noise.skin.peeled(profile, sheet) if noise.skin else profile
         area += profile.correction
         widest, right, width = _widest(sheet.chart[:, 0], v, profile, noise.sampling)
     across = np.interp(widest, *middle.T) + right + width * STATIONS[::2]
     section = Curve(sheet.lift(np.column_stack([np.full(len(across), widest), across])))
-    bridged = bridged_share(sheet.chart[:, 0], reach)
+    bridged = float(np.diff(parted).sum() / np.ptp(chart[:, 0]))
     return Blade(midrib, section, width, area, points, _caution(sheet, noise, bridged), bridged=bridged)
 
 
@@ -138,8 +141,9 @@ def _midrib(sheet: Sheet, middle: np.ndarray, v: np.ndarray, sampling: Sampling)
     base, tip = -sampling.far_end(-u - aside, _BASE_POWER), sampling.far_end(u - aside, _TIP_POWER)
     places = base + (tip - base) * STATIONS
     line = sheet.lift(np.column_stack([places, np.interp(places, *middle.T)]))
-    bends = float(np.clip(3 + (tip - base) / width, 5, 12))
-    return Curve.spline(line, places, bends, min(bends, 6))
+    if tip - base < SLENDER * width:
+        return Curve.through(line, places, 3 + int((tip - base) / width / 3))
+    return Curve.spline(line, places, min(3 + (tip - base) / width, 12), 6)
 
 
 def _widest(u: np.ndarray, v: np.ndarray, profile: Profile, sampling: Sampling) -> tuple[float, float, float]:
