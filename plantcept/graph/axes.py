@@ -30,7 +30,7 @@ def fit_axis(kind: str, skeleton: Skeleton, way: Sequence[int]) -> Axis:
         outwards = unit(line[0] - skeleton.centres[skeleton.parent[way[0]]]) if way[0] else np.eye(3)[2]
         line = line + np.outer([-0.25, 0.25], outwards) * step
     # A fork takes in the foot of its side axis, which would pull the line aside.
-    weights = skeleton.plainness[skeleton.segment[rows[:_AXIS_POINTS]]]
+    weights = (skeleton.plainness[skeleton.segment[rows]] * skeleton.areas[rows])[:_AXIS_POINTS]
     curve = _evenly(line, step)
     for _ in range(_ROUNDS):
         places, offsets, nearest = curve.project(points)

@@ -57,8 +57,10 @@ def _gathered(bearing: Bearing, traced: Callable[[Callable[[int], bool]], PlantG
         return [bearing.parts[each] for each in bearing.beyond[start]]
 
     graph = traced(lambda start: odds(start) > 0)
-    if not (sure := {part for each in graph.laterals if len(each.parts) > 1 for part in each.parts}):
+    if all(len(each.parts) < 2 for each in graph.laterals):
         return graph
+    if not (sure := {part for each in graph.laterals if len(each.parts) > 2 for part in each.parts}):
+        return traced(lambda _: False)  # a pair of blades is as likely a twig
     graph = traced(lambda start: odds(start) > (-_ALIKE if sure.isdisjoint(beyond(start)) else 0))
     if not is_compound_leaved(graph):
         return traced(lambda _: False)

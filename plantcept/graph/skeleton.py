@@ -15,6 +15,7 @@ from plantcept.ops.kdtree import KDTree
 from plantcept.shapes.routes import SampleGraph
 
 _AT_FORK, _BELOW_FORK = 0.05, 0.2
+_STRAY = 4.0  # no gap is bridged that is so many times as long as all that lies beyond it
 _NODES = 4_000
 _POINTS_PER_NODE = 3
 _STEP = 1.3  # in links between nodes
@@ -32,6 +33,7 @@ class Skeleton:
     radii    How far each segment's points are from its centre line.
     gaps     How much of the way from each segment's parent shows no points.
     points   Those of the stalks.
+    areas    The share of surface that each point stands for, so that a densely scanned side counts no more.
     segment  Each point's segment, or -1 for a stray.
     step     About how long a segment is.
     """
@@ -41,6 +43,7 @@ class Skeleton:
     radii: np.ndarray
     gaps: np.ndarray
     points: np.ndarray
+    areas: np.ndarray
     segment: np.ndarray
     step: float
 
@@ -126,10 +129,12 @@ def _bands(points: np.ndarray, foot: np.ndarray) -> Skeleton:
     band = band[entries].argsort()[band]
     parent = np.append(-1, band[before[entries[1:]]])
     gaps = np.maximum(norms(graph.nodes[entries] - graph.nodes[before[entries]]) - graph.link, 0)
-    return _measured(points, band[graph.cell], parent, gaps, step)
+    return _measured(points, 1 / np.bincount(graph.cell)[graph.cell], band[graph.cell], parent, gaps, step)
 
 
-def _measured(points: np.ndarray, segment: np.ndarray, parent: np.ndarray, gaps: np.ndarray, step: float) -> Skeleton:
+def _measured(
+    points: np.ndarray, areas: np.ndarray, segment: np.ndarray, parent: np.ndarray, gaps: np.ndarray, step: float
+) -> Skeleton:
     own, rows = points[segment >= 0], segment[segment >= 0]
     counts = np.bincount(rows, minlength=len(parent))
     centres = np.column_stack([np.bincount(rows, axis, len(parent)) / counts for axis in own.T])
@@ -137,7 +142,7 @@ def _measured(points: np.ndarray, segment: np.ndarray, parent: np.ndarray, gaps:
     # A band is as long as a step, so that much of its spread says nothing of its radius.
     spread = np.bincount(rows, (offsets**2).sum(axis=1), len(parent)) / counts
     return Skeleton(
-        centres, parent, np.sqrt(np.maximum(spread - step**2 / 12, spread / 4)), gaps, points, segment, step
+        centres, parent, np.sqrt(np.maximum(spread - step**2 / 12, spread / 4)), gaps, points, areas, segment, step
     )
 
 
@@ -145,8 +150,12 @@ def _pruned(skeleton: Skeleton) -> Skeleton:
     """Without the paths that hardly stand out from a longer one, or that are mostly gap."""
     centres, radii, step = skeleton.centres, skeleton.radii, skeleton.step
     owner, is_kept = np.arange(len(skeleton)), np.zeros(len(skeleton), bool)
-    for path in skeleton.paths():
-        if path[0] == 0:
+    is_stray = skeleton.gaps > _STRAY * skeleton.carried((skeleton.lengths - skeleton.gaps).clip(0, step))
+    for segment in range(1, len(skeleton)):
+        is_stray[segment] |= is_stray[skeleton.parent[segment]]
+    owner[is_stray] = -1
+    for whole in skeleton.paths():
+        if not (path := [segment for segment in whole if not is_stray[segment]]) or path[0] == 0:
             is_kept[path] = True
             continue
         kept = np.flatnonzero(is_kept)
@@ -166,4 +175,4 @@ def _pruned(skeleton: Skeleton) -> Skeleton:
             parent[segment] = skeleton.parent[parent[segment]]
     number = np.append(np.cumsum(is_kept) - 1, -1)
     segment = number[np.append(owner, -1)[skeleton.segment]]
-    return _measured(skeleton.points, segment, number[parent[is_kept]], skeleton.gaps[is_kept], step)
+    return _measured(skeleton.points, skeleton.areas, segment, number[parent[is_kept]], skeleton.gaps[is_kept], step)

@@ -17,6 +17,7 @@ SHORTEST_BRANCH = 0.8  # in `Axis.scale` of the main stem
 _STUB_RADII, _STUB_STEPS = 6.0, 3.0  # a bare branch is also longer than these
 _BARE = 0.5  # a stalk that goes on beyond its one organ, by this share of its size, is a branch
 _TURN, _NARROWING = 25.0, 0.7  # either tells the last petiole from the stem that it seems to continue
+_TURN_AS_A_WHOLE = 18.0
 _NEAR = 4.0  # the stretch of a side axis that shows where it comes from, in steps
 _FAR = 10.0  # and the stretch that shows which way it faces
 _REACH = 4.0  # how far a side axis is followed back, in steps
@@ -92,8 +93,9 @@ class Tracer:
             if degrees_between(behind, ahead) > _TURN or np.median(own) < _NARROWING * radius:
                 # The turn shows a little ahead, so go on for as long as the way stays within the stem.
                 aside = norms(np.cross(line[count + 1 : count + 4] - line[count], unit(behind)))
-                return above[: count + int((aside < radius).cumprod().sum())] if count else []
-        return above
+                above = above[: count + int((aside < radius).cumprod().sum())] if count else []
+                break
+        return above if degrees_between(behind, line[len(above)] - line[0]) < _TURN_AS_A_WHOLE else []
 
     def _sessile(self, parent: Axis, index: int) -> Lateral:
         part, base = self.bearing.parts[index], self.bearing.bases[index]

@@ -156,10 +156,8 @@ class Specimen:
         """The lowest end of the stem, or of the plant if it shows none."""
         for points in (self.points("stem", "crown"), self.points(*STALKS), self.whole.points):
             if len(points) >= 10:
-                foot, stalks = _lowest_end(points), self._stalk_points
-                # In a sparse scan the stem falls into pieces, and the largest may be high up.
-                is_above = (stalks[:, 2] < foot[2] - 0.1 * np.ptp(points[:, 2])).sum() > 0.1 * len(stalks)
-                return _lowest_end(stalks) if is_above and len(points) == len(self.points(*STALKS)) else foot
+                foot = _lowest_end(points)
+                return _below_gap(foot, self._stalk_points) if len(points) == len(self.points(*STALKS)) else foot
         return np.zeros(3)
 
     @cached_property
@@ -215,6 +213,13 @@ def _lowest_end(points: np.ndarray) -> np.ndarray:
         return foot_of(points)
     upright = frame(axes[:, 2] * np.sign(axes[2, 2]))
     return foot_of(points @ upright.T) @ upright
+
+
+def _below_gap(foot: np.ndarray, stalks: np.ndarray) -> np.ndarray:
+    """The stem may go on under a gap, as a stump or as the sparse points of a whole stalk."""
+    depth, aside = foot[2] - stalks[:, 2], norms(stalks[:, :2] - foot[:2])
+    below = stalks[(depth > 0) & (aside < depth / 2)]
+    return _lowest_end(below) if len(below) >= max(10, 0.02 * len(stalks)) else foot
 
 
 def _midrib(organ: Organ) -> Curve | None:

@@ -99,6 +99,28 @@ def test_gaps_are_bridged_and_marked(table, bare_stem):
     assert main.curve.places[~main.is_seen].mean() == approx(380, abs=5)
 
 
+def test_a_stump_below_a_wide_gap_is_the_foot(table, bare_stem):
+    found = table(bare_stem[np.abs(bare_stem.coord[:, 2] - 62) > 36])
+    assert (column(found, "branch_count"), column(found, "stem_length")) == ([3], approx([450], rel=0.02))
+
+
+def test_a_far_speck_is_no_part_of_the_stem(table, bare_stem):
+    coord = bare_stem.coord.copy()
+    coord[:15] = np.random.default_rng(0).normal([100, 0, 700], 1, (15, 3))
+    assert column(table(replace(bare_stem, coord=coord)), "stem_length") == approx([450], rel=0.02)
+
+
+def test_a_twig_with_two_leaves_is_no_compound_leaf(scan, table):
+    plant, twig = shoot(), arc(UP * 97, 220, 35, 130)
+    plant.add("stem", tube(twig, 3, GREEN))
+    for azimuth in (170, 270):
+        stalk = arc(twig[-1], azimuth, 20, 12)
+        plant.add("stem", tube(stalk, 2, GREEN))
+        plant.add("leaf", blade(stalk[-1], heading(azimuth, 10), 40, 22, GREEN))
+    found = table(scan(plant, 30_000), leaf_instance="mixed")
+    assert (column(found, "leaf_count"), column(found, "branch_count")) == ([6], [1])
+
+
 def test_a_stem_that_leans_far_over_starts_at_its_end(table, herb_scan, herb_table):
     cloud = herb_scan[herb_scan.segment > 0]
     found = table(replace(cloud, coord=Rotation.from_euler("x", 70, degrees=True).apply(cloud.coord)))
