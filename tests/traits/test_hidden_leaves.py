@@ -1,5 +1,7 @@
 """Blades that a scan shows in part, twice, blurred, inside a skin, or with what is no part of them."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -146,3 +148,19 @@ def test_two_sparse_blades_under_one_label_get_no_size():
     beside = coarse_maize(rng, 1)[0] + np.array([0, 100, 0])
     with pytest.raises(PlantceptError, match="one blade"):
         measured(np.vstack([leaves[0], beside]), *leaves[1:])
+
+
+def test_the_air_between_pinnate_leaflets_is_no_leaf():
+    u, v, area = flat(45, 22, count=600)
+    leaflets = [np.column_stack([105 + 45 * u, 11 * v])]
+    for place, side in product((11, 44, 73), (-1, 1)):
+        leaflets.append(np.column_stack([place + 11 * v, side * (4 + 45 * u)]))
+    along, across = np.vstack(leaflets).T
+    assert measured(bent(along / 150, across / 49, 150, 98, droop=0.3)).area == approx(7 * area, rel=0.1)
+
+
+def test_a_slanted_band_is_bridged():
+    u, v, area = flat(80, 40)
+    blade = measured(bent(u, v, 80, 40)[abs(u + 0.15 * v - 0.5) > 0.08])
+    assert blade.area == approx(area, rel=0.05)
+    assert blade.bridged == approx(0.16, abs=0.03)

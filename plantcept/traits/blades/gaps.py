@@ -22,6 +22,9 @@ _MISSING_POINTS = 12  # that a gap would hold, so that it is no accident of samp
 _BITE, _NOTCH = 0.06, 0.17
 _BLUNT = 0.62  # a bay's mean depth over its greatest: 0.5 for a triangle, and 0.79 for half a circle
 _LOBE = 1.15  # the half with a bay has a lobe, and no gap, if it is so many times as wide as the other
+_DIVIDED = 0.25  # a blade whose other bays are this large a share of it is taken for a compound leaf
+_SHOULDER = 0.4  # the least width on one side of a band, as a share of that on the other
+_BAND = 1.2  # the greatest width within a band, as a share of that beside it
 _EMPTY = 1.5  # the shortest stretch without points that is a gap, in distances to the sixth nearest point
 _SLANTS = (0.0, -0.3, 0.3, -0.6, 0.6, -1.0, 1.0)  # at which a gap may cross the blade
 _CUBIC = powers(2 * STEPS - 1, 3)
@@ -71,19 +74,25 @@ def filled_broad(blade: Slices, margins: np.ndarray, parted: np.ndarray) -> np.n
     if max((bay.size for bay in bays), default=0) < max(_MISSING_POINTS * blade.per_point, _BITE / 2 * seen.sum()):
         return seen
     parted = parted[parted[:, 0] > blade.places[first]]
-    return seen + (_band(blade, depth, bays, parted) if len(parted) else _bite(halves, depth, bays))
+    missing = _band(blade, depth, bays, parted) if len(parted) else _bite(halves, depth, bays)
+    is_compound = depth.sum() - missing.sum() > _DIVIDED * (seen + missing).sum()
+    return seen if is_compound else seen + missing
 
 
 def _band(blade: Slices, depth: np.ndarray, bays: list[_Bay], parted: np.ndarray) -> np.ndarray:
-    """What is missing where a blade is parted, unless it is so again and again, as a compound leaf is."""
-    missing, lengths = np.zeros(len(STEPS)), parted[:, 1] - parted[:, 0]
-    if (lengths > lengths.max() / 2).sum() > 1:
-        return missing
+    """What is missing where a blade is cut right through. Leaflets, unlike that, narrow towards the gap."""
+    missing, seen, lengths = np.zeros(len(STEPS)), blade.halves.sum(axis=0), parted[:, 1] - parted[:, 0]
     start, stop = np.searchsorted(blade.places, parted[lengths.argmax()])
+    steps = lengths.max() / (blade.places[1] - blade.places[0])
+    near = int(steps) + 4
+    shoulders = seen[max(start - near, 0) : start].max(initial=0), seen[stop : stop + near].max(initial=0)
+    if (lengths > lengths.max() / 2).sum() > 1 or min(shoulders) < _SHOULDER * max(shoulders):
+        return missing
     for bay in bays:
         if bay.run.start <= stop and bay.run.stop >= start:
             missing[bay.run] += depth[bay.side, bay.run]
-    return missing + _bulge(blade.span, missing > 0)
+    missing += _bulge(blade.span, missing > 0)
+    return missing * min(_BAND * (steps + 1) * max(shoulders) / (missing.sum() + 1e-300), 1)
 
 
 def _bite(halves: np.ndarray, depth: np.ndarray, bays: list[_Bay]) -> np.ndarray:
