@@ -20,6 +20,7 @@ from plantcept.conventions import AXES
 from plantcept.data.frames import frame
 from plantcept.data.prepare import neighbourhoods
 from plantcept.interfaces import Scan
+from plantcept.ops.clustering.components import connected_pieces
 from plantcept.ops.search.farthest import farthest_rows
 from plantcept.simulate import GOLDEN_ANGLE, Plant, Shoot
 from plantcept.simulate.anyplant import AnyPlant
@@ -29,7 +30,7 @@ from plantcept.simulate.anyplant.sensors import crumpled
 from plantcept.simulate.leaves import Leaflet
 from plantcept.up import up_from_labels
 
-_LEAFLESS = "soybean-branches/train"
+_LEAFLESS, _COTTON = "soybean-branches/train", "cotton/train"
 SCANS = {
     "plantnet/train": 700,
     "maize-organs": 400,
@@ -43,8 +44,19 @@ SCANS = {
     "anyplant-sim": 900,
     "cereals-sim": 500,
     "maize-sim": 150,
-    "lyrate": 200,
+    "lyrate": 400,
     **dict.fromkeys(("tomato-sim", "rapeseed-sim", "sesame-sim", "soybean-sim"), 40),
+}
+HARDER_SCANS = {
+    _COTTON: 200,
+    "cereals-sim": 350,
+    "maize-organs": 250,
+    "series/tobacco": 120,
+    "series/sorghum": 80,
+    "series/maize": 80,
+    "plantnet/train": 280,
+    "anyplant-sim": 350,
+    "lyrate": 100,
 }
 _SIMULATED_POINTS = 9000
 
@@ -55,9 +67,10 @@ class Lyrate(AnyPlant):
     def grow(self, rng: np.random.Generator) -> Plant:
         plant, count, length = Plant(), int(rng.integers(4, 11)), scaled(rng, 30, 80)
         foliage = replace(Foliage.random(rng, compound=False), petiole=rng.uniform(0.7, 1.6))
-        foliage = replace(foliage, breadth=rng.uniform(0.6, 1), lean=rng.uniform(25, 65))
+        foliage = replace(foliage, breadth=rng.uniform(0.65, 1.05), lean=rng.uniform(25, 65), droop=rng.uniform(5, 50))
+        levelling = rng.uniform(0.2, 1)  # how far the blades turn from their stalks to face the sky
         heights = length * (scaled(rng, 0.03, 0.4) + scaled(rng, 0.01, 0.08) * np.arange(count))
-        diameter, lobe = length * rng.uniform(0.08, 0.16), rng.uniform(0.22, 0.45)
+        diameter, lobe = length * rng.uniform(0.08, 0.16), rng.uniform(0.25, 0.52)
         stem = Shoot([0, heights[0], heights[-1] + 1], [diameter, diameter, 0.7 * diameter], GREEN, rng)
         plant.add("stem", stem.part)
         for number, height in enumerate(heights):
@@ -70,32 +83,78 @@ class Lyrate(AnyPlant):
                     place = float(np.clip(along + rng.normal(0, 0.03), 0.2, 1))
                     lobes.append(Leaflet(place, side * rng.uniform(70, 105), own * rng.uniform(0.75, 1.2)))
                 along, own = along - own * size / leaf.stalk * rng.uniform(0.6, 1.1), own * rng.uniform(0.45, 0.8)
-            stalks, blades = replace(leaf, leaflets=lobes).build(stem.node(height), rng)
+            stalks, blades = replace(leaf, leaflets=lobes, hang=levelling * (90 - leaf.lean)).build(
+                stem.node(height), rng
+            )
             plant.add("stem", *stalks)
             plant.add("leaf", *blades, area=sum(each.traits["area"] for each in blades))
         return plant
 
 
-def flawed_scans(data: Path, name: str, seed: int = 0) -> Iterator[Cloud]:
-    """The scans of one of SCANS, with +z up. No test plant is among them."""
-    rng = np.random.default_rng([seed, *name.encode()])
+def flawed_scans(data: Path, name: str, is_harder: bool) -> Iterator[Cloud]:
+    """The scans of one of SCANS, or of HARDER_SCANS. No test plant is among them, and they are said to have +z up."""
+    rng, count = np.random.default_rng([is_harder, *name.encode()]), (HARDER_SCANS if is_harder else SCANS)[name]
+    for cloud, severity in _plants(data, name, count, is_harder, rng):
+        yield flawed(_cut_and_leaning(cloud, rng) if is_harder else cloud, rng, severity)
+
+
+def _plants(
+    data: Path, name: str, count: int, is_harder: bool, rng: np.random.Generator
+) -> Iterator[tuple[Cloud, float]]:
+    """Each with the severity of its flaws. Every real scan comes once nearly as it is."""
     if real := next((each for each in mixture.REAL if each.folder == name), None):
         clouds = [_upright(mixture.stems_and_leaves(cloud)) for cloud in mixture.allowed_scans(data, real)]
-        for number, index in enumerate(np.resize(rng.permutation(len(clouds)), SCANS[name])):
-            cloud = clouds[index]
-            if number >= len(clouds) and rng.random() < real.swollen:
+        for number, index in enumerate(np.resize(rng.permutation(len(clouds)), count)):
+            cloud, is_copy = clouds[index], is_harder or number >= len(clouds)
+            if is_copy and rng.random() < real.swollen:
                 cloud = mixture.swollen(cloud, rng)
-            yield flawed(cloud, rng, severity=0.0 if number < len(clouds) else rng.random())
-        return
-    if name == _LEAFLESS:
-        for path in sorted((data / name).glob("*.ply")):
-            coord = plantcept.read(path).coord
-            labels: dict = {"segment": np.zeros(len(coord), int), "instance": np.full(len(coord), -1)}
-            yield flawed(Cloud(coord, **labels, classes=AnyPlant.classes, up="+z", plant=path.stem), rng, rng.random())
-        return
-    dataset = (Lyrate if name == "lyrate" else registry.load("datasets", name))(points=_SIMULATED_POINTS)
-    for plant in (f"flawed-{name}-{seed}-{number}" for number in range(SCANS[name])):
-        yield flawed(mixture.stems_and_leaves(dataset.read(Scan(plant, plant))), rng, severity=rng.random())
+            yield cloud, rng.random() if is_copy else 0.0
+    elif name in (_LEAFLESS, _COTTON):
+        clouds = list(map(_cotton if name == _COTTON else _leafless, sorted((data / name).glob("*.ply"))))
+        for number in range(count):
+            yield clouds[number % len(clouds)], rng.random() * (number >= len(clouds) or name == _LEAFLESS)
+    else:
+        dataset = (Lyrate if name == "lyrate" else registry.load("datasets", name))(points=_SIMULATED_POINTS)
+        for plant in (f"flawed-{name}-{is_harder:d}-{number}" for number in range(count)):
+            yield mixture.stems_and_leaves(dataset.read(Scan(plant, plant))), rng.random()
+
+
+def _with_leaves(coord: np.ndarray, leaf: np.ndarray, plant: str) -> Cloud:
+    return Cloud(coord, segment=(leaf >= 0).astype(int), instance=leaf, classes=AnyPlant.classes, plant=plant)
+
+
+def _leafless(path: Path) -> Cloud:
+    coord = plantcept.read(path).coord
+    return replace(_with_leaves(coord, np.full(len(coord), -1), path.stem), up="+z")
+
+
+def _cotton(path: Path) -> Cloud:
+    """Its labels tell no leaves apart. So a leaf is a connected piece on one petiole, and other pieces are left out."""
+    cloud = plantcept.read(path, labels="stem=0,leaf=1,fruit=2")
+    cloud = cloud[farthest_rows(cloud.coord, 4 * mixture.POINTS)]
+    near, spacing = neighbourhoods(cloud.coord, 8)
+    touches = np.linalg.norm(cloud.coord[near] - cloud.coord[:, None], axis=2) < 1.6 * spacing
+    kind = np.asarray(cloud.segment)
+    piece = connected_pieces(near, touches & (kind[:, None] == 1) & (kind[near] == 1))
+    on_stalk = (kind == 1) & (touches & (kind[near] == 0)).any(axis=1)
+    leaf = np.full(len(cloud), -1)
+    for each in np.unique(piece[on_stalk]):
+        joint = cloud.coord[on_stalk & (piece == each)]
+        if np.count_nonzero(piece == each) > 30 and np.ptp(joint, axis=0).max() < 7 * spacing:
+            leaf[piece == each] = each
+    whole = _upright(_with_leaves(cloud.coord, np.where(kind == 1, np.maximum(leaf, 0), -1), path.stem))
+    return whole[(kind != 1) | (leaf >= 0)]
+
+
+def _cut_and_leaning(cloud: Cloud, rng: np.random.Generator) -> Cloud:
+    """Some plants are cut off just below their lowest leaf, which may hang lower, and some have fallen over."""
+    is_leaf, height = cloud.segment == 1, cloud.coord[:, 2]
+    if rng.random() < 0.4 and 0 < is_leaf.sum() < len(cloud):
+        distance = KDTree(cloud.coord[~is_leaf]).query(cloud.coord[is_leaf])[0]
+        lowest = np.quantile(height[is_leaf][distance <= np.quantile(distance, 0.05)], rng.uniform(0, 0.15))
+        cloud = cloud[is_leaf | (height > lowest - 0.01 * np.ptp(height))]
+    lean = Rotation.from_euler("zx", [rng.uniform(0, 360), scaled(rng, 10, 90) * (rng.random() < 0.2)], degrees=True)
+    return replace(cloud, coord=lean.apply(cloud.coord))
 
 
 def flawed(cloud: Cloud, rng: np.random.Generator, severity: float) -> Cloud:

@@ -18,6 +18,7 @@ from plantcept.models.plan import Plan
 Outputs = Mapping[str, np.ndarray]
 
 _SURE_AFFINITY = 0.8  # pieces that hold together so well hardly ever span two leaves
+_SMALLEST = 0.0015  # of the points, in a piece. It bounds their number, and the rules were fitted so
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def post_processed(cloud: Cloud, outputs: Outputs, plan: Plan, classes: Sequence
 
 def can_repair(plan: Plan, classes: Sequence[OrganClass]) -> bool:
     """It takes affinities, one class of leaves that are told apart, and a stem."""
-    return plan.postprocessor == "affinity" and sum(_is_leaf(classes)) == 1 and any(is_stalk(classes))
+    return plan.head == plan.postprocessor == "affinity" and sum(_is_leaf(classes)) == 1 and any(is_stalk(classes))
 
 
 def with_repaired_leaves(
@@ -65,26 +66,26 @@ def with_repaired_leaves(
 ) -> Organs:
     """Fruits, flowers and all else stay as the post-processor made them."""
     index, probability = _is_leaf(classes).index(True), organs.probability.copy()
-    sample, piece = leaf_pieces(organs, cloud, outputs, plan, classes)
+    own = np.where(organs.of < 0, probability.argmax(axis=1), np.append(organs.classes, 0)[organs.of])
+    sample, piece = leaf_pieces(cloud, own, outputs, plan, classes)
     leaf, scores = repaired(sample, piece)
 
     slivers = np.flatnonzero((piece >= 0) & (leaf < 0))
     stalk = np.where(is_stalk(classes), probability[slivers], -1).argmax(axis=1)
     probability[slivers, stalk] += probability[slivers, index]
     probability[slivers, index] = 0
-    others = np.where(np.append(organs.classes, index)[organs.of] == index, NO_INSTANCE, organs.of)
-    of, own = np.where(leaf < 0, others, leaf + len(organs.scores)), np.full(len(scores), index)
-    return Organs(of, np.r_[organs.classes, own], np.r_[organs.scores, scores], probability).from_the_base_up(cloud)
+    of = np.select([leaf >= 0, own != index], [leaf + len(organs.scores), organs.of], NO_INSTANCE)
+    kinds = np.r_[organs.classes, np.full(len(scores), index)]
+    return Organs(of, kinds, np.r_[organs.scores, scores], probability).from_the_base_up(cloud)
 
 
 def leaf_pieces(
-    organs: Organs, cloud: Cloud, outputs: Outputs, plan: Plan, classes: Sequence[OrganClass]
+    cloud: Cloud, own: np.ndarray, outputs: Outputs, plan: Plan, classes: Sequence[OrganClass]
 ) -> tuple[Sample, np.ndarray]:
-    """What `repaired` takes: the sample, and its leaves cut wherever the network is in any doubt."""
+    """The sample to repair, and its leaves cut wherever the network is in doubt. `own` is each point's class."""
     index, probability = _is_leaf(classes).index(True), outputs["probability"]
-    own = np.where(organs.of < 0, probability.argmax(axis=1), np.append(organs.classes, 0)[organs.of])
     only_leaves = tuple(replace(each, id=at, counted=at == index) for at, each in enumerate(classes))
-    cutter = AffinityLinkage(plan.organ_points(len(cloud)), _SURE_AFFINITY, loose=1)
+    cutter = AffinityLinkage(max(plan.organ_points(len(cloud)), round(_SMALLEST * len(cloud))), _SURE_AFFINITY, loose=1)
     pieces = cutter(replace(cloud, segment=own, classes=only_leaves), outputs)
     link = outputs["link"] % len(cloud)  # a cloud that was filled up by repeating points links to the repeats
     return Sample(cloud.coord, is_stalk(classes)[own], probability[:, index], link, outputs["affinity"]), pieces.ids

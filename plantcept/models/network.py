@@ -73,8 +73,8 @@ class Network(nn.Module):
             raise PlantceptError(f"{plan.model} takes exactly {self.backbone.fixed_points} points, not {plan.points}")
         if self.head is not None and self.head.needs_levels and not self.backbone.level_channels:
             raise PlantceptError(f"the head {plan.head} needs coarser levels, which {plan.model} does not give")
-        if plan.repair == "on" and plan.postprocessor != "affinity":
-            raise PlantceptError(f"--repair on needs the post-processor affinity, not {plan.postprocessor}")
+        if plan.repair == "on" and not plan.head == plan.postprocessor == "affinity":
+            raise PlantceptError("--repair on needs both the head and the post-processor affinity")
         if postprocessor := build_postprocessor(plan, plan.points):
             provided = {"probability", "neighbour", *(self.head.provides if self.head is not None else ())}
             if missing := ", ".join(name for name in postprocessor.needs if name not in provided):

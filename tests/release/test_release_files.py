@@ -30,6 +30,7 @@ def test_one_class_for_every_point_would_not_pass():
 def test_a_finished_run_gives_the_same_classes():
     run = Run.open("finished")
     assert run.finished and run.plan.steps == 200 and len(run.trained_plants) == 4 and run.scores["miou"] > 0.5
+    assert run.plan.repair == "off"
     assert agreement("finished") >= LEAST_AGREEMENT
 
 

@@ -1,8 +1,11 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import plantcept
+from plantcept.data.classes import relabelled
+from plantcept.inference import organs
 from plantcept.models.linkage import AffinityLinkage
 from plantcept.training.calibration import calibrated
 
@@ -27,3 +30,16 @@ def test_a_run_keeps_its_calibration_and_writes_its_page(trained, scans, tmp_pat
     assert str(scans) not in page
     plantcept.evaluate(scans, labels="stem=2,leaf=3+", weights=trained, out=tmp_path)
     assert "Worst scans" in (tmp_path / "evaluation.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("wreck", "given", "expected"), [(False, "", "on"), (True, "", "off"), (False, "as given", "off")]
+)
+def test_the_repair_is_taken_unless_it_does_worse_or_was_refused(wreck, given, expected, seedling, monkeypatch):
+    shipped = plantcept.Segmenter.load(device="cpu")
+    plan = replace(shipped.plan, postprocessor_options={}, repair="off", reasons={"repair": given})
+    clouds = [replace(relabelled(seedling(seed, points=2000), shipped.classes), up="+y") for seed in range(3)]
+    monkeypatch.setattr(AffinityLinkage, "trials", (SHATTERING,) if not wreck else (SOUND,))
+    if wreck:
+        monkeypatch.setattr(organs, "repaired", lambda sample, piece: (piece.clip(max=0), np.ones(1)))
+    assert calibrated(plantcept.Segmenter(shipped.network, plan, shipped.classes), clouds).repair == expected

@@ -10,56 +10,26 @@ from functools import cached_property
 import numpy as np
 from numpy import log, log1p
 
-from plantcept.graph.repair.patches import Patches, direction, dot, length, with_moments
-from plantcept.graph.repair.pieces import Pieces
-from plantcept.graph.repair.sample import TOUCHING, Sample
+from plantcept.graph.repair.layout import Layout
+from plantcept.graph.repair.patches import (
+    BELIEF,
+    DEPTH,
+    IS_SURE,
+    THICKNESS,
+    TO_ANY,
+    TO_STEM,
+    Patches,
+    direction,
+    dot,
+    length,
+)  # fmt: skip
 
-_PARTNERS = 4  # the nearest pieces that each is compared with, besides the one that the network likes best
+PAIR_COLUMNS, PLANT_COLUMNS = 49, 11  # that a pair adds to those of its first piece, and of the whole plant
+
 _EDGE, _END = 1.5, 6.0  # spacings from where two pieces are closest
 
 
-def point_columns(sample: Sample) -> np.ndarray:
-    """With the plant's foot as origin."""
-    coord = sample.coord - sample.coord[sample.foot]
-    return with_moments(coord, sample.paths.depth, sample.belief, sample.belief > 0.95, sample.thickness)
-
-
-class Features:
-    def __init__(self, columns: np.ndarray, pieces: Pieces) -> None:
-        self.pieces, count = pieces, pieces.count
-        self._rows = rows = np.argsort(np.where(pieces.of < 0, count, pieces.of).astype(np.int16), kind="stable")
-        self.size = np.bincount(pieces.of + 1, minlength=count + 1)[1 : count + 1]
-        self._rows = rows = rows[: self.size.sum()]
-        self._starts = starts = self.size.cumsum() - self.size
-        own = pieces.of[rows]
-        distance = pieces.distance[:, rows]
-        distance[own, np.arange(len(rows))] = np.inf
-        self.gap = np.minimum.reduceat(distance, starts, axis=1).T  # to each other piece, and last to the stem
-        to_stem, to_any = distance[-1], distance.min(axis=0)
-        self._columns = columns = np.column_stack([columns[rows], log1p(to_stem), log1p(to_any), to_any > TOUCHING])
-        self._farthest = np.maximum.reduceat(np.column_stack([to_stem, to_any]), starts)
-
-        depth = columns[:, 10]
-        self.start = np.minimum.reduceat(depth, starts)
-        self.length = np.maximum.reduceat(depth, starts) - self.start + 1
-        along, scale = depth - self.start[own], (1 + 0.06 * self.length)[own]
-        weights = np.ones(len(rows)), np.exp(-along / scale), np.exp((along - self.length[own]) / scale)
-        self.whole, self.base, self.tip = (Patches.of(columns, np.arange(len(rows)), self.size, w) for w in weights)
-
-        links, affinity = pieces.links[:count], pieces.affinity[:count]
-        self._affinity = (affinity + 0.05) / (links + 0.5)  # with no links, an affinity is low
-        self.liking = affinity.sum(axis=2)[:, :count] / (links.sum(axis=2)[:, :count] + 2) * (1 - np.eye(count))
-
-    @cached_property
-    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
-        """The pieces that are compared, each pair in both orders."""
-        count = self.pieces.count
-        is_pair = np.zeros((count, count), bool)
-        partners = np.column_stack([np.argsort(self.gap[:, :count], axis=1)[:, :_PARTNERS], self.liking.argmax(axis=1)])
-        is_pair[np.arange(count)[:, None], partners] = True
-        one, other = np.nonzero(np.triu(is_pair | is_pair.T, 1))
-        return np.r_[one, other], np.r_[other, one]
-
+class Features(Layout):
     @cached_property
     def of_plant(self) -> np.ndarray:
         of, weight, spread = self.pieces.of, self.size / self.size.sum(), self.whole.spread
@@ -70,9 +40,10 @@ class Features:
                 weight @ log(weight),
                 weight @ log((spread[:, 2] + 1) / (spread[:, 1] + 1)),
                 weight @ log(self.length),
-                weight @ (self.base.centre[:, 2] / self._reach),
-                weight @ (length(self.base.centre[:, :2]) / self._reach),
-                weight @ self.whole.values[3],
+                weight @ (self.base.centre[:, 2] / self.reach),
+                weight @ (length(self.base.centre[:, :2]) / self.reach),
+                *weight @ self.whole.means[:, [IS_SURE, THICKNESS]],
+                weight @ _logit(self.affinity[np.diag_indices(len(weight))][:, 2]),
                 weight @ log1p(self.gap[:, -1]),
             ]
         )
@@ -87,10 +58,6 @@ class Features:
         one, other = self.pairs
         return np.column_stack([self.of_pieces[one], *self._meetings(one, other), *self._relations(one, other)])
 
-    @cached_property
-    def _reach(self) -> float:
-        return float(length(self.tip.centre).max()) + 1
-
     def _shapes(self) -> list[np.ndarray]:
         size, weight = log(self.size), self.size / self.size.sum()
         chord = self.tip.centre - self.base.centre
@@ -104,22 +71,23 @@ class Features:
             log(self.whole.spread + 0.2),
             log(self.base.spread[:, 1:] + 0.2),
             log(self.tip.spread[:, 1:] + 0.2),
-            self.whole.values[1:].T,
+            self.whole.means[:, BELIEF:],
         ]
 
     def _places(self) -> list[np.ndarray]:
         base, tip = self.base.centre, self.tip.centre
         return [
-            base[:, 2] / self._reach,
-            tip[:, 2] / self._reach,
-            length(base[:, :2]) / self._reach,
-            length(tip[:, :2]) / self._reach,
+            base[:, 2] / self.reach,
+            tip[:, 2] / self.reach,
+            length(base[:, :2]) / self.reach,
+            length(tip[:, :2]) / self.reach,
             direction(self.whole.centre - base)[:, 2],
             direction(tip - self.whole.centre)[:, 2],
             np.abs(self.whole.normal[:, 2]),
         ]
 
     def _attachments(self) -> list[np.ndarray]:
+        """A leaf hangs on the stem by one end and carries nothing. A sliver lies along it, and the plant goes on."""
         count = self.pieces.count
         own, flow, touching = np.arange(count), self.pieces.flow, self.pieces.links[:count, :, 0]
         inner, on_stem = touching[own, own], touching[:, -1]
@@ -127,33 +95,44 @@ class Features:
         return [
             log1p(self.gap[:, -1]),
             log1p(self.gap.min(axis=1)),
-            log1p(self._farthest),
-            self.base.values[[1, 4, 5]].T,
-            self.tip.values[[1, 4, 5]].T,
+            log1p(self.farthest),
+            self.base.means[:, [BELIEF, TO_STEM, TO_ANY]],
+            self.tip.means[:, [BELIEF, TO_STEM, TO_ANY]],
             log1p(on_stem),
             np.sqrt(on_stem / (touching.sum(axis=1) + 1)),
             np.sqrt((touching.sum(axis=1) - inner - on_stem) / (touching.sum(axis=1) + 1)),
             log1p(passed_on / self.size),
             flow[own, -1] / (passed_on + 1),
-            _logit(self._affinity[own, own]),
-            _logit(self._affinity[:, -1, :2]),
+            _logit(self.affinity[own, own]),
+            _logit(self.affinity[:, -1, :2]),
             np.sqrt(self.liking.max(axis=1)),
+            _shares(self.pieces.votes[own, own]),
         ]
 
     def _meetings(self, one: np.ndarray, other: np.ndarray) -> list[np.ndarray]:
         """Where a piece comes closest to the other: its width, its heading and its bend, against the other's."""
         sizes, back = self.size[one], np.roll(np.arange(len(one)), len(one) // 2)
-        places = np.arange(sizes.sum()) + np.repeat(self._starts[one] - sizes.cumsum() + sizes, sizes)
-        beyond = self.pieces.distance[np.repeat(other, sizes), self._rows[places]] - self.gap[one, other].repeat(sizes)
-        edge, end = (Patches.of(self._columns, places, sizes, np.exp(-beyond / scale)) for scale in (_EDGE, _END))
+        starts = sizes.cumsum() - sizes
+        places = np.arange(sizes.sum()) + np.repeat(self.first[one] - starts, sizes)
+        distance = self.pieces.distance[np.repeat(other, sizes), self.rows[places]]
+        beyond = distance - self.gap[one, other].repeat(sizes)
+        from_base, from_tip = (
+            np.add.reduceat(distance * weight[places], starts) for weight in (self.in_base, self.in_tip)
+        )
+        parting = np.maximum.reduceat(self.along[places] * (beyond < _EDGE), starts)
+        edge, end = (Patches.of(self.columns, places, sizes, np.exp(-beyond / scale)) for scale in (_EDGE, _END))
         heading, earlier = direction(edge.centre - end.centre), direction(end.centre - self.whole.centre[one])
         across = end.centre[back] - end.centre
         return [
+            log1p(np.add.reduceat(distance, starts) / sizes),
+            log1p(from_base / self.base.weight[one]),
+            log1p(from_tip / self.tip.weight[one]),
+            log(self.length[one] - parting),
             log(edge.weight),
             edge.weight / sizes,
             end.weight / sizes,
-            (edge.values[0] - self.start[one]) / self.length[one],
-            edge.values[[1, 4]].T,
+            (edge.means[:, DEPTH] - self.start[one]) / self.length[one],
+            edge.means[:, [BELIEF, TO_STEM]],
             log(edge.spread[:, 2] + 0.2),
             log(end.spread + 0.2),
             log1p(length(edge.centre - edge.centre[back])),
@@ -181,7 +160,8 @@ class Features:
             log1p(self.gap[one, other]),
             log1p(self.gap[one, other] - self.gap[one].min(axis=1)),
             log1p(self.pieces.links[one, other]),
-            _logit(self._affinity[one, other]),
+            _logit(self.affinity[one, other]),
+            _shares(self.pieces.votes[one, other]),
             liking,
             np.where(liking < rivals[:, 1], rivals[:, 1], rivals[:, 0]),
             log1p(flow[one, other] / self.size[one]),
@@ -196,6 +176,11 @@ class Features:
             dot(direction(centre[one, :2]), direction(centre[other, :2])),
             np.abs(dot(self.whole.normal[one], self.whole.normal[other])),
         ]
+
+
+def _shares(votes: np.ndarray) -> np.ndarray:
+    """Of the links with a low affinity, and of those with a high one."""
+    return np.sqrt(votes[:, ::2] / (votes.sum(axis=1, keepdims=True) + 2))
 
 
 def _logit(share: np.ndarray) -> np.ndarray:

@@ -6,11 +6,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from plantcept.graph.repair.features import Features, point_columns
+from plantcept.graph.repair.features import Features
 from plantcept.graph.repair.pieces import Pieces
 from plantcept.graph.repair.rules import LEAF, PART, STEM, Rules, shipped_rules
 from plantcept.graph.repair.sample import Sample
 from plantcept.ops.runtime.blas import on_one_blas_thread
+
+# Two leaves that were joined stay so, while a piece that was not joined is judged again. So both lean to keeping.
+LIKELY = 0.7  # log odds of a join that is made
+_LEAST_LEAF = 0.4  # the probability of a leaf that is kept
 
 _SURE = 2.5  # log odds, above which a piece may take in several others at once
 _STEP = 2.0  # a round leaves the joins that are so much less sure than its surest, to be judged on larger pieces
@@ -36,11 +40,12 @@ def rounds(sample: Sample, piece: np.ndarray, rules: Rules) -> Iterator[tuple[Fe
     """The pieces of each round, their odds of joining, and whether they all stay as they are."""
     if piece.max() < 0:
         return
-    columns, pieces = point_columns(sample), Pieces.of_sample(sample, piece)
+    pieces = Pieces.of_sample(sample, piece)
     while pieces.count:
-        features = Features(columns, pieces)
+        features = Features(sample, pieces)
         odds = rules.joining_odds(features)
-        target = _joins(odds, features.size) if odds.max() > 0 else _dismissals(rules.verdicts(features, odds), odds)
+        is_joining = odds.max() > LIKELY
+        target = _joins(odds, features.size) if is_joining else _dismissals(rules.verdicts(features, odds), odds)
         is_last = bool((target == np.arange(pieces.count)).all())
         yield features, odds, is_last
         if is_last:
@@ -51,7 +56,7 @@ def rounds(sample: Sample, piece: np.ndarray, rules: Rules) -> Iterator[tuple[Fe
 def _joins(odds: np.ndarray, size: np.ndarray) -> np.ndarray:
     """The smaller of a pair goes to the larger. No chain forms, so two leaves never join by a scrap between them."""
     target, has_grown = np.arange(len(odds)), np.zeros(len(odds), bool)
-    pairs = np.argwhere(np.triu(odds > max(0, min(odds.max() - _STEP, _SURE))))
+    pairs = np.argwhere(np.triu(odds > max(LIKELY, min(odds.max() - _STEP, _SURE))))
     for pair in pairs[np.argsort(-odds[*pairs.T], kind="stable")]:
         small, large = pair[np.argsort(size[pair], kind="stable")]
         if (target[pair] == pair).all() and not has_grown[small] and (odds[*pair] > _SURE or not has_grown[large]):
@@ -64,7 +69,7 @@ def _dismissals(verdicts: np.ndarray, odds: np.ndarray) -> np.ndarray:
     target, has_grown = np.arange(len(odds)), np.zeros(len(odds) + 1, bool)
     for piece in np.argsort(verdicts[:, LEAF], kind="stable"):
         partner = odds[piece].argmax()
-        if verdicts[piece, LEAF] >= 0.5 or has_grown[piece]:
+        if verdicts[piece, LEAF] >= _LEAST_LEAF or has_grown[piece]:
             continue
         if verdicts[piece, STEM] > verdicts[piece, PART]:
             target[piece] = len(odds)

@@ -8,12 +8,15 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-_SQUARE = np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])
+# The columns that are averaged over a patch, after those of `moments`.
+DEPTH, BELIEF, IS_SURE, THICKNESS, TO_STEM, TO_ANY, IS_FREE = range(10, 17)
+
+_SQUARE = np.array([[4, 5, 6], [5, 7, 8], [6, 8, 9]])
 
 
 @dataclass(frozen=True)
 class Patches:
-    """`weight` is each patch's total, and `means` are those of the columns of `with_moments`."""
+    """`weight` is each patch's total, and `means` are those of the points' columns."""
 
     weight: np.ndarray
     means: np.ndarray
@@ -22,16 +25,11 @@ class Patches:
     def of(cls, columns: np.ndarray, rows: np.ndarray, sizes: np.ndarray, weight: np.ndarray) -> Patches:
         """`rows` has the points of one patch after another, and `sizes` how many each has."""
         sums = csr_array((weight, rows, np.r_[0, sizes.cumsum()]), shape=(len(sizes), len(columns))) @ columns
-        return cls(sums[:, 0], sums[:, 1:] / sums[:, :1])
+        return cls(sums[:, 0], sums / sums[:, :1])
 
     @property
     def centre(self) -> np.ndarray:
-        return self.means[:, :3]
-
-    @property
-    def values(self) -> np.ndarray:
-        """The mean of each further column, as a row."""
-        return self.means[:, 9:].T
+        return self.means[:, 1:4]
 
     @property
     def spread(self) -> np.ndarray:
@@ -48,12 +46,13 @@ class Patches:
 
     @cached_property
     def _axes(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.linalg.eigh(self.means[:, 3 + _SQUARE] - self.centre[:, :, None] * self.centre[:, None])
+        return np.linalg.eigh(self.means[:, _SQUARE] - self.centre[:, :, None] * self.centre[:, None])
 
 
-def with_moments(coord: np.ndarray, *values: np.ndarray) -> np.ndarray:
+def moments(coord: np.ndarray) -> np.ndarray:
+    """Ten columns: one, the coordinates, and their products."""
     one, other = np.triu_indices(3)
-    return np.column_stack([np.ones(len(coord)), coord, coord[:, one] * coord[:, other], *values])
+    return np.column_stack([np.ones(len(coord)), coord, coord[:, one] * coord[:, other]])
 
 
 def dot(one: np.ndarray, other: np.ndarray) -> np.ndarray:

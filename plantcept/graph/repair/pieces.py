@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from plantcept.graph.repair.sample import TOUCHING, Sample
 
 _LINK_LENGTHS = TOUCHING, 7.0  # between short, middling and long links
+_AFFINITIES = 0.15, 0.75
 _MOST_TARGETS = 4096  # distances are taken to so many points, which cover the plant evenly
 
 
@@ -22,6 +23,7 @@ class Pieces:
     distance  From each piece to each point.
     links     Between two pieces, the number of short, middling and long links.
     affinity  The sums of those links' affinities.
+    votes     The number of links with a low, a middling and a high affinity.
     flow      The points whose way to the foot passes from one piece into another.
     """
 
@@ -29,6 +31,7 @@ class Pieces:
     distance: np.ndarray
     links: np.ndarray
     affinity: np.ndarray
+    votes: np.ndarray
     flow: np.ndarray
 
     @property
@@ -44,17 +47,13 @@ class Pieces:
         is_target[np.unique(of, return_index=True)[1]] = True
         distance = _distances(np.ascontiguousarray(sample.coord.T, np.float32), np.where(is_target, of, -1), rows)
 
-        def table(
-            ends: np.ndarray, weight: np.ndarray | None, kind: np.ndarray | int = 0, kinds: int = 1
-        ) -> np.ndarray:
-            cell = ((of[:, None] + 1) * (rows + 1) + of[ends] + 1) * kinds + kind
-            sums = np.bincount(cell.ravel(), None if weight is None else weight.ravel(), (rows + 1) ** 2 * kinds)
-            return sums.reshape(rows + 1, rows + 1, kinds)[1:, 1:].astype(float)
-
-        kind = (sample.link_length > _LINK_LENGTHS[0]).astype(int) + (sample.link_length > _LINK_LENGTHS[1])
-        links, affinity = (table(sample.link, weight, kind, 3) for weight in (None, sample.affinity))
-        flow = table(sample.paths.before[:, None], sample.paths.carried)[..., 0]
-        return cls(of, distance, links + links.swapaxes(0, 1), affinity + affinity.swapaxes(0, 1), flow)
+        cell, length, liked = (of[:, None] + 1) * (rows + 1) + 1, sample.link_length, sample.affinity
+        by_length = cell + of[sample.link], (length > _LINK_LENGTHS[0]).astype(int) + (length > _LINK_LENGTHS[1])
+        by_affinity = by_length[0], (liked > _AFFINITIES[0]).astype(int) + (liked > _AFFINITIES[1])
+        tables = _table(rows, *by_length), _table(rows, *by_length, liked), _table(rows, *by_affinity)
+        flow = _table(rows, cell[:, 0] + of[sample.paths.before], 0, sample.paths.carried)[..., 0]
+        links, affinity, votes = (each + each.swapaxes(0, 1) for each in tables)
+        return cls(of, distance, links, affinity, votes, flow)
 
     def joined(self, target: np.ndarray) -> Pieces:
         """Each piece goes to its `target`: itself, another that stays, or `count` for the stem."""
@@ -69,7 +68,14 @@ class Pieces:
                 table = (adding @ table.reshape(len(table), -1)).reshape(-1, *table.shape[1:]).swapaxes(0, 1)
             return table
 
-        return Pieces(np.append(new, -1)[self.of], distance, *map(summed, (self.links, self.affinity, self.flow)))
+        tables = self.links, self.affinity, self.votes, self.flow
+        return Pieces(np.append(new, -1)[self.of], distance, *map(summed, tables))
+
+
+def _table(rows: int, cell: np.ndarray, kind: np.ndarray | int, weight: np.ndarray | None = None) -> np.ndarray:
+    """Sums for each two pieces and each of three kinds. `cell` counts what is in no piece as a first one."""
+    sums = np.bincount((3 * cell + kind).ravel(), None if weight is None else weight.ravel(), 3 * (rows + 1) ** 2)
+    return sums.reshape(rows + 1, rows + 1, 3)[1:, 1:].astype(float)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from safetensors.numpy import load_file
 from scipy.special import softmax
 
-from plantcept.graph.repair.features import Features
+from plantcept.graph.repair.features import PAIR_COLUMNS, Features
 
 FILE = Path(__file__).with_name("rules.safetensors")
 LEAF, PART, STEM = range(3)  # a leaf of its own, a part of another, or no leaf at all
@@ -19,21 +20,27 @@ LEAF, PART, STEM = range(3)  # a leaf of its own, a part of another, or no leaf 
 _NO_PARTNER = -12.0  # log odds
 
 
+class Rules(Protocol):
+    def joining_odds(self, features: Features) -> np.ndarray:
+        """Between all pieces, the log odds that they are of one blade."""
+
+    def verdicts(self, features: Features, odds: np.ndarray) -> np.ndarray:
+        """For each piece, the probabilities of LEAF, PART and STEM."""
+
+
 @dataclass(frozen=True)
-class Rules:
+class FittedRules:
     """`tensors` has `RULE.LAYER.weight` and `.bias`, for the rules `pair` and `piece`."""
 
     tensors: Mapping[str, np.ndarray]
 
     def joining_odds(self, features: Features) -> np.ndarray:
-        """Between all pieces, the log odds that they are of one blade."""
         odds = np.full((features.pieces.count,) * 2, _NO_PARTNER)
         if len(odds) > 1:
             odds[features.pairs] = np.maximum(self._applied("pair", pair_inputs(features))[:, 0], _NO_PARTNER)
         return (odds + odds.T) / 2
 
     def verdicts(self, features: Features, odds: np.ndarray) -> np.ndarray:
-        """For each piece, the probabilities of LEAF, PART and STEM."""
         return softmax(self._applied("piece", piece_inputs(features, odds)), axis=1)
 
     def _applied(self, rule: str, values: np.ndarray) -> np.ndarray:
@@ -44,8 +51,8 @@ class Rules:
 
 
 @cache
-def shipped_rules() -> Rules:
-    return Rules(load_file(FILE))
+def shipped_rules() -> FittedRules:
+    return FittedRules(load_file(FILE))
 
 
 def pair_inputs(features: Features) -> np.ndarray:
@@ -55,8 +62,12 @@ def pair_inputs(features: Features) -> np.ndarray:
 
 
 def piece_inputs(features: Features, odds: np.ndarray) -> np.ndarray:
-    """Each piece, with its odds of joining a larger and a smaller one."""
+    """Each piece, its odds of joining a larger and a smaller one, and how it meets the likeliest."""
     is_larger = features.size > features.size[:, None]
     best = [np.where(side, odds, _NO_PARTNER).max(axis=1) for side in (is_larger, ~is_larger)]
     plant = np.tile(features.of_plant, (len(odds), 1))
-    return np.column_stack([features.of_pieces, *best, plant]).astype(np.float32)
+    (one, other), meeting = features.pairs, np.zeros((len(odds), PAIR_COLUMNS))
+    if len(one):
+        rising = np.argsort(odds[one, other], kind="stable")
+        meeting[one[rising]] = features.of_pairs[rising, -PAIR_COLUMNS:]  # the last of each piece's stays
+    return np.column_stack([features.of_pieces, *best, meeting, plant]).astype(np.float32)

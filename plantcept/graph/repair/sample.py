@@ -10,12 +10,14 @@ from numba import njit
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from plantcept.graph.repair.patches import moments
 from plantcept.ops.clustering.components import connected_pieces
 from plantcept.ops.geometry.columns import norms
 
 TOUCHING = 2.2  # spacings
 
 _NEAREST = 6
+_SURE = 0.95
 _GAP_COST = 3.0  # of a way through the air, against one along the plant
 _FOOT = 0.02  # the lowest share of the stem
 
@@ -61,10 +63,15 @@ class Sample:
         return Paths(before, *_along_tree(np.argsort(total), before, norms(self.coord - self.coord[before])))
 
     @cached_property
-    def thickness(self) -> np.ndarray:
-        """How far each point's neighbourhood is from flat: 0 on a thin blade, and 1 in a ball."""
+    def columns(self) -> np.ndarray:
+        """The first of those that `Patches` average, with the foot as origin."""
+        places = moments(self.coord - self.coord[self.foot])
+        return np.column_stack([places, self.paths.depth, self.belief, self.belief > _SURE, self._thickness()])
+
+    def _thickness(self) -> np.ndarray:
+        """How far each point's neighbourhood is from flat: 0 on a thin blade."""
         steps = self.coord[self.link[:, :_NEAREST]] - self.coord[:, None]
-        one, other = np.cross(steps[:, 0], steps[:, 3 % steps.shape[1]]), np.cross(steps[:, 1], steps[:, 2])
+        one, other = np.cross(steps[:, 0], steps[:, 3]), np.cross(steps[:, 1], steps[:, 2])
         normal = np.where((norms(one) > norms(other))[:, None], one, other)
         aside = np.abs(np.einsum("nkd,nd->nk", steps, normal)).mean(axis=1)
         return aside / (norms(normal) * self.link_length[:, :_NEAREST].mean(axis=1) + 1e-9)

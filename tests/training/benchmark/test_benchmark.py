@@ -37,6 +37,7 @@ def test_a_row_has_the_weights_of_train_and_the_scores_of_evaluate(compare, ran,
         (record,) = compare(scans).records
     run = Run.open(ran[0].folder)
     assert record["scored_on"] == "the data's own test split" and run.plan.up == "+y"
+    assert (run.plan.repair, run.plan.reasons["repair"]) == ("off", "as in the benchmark")
     assert sorted(run.trained_plants + run.plan.validation_plants) == [f"plant{number}" for number in range(5)]
     alone = quick(model="tiny", steps=4, validation_plants=run.plan.validation_plants)
     assert (alone.folder / "weights.safetensors").read_bytes() == (run.folder / "weights.safetensors").read_bytes()
