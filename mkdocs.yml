@@ -74,6 +74,7 @@ nav:
       - Measuring:
           - reference/tables.md
           - reference/traits.md
+          - reference/graph.md
           - reference/growth.md
           - reference/report.md
           - reference/segmenting.md
@@ -104,6 +105,7 @@ nav:
       - validation/index.md
       - validation/segmentation.md
       - validation/traits.md
+      - validation/architecture.md
       - validation/tracking.md
       - validation/cleaning.md
       - validation/plots.md

@@ -9,10 +9,10 @@ import numpy as np
 from plantcept.errors import PlantceptError
 from plantcept.graph.plant_graph import Axis, Lateral
 from plantcept.interfaces import Reading, Trait
-from plantcept.shapes.curve import degrees_between, unit
+from plantcept.shapes.curve import Curve, degrees_between, unit
 from plantcept.traits.specimen import Organ
 
-_ARM = 1.1  # the length of a protractor's arms, in `Axis.scale` of the main stem
+_ARM = 1.3  # the length of a protractor's arms, in `Axis.scale` of the main stem
 _UPRIGHT = 12.0  # degrees
 _BRIDGED = 0.5  # the share of a length that may be unseen without a caution
 
@@ -80,9 +80,8 @@ class BranchAngle(Trait):
         arm = _ARM * organ.plant.graph.stem.scale
         # Where the parent ends at the fork, its last stretch stands for it.
         start = min(place, max(parent.curve.length - arm / 2, 0))
-        along = np.diff(parent.curve.at(np.array([start, min(place + arm, parent.curve.length)])), axis=0)[0]
-        curve = _own_axis(organ).curve
-        return angle_to(unit(along), curve.points[0], curve.at(np.array(min(arm, curve.length))))
+        along, curve = _arm(parent.curve, start, place + arm), _own_axis(organ).curve
+        return angle_to(unit(along), curve.points[0], curve.points[0] + _arm(curve, 0, arm))
 
 
 class BranchLength(Trait):
@@ -99,6 +98,13 @@ def angle_to(direction: np.ndarray, start: np.ndarray, end: np.ndarray, flag: st
     """The angle between a unit vector and the line from `start` to `end`."""
     line = np.array([start + direction * np.linalg.norm(end - start) / 2, start, end])
     return Reading(degrees_between(direction, end - start), flag, "angle", line)
+
+
+def _arm(curve: Curve, start: float, stop: float) -> np.ndarray:
+    """The straight line from one place of a curve that fits it best up to another."""
+    shares = np.linspace(0, 1, 9)
+    points = curve.at(start + shares * (min(stop, curve.length) - start))
+    return shares @ (points - points[0]) / (shares @ shares)
 
 
 def _own_axis(branch: Organ) -> Axis:
