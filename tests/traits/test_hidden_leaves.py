@@ -153,8 +153,8 @@ def test_two_sparse_blades_under_one_label_get_no_size():
 def test_the_air_between_pinnate_leaflets_is_no_leaf():
     u, v, area = flat(45, 22, count=600)
     leaflets = [np.column_stack([105 + 45 * u, 11 * v])]
-    for place, side in product((11, 44, 73), (-1, 1)):
-        leaflets.append(np.column_stack([place + 11 * v, side * (4 + 45 * u)]))
+    for place, side in product((11, 46, 78), (-1, 1)):
+        leaflets.append(np.column_stack([place + 11 * v, side * (8 + 45 * u)]))
     along, across = np.vstack(leaflets).T
     assert measured(bent(along / 150, across / 49, 150, 98, droop=0.3)).area == approx(7 * area, rel=0.1)
 
