@@ -26,6 +26,13 @@ TEST_PLANTS = {  # which the model and tracking have never learnt from
     *("tomato1_control2_plant2", "tomato1_drought_plant2", "tomato1_heat_plant2"),
 }
 SIMULATED = "maize", "rapeseed", "sesame", "soybean", "tomato"
+TRIALS = {  # one scan in how many is used, their tilt in degrees, and whether one lies on its side
+    "given": (1, 0, False),
+    "moved": (1, 5, False),
+    "halved": (2, 5, False),
+    "thirds": (3, 5, False),
+    "lying": (1, 5, True),
+}
 FOUND = 0.1  # the least IoU with which a blade stands for a true leaf
 
 
@@ -66,12 +73,12 @@ def thinned(series, step):
     }
 
 
-def disguised(scan, rng, moved):
-    """Its points with other ids, perhaps turned, tilted by 5° and shifted, and the true leaf of each."""
+def disguised(scan, rng, tilt):
+    """Its points with other ids, with any `tilt` also turned and shifted, and the true leaf of each."""
     scan = rng.permutation(scan)
     points, leaves = scan[:, :3], scan[:, 3].astype(int)
-    if moved:
-        angles = rng.uniform(0, 360), 5, rng.uniform(0, 360)
+    if tilt:
+        angles = rng.uniform(0, 360), tilt, rng.uniform(0, 360)
         points = Rotation.from_euler("zxz", angles, degrees=True).apply(points) + rng.uniform(-500, 500, 3)
     return points, np.r_[0, 1 + rng.permutation(leaves.max())][leaves], leaves
 
@@ -97,13 +104,14 @@ def count_kept(tracks):
     return counts
 
 
-def score(series, moved, segmenter=None):
-    """Counts for each plant. Without a `segmenter`, scans have their true leaves."""
+def score(series, tilt=0, segmenter=None, lying=False):
+    """Counts for each plant, whose middle scan may be `lying`. Without a `segmenter`, scans have their true leaves."""
     rng, blades = np.random.default_rng(0), defaultdict(dict)
+    middle = {plant: list(scans)[(len(scans) - 1) // 2] for plant, scans in series.items()}
     with tempfile.TemporaryDirectory() as folder:
         table = ["scan,plant,date"]
         for plant, date, scan in ((plant, *each) for plant, scans in series.items() for each in scans.items()):
-            points, ids, leaves = disguised(scan, rng, moved)
+            points, ids, leaves = disguised(scan, rng, 90 if lying and date == middle[plant] else tilt)
             np.save(path := Path(folder, f"{plant}_{date}.npy"), points if segmenter else np.c_[points, ids])
             table.append(f"{path.name},{plant},{date}")
             found = segmenter(replace(plantcept.read(path), up="+z")).cloud.instance if segmenter else ids - (ids == 0)
@@ -112,13 +120,16 @@ def score(series, moved, segmenter=None):
         labels = None if segmenter else LABELS
         rows = plantcept.measure(folder, out=Path(folder, "out"), labels=labels, unit="mm", up="+z", jobs=1).rows
     tracks = {(row.plant, row.date, row.organ_id): row.track_id for row in rows if row.organ in ("leaf", "leaflet")}
-    counted = {(row.plant, row.date): row.value for row in rows if row.trait == "leaflet_count"}
+    values = {(row.plant, row.date, row.trait): row.value for row in rows if row.organ == "plant"}
     scores = {}
     for plant, dates in blades.items():
         own = [{leaf: tracks.get((plant, date, id)) for leaf, id in ids.items()} for date, (ids, _) in dates.items()]
         true, alone = np.array([(len(ids), count) for ids, count in dates.values()]).T
         scores[plant] = count_kept(own) + Counter(scans=len(dates))
-        for name, counts in (("alone", alone), ("in series", np.array([counted[plant, date] for date in dates]))):
+        height = values[plant, middle[plant], "plant_height"] / np.ptp(series[plant][middle[plant]][:, 2])
+        scores[plant] += {"plants": 1, "heights": abs(height - 1) < 0.15}
+        counted = np.array([values[plant, date, "leaflet_count"] for date in dates])
+        for name, counts in (("alone", alone), ("in series", counted)):
             falls = (np.diff(counts) < 0) & (np.diff(true) >= 0)
             scores[plant] += {f"right {name}": (counts == true).sum(), f"falls {name}": falls.sum()}
     return scores
@@ -129,23 +140,29 @@ def main():
     parser.add_argument("series", type=Path, help="the folder with maize, sorghum, tobacco, tomato1 and tomato2")
     parser.add_argument("--plants", choices=["development", "test", "simulated"], default="development")
     parser.add_argument("--model", action="store_true", help="use the model's leaves, and not the true ones")
-    parser.add_argument("--steps", type=int, default=3, help="the most by which scans are thinned out")
+    parser.add_argument("--trials", nargs="+", choices=TRIALS, default=TRIALS)
     given = parser.parse_args()
     logging.disable(logging.WARNING)
     series = simulated_series() if given.plants == "simulated" else read_series(given.series, given.plants == "test")
     segmenter = plantcept.Segmenter.load() if given.model else None
     crops = [*sorted({plant.split("_")[0].rstrip("12") for plant in series}), ""]
-    print(f"{'% kept (of how many)':<34}" + "".join(f"{crop or 'all':>14}" for crop in crops))
-    for moved, step in [(False, 1), *((True, step) for step in range(1, given.steps + 1))]:
-        scores = score(thinned(series, step), moved, segmenter)
+    print(f"{'':<34}" + "".join(f"{crop or 'all':>15}" for crop in crops))
+    for title in given.trials:
+        step, tilt, lying = TRIALS[title]
+        scores = score(thinned(series, step), tilt, segmenter, lying)
         sums = [sum((own for plant, own in scores.items() if plant.startswith(crop)), Counter()) for crop in crops]
-        title = f"moved, 1 scan in {step}" if moved else "as given"
-        for whole in ("leaves", "found") if segmenter else ("leaves",):
-            cells = (f"{100 * each['kept'] / each[whole]:.1f} ({each[whole]})" for each in sums)
-            print(f"{f'{title}, {whole}':<34}" + "".join(f"{cell:>14}" for cell in cells), flush=True)
-        for what in ("right", "falls") if segmenter and step == 1 else ():
-            cells = (f"{each[f'{what} alone']}, {each[f'{what} in series']} ({each['scans']})" for each in sums)
-            print(f"{f'  count {what}: alone, in series':<34}" + "".join(f"{cell:>14}" for cell in cells))
+        lines = {
+            f"{title}: % kept (of how many)": [f"{100 * n['kept'] / n['leaves']:.1f} ({n['leaves']})" for n in sums]
+        }
+        if segmenter:
+            lines["  of those found"] = [f"{100 * n['kept'] / n['found']:.1f} ({n['found']})" for n in sums]
+            for what in ("right", "falls"):
+                cells = [f"{n[f'{what} alone']}, {n[f'{what} in series']} ({n['scans']})" for n in sums]
+                lines[f"  count {what}: alone, in series"] = cells
+        if lying:
+            lines["  its height within 15%"] = [f"{n['heights']} ({n['plants']})" for n in sums]
+        for heading, cells in lines.items():
+            print(f"{heading:<34}" + "".join(f"{cell:>15}" for cell in cells), flush=True)
 
 
 if __name__ == "__main__":

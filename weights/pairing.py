@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -119,9 +120,9 @@ def _swayed(organs: Organs, sway: float, rng: np.random.Generator) -> Organs:
     tilt = Rotation.from_rotvec(rng.normal(0, [0.08, 0.08, 0]))
     base, centre = (tilt.apply(organs.node + own.apply(each - organs.node)) for each in (organs.base, organs.centre))
     scale, breadth, roll = rng.normal(0, sway, (3, count)) * [[0.25], [0.4], [1.2]]
-    sizes = organs.area * np.exp(2 * scale + breadth), organs.length * np.exp(scale), organs.extent * np.exp(scale)
-    shape = organs.shape + np.outer(roll, [0, 1, 0, 0])
-    return Organs(organs.id, organs.order, organs.place, tilt.apply(organs.node), base, centre, *sizes, shape)
+    sizes = {"area": organs.area * np.exp(2 * scale + breadth), "extent": organs.extent * np.exp(scale)}
+    sizes |= {"length": organs.length * np.exp(scale), "shape": organs.shape + np.outer(roll, [0, 1, 0, 0])}
+    return replace(organs, node=tilt.apply(organs.node), base=base, centre=centre, **sizes)
 
 
 def fit(own: Sequence[Example]) -> Likelihood:
@@ -214,4 +215,5 @@ def write(likelihoods: dict[str, Likelihood]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds `series`")
+    logging.disable(logging.WARNING)
     write(fit_habits([*real_series(parser.parse_args().data), *simulated_series()]))

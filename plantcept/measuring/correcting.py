@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from plantcept.interfaces import Scan
-from plantcept.measuring.lying import fits_better, is_measured_better, seem_to_lie
+from plantcept.measuring.lying import Lying
 from plantcept.measuring.plant import Correction, Measured
 from plantcept.measuring.task import Context, Found
 from plantcept.result_cache.runner import ScanRunner
 from plantcept.traits.tracking.leaflets import regathered
 from plantcept.traits.tracking.mistakes import find_mistakes
-from plantcept.traits.tracking.shoot import Shoot
-from plantcept.traits.tracking.tracks import Tracks, follow
+from plantcept.traits.tracking.shoot import Shoot, Tracks
+from plantcept.traits.tracking.tracks import follow
 
 Finding = TypeVar("Finding")
 Plants = Mapping[str, dict[Scan, Measured]]  # each one's scans, in order of date
@@ -34,18 +34,15 @@ class Corrector:
 
     def stand_up(self, plants: Plants) -> None:
         """A plant that lies in a scan is stood up for tracking, and for measuring too if it then fits its series."""
-        lying: dict[Scan, tuple[int, list[Scan]]] = {}
+        suspects: dict[Scan, tuple[Lying, int]] = {}
         for dates in plants.values():
             scans = series_of(dates)
-            lying |= {scans[each]: (each, scans) for each in seem_to_lie(_shoots(dates))}
-        tries = {scan: Correction("measured") for scan in lying if self.sources[scan][0] == scan}  # not of a plot
-        wanted = {}
-        for scan, stood in self._measured(tries).items():
-            dates, (place, scans) = plants[scan.plant], lying[scan]
-            if stood.shoot and fits_better(stood.shoot, place, _shoots(dates)):
-                is_better = is_measured_better(stood, place, [dates[each] for each in scans])
-                wanted[scan] = Correction("measured" if is_better else "tracked")
-        self._correct(plants, wanted)
+            lying = Lying([dates[scan] for scan in scans])
+            # The ground of a plot shows which way is up.
+            suspects |= {scans[n]: (lying, n) for n in lying.suspects if self.sources[scans[n]][0] == scans[n]}
+        stood = self._measured(dict.fromkeys(suspects, Correction("measured")))
+        wanted = {scan: lying.correction(n, stood[scan]) for scan, (lying, n) in suspects.items() if scan in stood}
+        self._correct(plants, {scan: correction for scan, correction in wanted.items() if correction})
 
     def follow(self, plants: Plants) -> dict[str, list[Tracks]]:
         """Each plant's tracks, once a model's leaves are put right, and leaflets are gathered alike in all scans."""

@@ -12,8 +12,7 @@ from plantcept.measuring.plant import Measured
 from plantcept.traits import Measurement
 from plantcept.traits.records import flags
 from plantcept.traits.tracking.numbering import track_ids
-from plantcept.traits.tracking.shoot import OrganKey, Shoot
-from plantcept.traits.tracking.tracks import Tracks
+from plantcept.traits.tracking.shoot import OrganKey, Shoot, Tracks
 
 TrackIds = Mapping[OrganKey, int]
 

@@ -3,51 +3,55 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from statistics import median
 
 import numpy as np
 
-from plantcept.measuring.plant import Measured
+from plantcept.measuring.plant import Correction, Measured
+from plantcept.shapes.curve import degrees_between
 from plantcept.traits.tracking.likelihood import fitted, habit_of
 from plantcept.traits.tracking.shoot import Shoot
 from plantcept.traits.tracking.tracks import likeness
 
 _LYING = 40.0  # degrees. Seedlings that merely lean stay below it
 _UNUSUAL = 20.0  # degrees more than the plant's other scans
-_NEIGHBOURS = 2
+_DIP = np.log(0.8)  # of its height, below that of the scans before and after
+_BETTER = 1.15  # how much better it must pair with its neighbours once it stands
+_AS_GOOD = np.log(1.1)  # a height that is this much farther from theirs fits as well
 
 
-def seem_to_lie(shoots: Sequence[Shoot]) -> list[int]:
-    """Those whose own axis is far from up, unless the plant always looks so, as one seen from above may."""
-    standing = [shoot.lean for shoot in shoots if shoot.lean < _LYING]
-    if 2 * len(standing) < max(len(shoots), 1):
-        return []
-    return [scan for scan, shoot in enumerate(shoots) if shoot.lean >= max(_LYING, median(standing) + _UNUSUAL)]
+class Lying:
+    """`suspects` are the scans whose own axis is far from up, or whose height dips, since a model may misread those.
 
+    There are none if the plant mostly looks so, as one that is seen from above may.
+    """
 
-def fits_better(stood: Shoot, scan: int, shoots: Sequence[Shoot]) -> bool:
-    """Whether its organs pair better with those of the nearest standing scans once it is stood up."""
-    others = sorted(_standing(shoots), key=lambda other: abs(other - scan))[:_NEIGHBOURS]
-    likelihood = fitted()[habit_of(shoots)]
+    def __init__(self, series: Sequence[Measured]) -> None:
+        self.shoots = [each.shoot for each in series if each.shoot]
+        self.heights = heights = np.array([_log_height(each) for each in series])
+        leans = np.array([shoot.lean for shoot in self.shoots])
+        is_suspect = np.zeros(len(series), bool)
+        if len(series) > 1 and (leans < _LYING).mean() >= 0.5:
+            is_suspect = leans >= max(_LYING, np.median(leans[leans < _LYING]) + _UNUSUAL)
+            is_suspect[1:-1] |= heights[1:-1] - np.minimum(heights[:-2], heights[2:]) < _DIP
+        self.standing = np.flatnonzero(~is_suspect).tolist()
+        self.suspects = np.flatnonzero(is_suspect).tolist() if self.standing else []
 
-    def fit(shoot: Shoot) -> float:
-        pairs = ((shoots[other], shoot) if other < scan else (shoot, shoots[other]) for other in others)
+    def correction(self, scan: int, stood: Measured) -> Correction | None:
+        """From the scan as it is once `stood` on its own axis."""
+        shoot = self.shoots[scan]
+        if not stood.shoot or degrees_between(stood.shoot.up, shoot.up) < _LYING - _UNUSUAL / 2:
+            return None
+        if self._likeness(scan, stood.shoot) <= _BETTER * self._likeness(scan, shoot):
+            return None
+        expected = np.interp(scan, self.standing, self.heights[self.standing])
+        fits = abs(_log_height(stood) - expected) <= abs(self.heights[scan] - expected) + _AS_GOOD
+        has_lodged = scan > self.standing[-1] and stood.estimated_up is None  # for all that the series shows
+        return Correction("measured" if fits and not has_lodged else "tracked")
+
+    def _likeness(self, scan: int, shoot: Shoot) -> float:
+        likelihood, others = fitted()[habit_of(self.shoots)], sorted(self.standing, key=lambda each: abs(each - scan))
+        pairs = ((self.shoots[each], shoot) if each < scan else (shoot, self.shoots[each]) for each in others[:2])
         return sum(likeness(*pair, likelihood) for pair in pairs)
-
-    return fit(stood) > fit(shoots[scan])
-
-
-def is_measured_better(stood: Measured, scan: int, series: Sequence[Measured]) -> bool:
-    """Whether its height then fits the standing scans better. A plant that never stands again may have lodged."""
-    standing = _standing([each.shoot for each in series if each.shoot])
-    if standing[-1] < scan:
-        return False
-    expected = np.interp(scan, standing, [_log_height(series[each]) for each in standing])
-    return bool(abs(_log_height(stood) - expected) <= abs(_log_height(series[scan]) - expected) + np.log(1.1))
-
-
-def _standing(shoots: Sequence[Shoot]) -> list[int]:
-    return sorted(set(range(len(shoots))) - set(seem_to_lie(shoots)))
 
 
 def _log_height(measured: Measured) -> float:

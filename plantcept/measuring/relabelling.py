@@ -15,7 +15,7 @@ from plantcept.ops.kdtree import KDTree
 from plantcept.shapes.routes import SampleGraph
 from plantcept.traits.tracking.mistakes import FalseBlade, Merged, Mistakes
 
-_SAMPLE, _NODES = 2000, 300
+_SAMPLE, _NODES, _ROUNDS = 2000, 300, 4
 _GAP = 0.3  # that a piece may lie from its blade, as a share of its own length
 _CONTACT = 0.1  # the share of a piece's points by which it touches something
 
@@ -59,24 +59,26 @@ def numbered_like(cloud: Cloud, earlier: Cloud) -> Cloud:
 
 def _remove(false: FalseBlade, result: Relabelled, blade: np.ndarray, is_false: np.ndarray) -> None:
     coord, segment, instance = result.cloud.coord, np.asarray(result.cloud.segment), np.asarray(result.cloud.instance)
-    rows = np.flatnonzero(blade == false.id)
-    piece = coord[rows[:: len(rows) // _SAMPLE + 1]]
-    host = _touched(piece, coord, np.isin(blade, false.hosts), blade)
-    if false.otherwise == "joins":
-        host = _touched(piece, coord, (segment >= 0) & ~is_false, blade)
-    elif host is not None:
-        result.blades.add(int(blade[host]))
+    if not len(rows := np.flatnonzero(blade == false.id)):
+        return
+    piece = _sample(coord[rows])
+    is_allowed = {"scrap": segment >= 0, "false": blade >= 0, "doubtful": np.isin(blade, false.hosts)}[false.verdict]
+    host = _touched(piece, coord, is_allowed & ~is_false, blade)
+    if host is not None and false.verdict != "scrap":
+        stalks = _sample(coord[(segment >= 0) & (blade < 0)])
+        host = host if _continues(piece, _sample(coord[blade == blade[host]]), stalks) else None
+        result.blades |= set() if host is None else {int(blade[host])}
     if host is not None:
         segment[rows], instance[rows] = segment[host], instance[host]
         result.done.append("a piece was joined to its leaf" if blade[host] >= 0 else "a false leaf was removed")
-    elif false.otherwise != "stays":
+    elif false.verdict != "doubtful":
         instance[rows] = NO_INSTANCE
         result.done.append("a false leaf was removed")
 
 
 def _touched(piece: np.ndarray, coord: np.ndarray, is_allowed: np.ndarray, blade: np.ndarray) -> int | None:
     """A row of the blade, or of the rest, with which the piece has most contact."""
-    if not len(rows := np.flatnonzero(is_allowed)) or not len(piece):
+    if not len(rows := np.flatnonzero(is_allowed)):
         return None
     gaps, nearest = (each[:, 0] for each in KDTree(coord[rows]).nearest(piece, 1))
     if gaps.min() > _GAP * 2 * norms(piece - piece.mean(axis=0)).max():
@@ -85,11 +87,29 @@ def _touched(piece: np.ndarray, coord: np.ndarray, is_allowed: np.ndarray, blade
     return int(touched[np.bincount(blade[touched] + 1)[blade[touched] + 1].argmax()])
 
 
+def _continues(piece: np.ndarray, host: np.ndarray, stalks: np.ndarray) -> bool:
+    """Whether one begins at the outer end of the other. Two leaves meet at their bases, or cross."""
+    if not len(stalks):
+        return True
+    tree, places = KDTree(stalks), []
+    for own, other in ((piece, host), (host, piece)):
+        gaps, outwards = KDTree(other).nearest(own, 1)[0][:, 0], tree.nearest(own, 1)[0][:, 0]
+        places.append((outwards < np.median(outwards[gaps <= np.quantile(gaps, _CONTACT)])).mean())
+    return bool(min(places) < 1 / 3 and max(places) > 2 / 3)
+
+
+def _sample(points: np.ndarray) -> np.ndarray:
+    return points[:: len(points) // _SAMPLE + 1]
+
+
 def _is_other(points: np.ndarray, merged: Merged) -> np.ndarray:
     """The share of the points that is nearest, along the surface, to the other blade's expected middle."""
     sample, offsets = SampleGraph(points, _NODES), points - points.mean(axis=0)
     towards = np.array(merged.towards) * np.sqrt((norms(offsets) ** 2).mean())
     middles = points.mean(axis=0) + np.outer([-merged.share, 1 - merged.share], towards)
-    own, other = (sample.routes(int(norms(sample.nodes - middle).argmin()))[0] for middle in middles)
-    nearness = (own - other)[sample.cell] + 1e-3 * offsets @ merged.towards  # which settles ties within a cell
-    return nearness > np.quantile(nearness, 1 - merged.share)
+    for _ in range(_ROUNDS):
+        own, other = (sample.routes(int(norms(sample.nodes - middle).argmin()))[0] for middle in middles)
+        nearness = (own - other)[sample.cell] + 1e-3 * offsets @ merged.towards  # which settles ties within a cell
+        is_other = np.argsort(np.argsort(-nearness)) < np.clip(merged.share * len(points), 1, len(points) - 1)
+        middles = np.array([points[~is_other].mean(axis=0), points[is_other].mean(axis=0)])
+    return is_other

@@ -101,5 +101,5 @@ def test_a_leaf_that_is_only_a_line_has_a_track():
 
 @pytest.mark.parametrize("crop", ["maize", "tomato2"])
 def test_real_series(real_data, crop):
-    scores = score(read_series(real_data / "series" / crop), moved=True).values()
+    scores = score(read_series(real_data / "series" / crop), tilt=5).values()
     assert sum(each["kept"] for each in scores) >= 0.85 * sum(each["leaves"] for each in scores) > 0

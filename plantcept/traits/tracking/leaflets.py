@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plantcept.traits.tracking.shoot import Shoot
+from plantcept.traits.tracking.shoot import Shoot, Tracks
 from plantcept.traits.tracking.sightings import Sightings
-from plantcept.traits.tracking.tracks import Tracks
 
 # The vote of a scan in which two blades are apart, are a leaf by themselves, or are in a larger one. The leaflets of
 # a young leaf are often missed, and few leaves have just two.

@@ -9,21 +9,24 @@ import numpy as np
 
 from plantcept.data.frames import frame
 from plantcept.ops.geometry.columns import norms
-from plantcept.traits.tracking.shoot import Shoot
+from plantcept.traits.tracking.shoot import Shoot, Tracks
 from plantcept.traits.tracking.sightings import Sightings
-from plantcept.traits.tracking.tracks import Tracks
 
 _SCRAP = 0.05  # of the plant's leaf area
-_SHRUNK = 0.75  # of its area before: a blade that is smaller than this has lost a piece
-_TELLING = 0.1  # of two merged blades: the area of a smaller one does not show
+_SHRUNK = 0.8  # of its area in other scans: a blade that is smaller than this has lost a piece
+_UNLIKE = 3.0  # the ratio of areas beyond which two blades are not one
+_TELLING = 0.1  # of a blade's area: a smaller gain or loss does not show
 
 
 class FalseBlade(NamedTuple):
-    """It joins the one of the `hosts` that it touches. Otherwise it goes to whatever it touches, or goes, or stays."""
+    """A scrap joins whatever it touches. A larger false blade joins one that it continues, or else is left out.
+
+    A doubtful one stays, unless it continues one of the `hosts`.
+    """
 
     id: int
-    hosts: tuple[int, ...]
-    otherwise: Literal["joins", "goes", "stays"]
+    verdict: Literal["scrap", "false", "doubtful"]
+    hosts: tuple[int, ...] = ()
 
 
 class Merged(NamedTuple):
@@ -50,30 +53,32 @@ def find_mistakes(shoots: Sequence[Shoot], tracks: Sequence[Tracks]) -> dict[int
 
 
 def _false(seen: Sightings, scan: int) -> Iterator[FalseBlade]:
-    blades, is_last = seen.blades[scan], scan == len(seen) - 1
+    blades, last = seen.blades[scan], len(seen) - 1
     newcomers = [seen.area(track, scan + 1) for track, own in seen.rows.items() if min(own) == scan + 1]
+    absent = [seen.expected(track, scan).area for track in seen.missing(scan)]
     for row, track in enumerate(seen.tracks[scan]):
         own, id, area = seen.rows[track], int(blades.id[row]), blades.area[row]
         is_scrap = all(seen.area(track, each) < _SCRAP * seen.blades[each].area.sum() for each in own)
-        is_brief = len(own) == 1 or (is_scrap and min(own) > 0)
-        if not is_brief or (len(own) > 1 and max(own) == len(seen) - 1):
-            continue
-        hosts = tuple(_hosts(seen, scan, area))
-        # The oldest leaf may drop, and a blade may be the next scan's newcomer that tracking did not know again.
-        may_be_real = not any(max(seen.rows[lower]) > max(own) for lower in seen.tracks[scan][:row]) and scan == 0
-        may_be_real |= any(each > area / 2 for each in newcomers) and len(own) == 1
-        if is_last or (may_be_real and not is_scrap):
-            yield from [FalseBlade(id, hosts, "stays")] if hosts else ()
-        else:
-            yield FalseBlade(id, hosts, "joins" if is_scrap else "goes")
+        has_gone = max(own) < last and (len(own) == 1 or (is_scrap and min(own) > 0))
+        # The oldest leaf may drop, and a blade may be another that tracking did not know again.
+        may_be_oldest = scan == 0 and not any(max(seen.rows[lower]) > 0 for lower in seen.tracks[scan][:row])
+        may_be_other = any(each > area / _UNLIKE for each in [*newcomers, *absent])
+        if has_gone and is_scrap:
+            yield FalseBlade(id, "scrap")
+        elif has_gone and not may_be_oldest and not may_be_other:
+            yield FalseBlade(id, "false")
+        elif has_gone:
+            yield FalseBlade(id, "doubtful", tuple(blades.id.tolist()))
+        elif min(own) == scan and (hosts := tuple(_hosts(seen, scan, area))):
+            yield FalseBlade(id, "doubtful", hosts)
 
 
 def _hosts(seen: Sightings, scan: int, piece: float) -> Iterator[int]:
-    """The blades that lack about this much of the area that their other scans show."""
+    """The blades that lack about this much of the area that their earlier and later scans show."""
     for row, track in enumerate(seen.tracks[scan]):
-        if others := seen.around(track, scan):
+        if min(seen.rows[track]) < scan:
             area, expected = seen.area(track, scan), seen.expected(track, scan).area
-            if area + piece / 2 < expected and (max(others) > scan or area < _SHRUNK * expected):
+            if area < _SHRUNK * expected and area + piece > _SHRUNK * expected and piece > _TELLING * expected:
                 yield int(seen.blades[scan].id[row])
 
 
@@ -89,7 +94,10 @@ def _merged(seen: Sightings, scan: int, up: np.ndarray) -> Iterator[Merged]:
             share = lost.area / (lost.area + host.area)
             middles = np.array([host.centre, host.centre + share * (lost.centre - host.centre)])
             alone, together = norms(middles - blades.centre[row])
-            if share > _TELLING and blades.area[row] > host.area + lost.area / 2 and together < alone:
+            # Its area alone tells if it is larger than it will be, as well as it was.
+            track = seen.tracks[scan][row]
+            most = host.area if together < alone else max(seen.area(track, each) for each in seen.around(track, scan))
+            if share > _TELLING and blades.area[row] > most + lost.area / 2:
                 gains[row] = alone - together, share
         if gains:
             row = max(gains, key=gains.__getitem__)

@@ -6,8 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from plantcept.traits.tracking.leaflets import oldest_blades
-from plantcept.traits.tracking.shoot import OrganKey, Shoot
-from plantcept.traits.tracking.tracks import Tracks
+from plantcept.traits.tracking.shoot import OrganKey, Shoot, Tracks
 
 
 def track_ids(shoots: Sequence[Shoot], tracks: Sequence[Tracks]) -> list[dict[OrganKey, int]]:

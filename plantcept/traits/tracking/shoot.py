@@ -20,6 +20,7 @@ from plantcept.up import up_from_organs
 _FEWEST_POINTS = 4
 
 OrganKey = tuple[str, int]  # the table's `organ` and `organ_id`
+Tracks = dict[str, np.ndarray]  # of one scan: for each kind, a number for each row of its `Organs`
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Organs:
     order: np.ndarray  # of what bears it, among all that the main stem bears
     place: np.ndarray  # how far along the main stem that is attached
     node: np.ndarray  # the main stem's point there
+    is_side: np.ndarray  # a leaflet, but not the terminal one
     base: np.ndarray  # where the blade itself begins
     centre: np.ndarray
     area: np.ndarray
@@ -155,7 +157,8 @@ def _described(organ: Organ) -> tuple:
     base, length = (part.midrib.points[0], part.midrib.length) if part.midrib else (base, part.size)
     offsets = part.points - part.centre
     extent = np.sqrt((offsets**2).sum(axis=1).mean())
-    where = graph.stem.curve.at(np.array(place)) - foot, base - foot, part.centre - foot
+    is_side = bool(lateral and part in lateral.parts[1:])
+    where = graph.stem.curve.at(np.array(place)) - foot, is_side, base - foot, part.centre - foot
     shape = _shape(offsets / extent, unit(part.centre - base))
     return organ.id, order, place, *where, _area(part.points), max(length, extent), extent, shape
 

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plantcept.data.frames import turn
-from plantcept.traits.tracking.shoot import Shoot
-from plantcept.traits.tracking.tracks import Tracks
+from plantcept.traits.tracking.shoot import Shoot, Tracks
 
 
 class Expected(NamedTuple):

@@ -12,9 +12,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy  # which loads a subpackage only once it is used
 
+from plantcept.traits.tracking.breaks import without_breaks
 from plantcept.traits.tracking.cues import TURNS, Comparison
 from plantcept.traits.tracking.likelihood import Likelihood, fitted, habit_of
-from plantcept.traits.tracking.shoot import Shoot
+from plantcept.traits.tracking.shoot import Shoot, Tracks
 
 _WEIGHTS = np.array([1, 1, 0.5])  # of the scan before, and of those before that
 _PAIRINGS = 6  # tried for each of these
@@ -23,7 +24,6 @@ _HOPELESS = 10.0  # a history this much less likely than the best, in log odds, 
 _SAME_WAY = 0.35  # radians: how closely a pot is put back, by someone who tries
 _ALIGNED = np.sqrt(2 * np.pi) / _SAME_WAY * np.exp(-((np.angle(np.exp(1j * TURNS)) / _SAME_WAY) ** 2) / 2)
 
-Tracks = dict[str, np.ndarray]  # of one scan: for each kind, a number for each row of its `Organs`
 Pairs = tuple[np.ndarray, np.ndarray]
 
 
@@ -35,7 +35,7 @@ class _History:
 
 
 def follow(shoots: Sequence[Shoot], likelihoods: Mapping[str, Likelihood] | None = None) -> list[Tracks]:
-    """For one plant's scans in order of date. Tracks count from 0 as they appear, whatever their kind."""
+    """For one plant's scans in order of date. Tracks have higher numbers as they appear, whatever their kind."""
     likelihood = (likelihoods or fitted())[habit_of(shoots)]
     seen = [shoot for shoot in shoots if shoot.organs]
     histories = [_History((np.arange(_count(seen[0])),) if seen else ())]
@@ -50,7 +50,7 @@ def follow(shoots: Sequence[Shoot], likelihoods: Mapping[str, Likelihood] | None
         histories = sorted(found.values(), key=lambda history: -history.log_odds)[:_HISTORIES]
         histories = [each for each in histories if each.log_odds > histories[0].log_odds - _HOPELESS]
     tracks = iter(histories[0].tracks)
-    return [_by_kind(shoot, next(tracks)) if shoot.organs else {} for shoot in shoots]
+    return without_breaks(shoots, [_by_kind(shoot, next(tracks)) if shoot.organs else {} for shoot in shoots])
 
 
 def log_odds(old: Shoot, new: Shoot, likelihood: Likelihood) -> np.ndarray:
