@@ -17,7 +17,8 @@ _ALIKE = np.log(4)  # of their areas
 def without_breaks(shoots: Sequence[Shoot], tracks: Sequence[Tracks]) -> list[Tracks]:
     """A blade that only one scan shows is one that this scan lacks, or the bud of one that the next scan first
     shows, if it is where that should be."""
-    seen, renamed = Sightings(shoots, tracks), {}
+    seen = Sightings(shoots, tracks)
+    renamed: dict[int, int] = {}
     for scan, blades in enumerate(seen.blades):
         missing = seen.missing(scan)
         others = missing + [track for track, own in seen.rows.items() if min(own) == scan + 1]
