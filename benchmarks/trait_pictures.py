@@ -164,6 +164,21 @@ def draw(picture: Picture, folder: Path) -> None:
     figure.savefig(folder / f"{name}.png", dpi=110)
 
 
+def draw_phyllochron(folder: Path) -> None:
+    """A sketch: a leaf appears every four days, and the plant is scanned every third."""
+    days, figure = np.arange(0, 22, 3), Figure(figsize=(2.6, 1.7), layout="constrained")
+    axes = figure.subplots()
+    axes.plot(days, 2 + days // 4, "o", color=COLOURS["leaf"], ms=4)
+    axes.plot(days, 1.6 + days / 4, color="grey", lw=0.8)
+    axes.plot([8, 12, 12], [3.6, 3.6, 4.6], color="#b3123f", lw=1.3)
+    axes.text(8, 3.3, "phyllochron", color="#b3123f", va="top", size=8)
+    axes.set_xlabel("day", size=8)
+    axes.set_ylabel("leaves appeared", size=8)
+    axes.tick_params(labelsize=7)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(folder / "phyllochron.png", dpi=110)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -171,3 +186,4 @@ if __name__ == "__main__":
     folder.mkdir(parents=True, exist_ok=True)
     for picture in pictures():
         draw(picture, folder)
+    draw_phyllochron(folder)
