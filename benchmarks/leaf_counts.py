@@ -26,7 +26,7 @@ from plantcept.inference.segmenter import Segmentation
 from plantcept.metrics import Scorer
 
 sys.path.append(str(Path(__file__).parents[1] / "weights"))
-from mixture import TEST_PLANTS, plant_name
+from mixture import TEST_PLANTS, plant_name, stems_and_leaves
 
 SMALL = 0.01  # of the points
 MAIZE_MILLIMETRES = 300  # `maize-organs` mixes units, so its plants are taken to be this large
@@ -96,11 +96,11 @@ class Comparison:
     def accuracy(self, clouds: Iterable[Cloud]) -> list[str]:
         scorers, right, exact = [Scorer(self.model.classes) for _ in self.ways], [], []
         for cloud in clouds:
-            ids, found = np.asarray(cloud.instance), self.found(cloud)
+            ids, found = np.asarray(stems_and_leaves(cloud).instance), self.found(cloud)
             sizes = np.unique(ids[ids >= 0], return_counts=True)[1]
             right.append([(sizes >= SMALL * len(ids)).sum() <= len(each.scores) <= len(sizes) for each in found])
             exact.append([len(each.scores) == len(sizes) for each in found])
-            truth = replace(cloud, segment=(ids >= 0).astype(int), classes=self.model.classes)
+            truth = replace(cloud, segment=(ids >= 0).astype(int), instance=ids, classes=self.model.classes)
             for scorer, each in zip(scorers, found, strict=True):
                 scorer.add(truth, each.cloud, each.scores)
         coverage = [100 * (scorer.result().mcov or 0) for scorer in scorers]
