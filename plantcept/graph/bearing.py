@@ -10,6 +10,7 @@ import numpy as np
 
 from plantcept.graph.plant_graph import Part
 from plantcept.graph.skeleton import Skeleton
+from plantcept.ops.cells import greatest
 from plantcept.ops.geometry.columns import norms
 from plantcept.ops.kdtree import KDTree
 from plantcept.shapes.curve import Curve, unit
@@ -20,6 +21,7 @@ _TOUCHING = 1.5  # in steps
 _STRAIGHT = 1.5  # the weight of going straight on, against the logarithm of the load
 _PASSING = 0.5  # how much nearer a passing stalk must be than one that ends there, in steps
 _BEHIND = 0.5  # the share of a gap that is forgiven, if it lies in line with the midrib
+_STEM_SHARE = 0.25  # of the stem's points in a fork's best arm. The foot of any side axis has a few
 
 
 class Bearing:
@@ -30,9 +32,10 @@ class Bearing:
     on       For each segment, the parts that it bears itself.
     beyond   For each segment, the parts that it and all that grows from it bear.
     load     For each segment, the share of the plant that it carries.
+    to_stem  For each segment, whether the main stem may pass through it, since it leads to points labelled so.
     """
 
-    def __init__(self, skeleton: Skeleton, parts: Sequence[Part]) -> None:
+    def __init__(self, skeleton: Skeleton, parts: Sequence[Part], is_stem: np.ndarray | None = None) -> None:
         self.skeleton, self.parts = skeleton, parts
         is_tip = np.array([not each for each in skeleton.children])
         found = [self._attachment(part, is_tip) for part in parts]
@@ -47,6 +50,11 @@ class Bearing:
         bulk = skeleton.lengths * skeleton.radii + 1e-300
         sizes = np.bincount(np.array(self.segment, int), [part.size for part in parts], len(skeleton))
         self.load = skeleton.carried(bulk / bulk.sum() + sizes / max(sizes.sum(), 1e-300))
+        self.to_stem = np.ones(len(skeleton), bool)
+        if is_stem is not None and is_stem.any() and not is_stem.all():
+            fork = skeleton.parent + 1
+            ahead = skeleton.carried(np.array([is_stem[rows].sum() for rows in skeleton.rows]))
+            self.to_stem = ahead > _STEM_SHARE * greatest(fork, ahead, len(skeleton) + 1)[fork]
 
     @cached_property
     def bare(self) -> np.ndarray:

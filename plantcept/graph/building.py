@@ -28,15 +28,17 @@ def build_graph(
     parts: Sequence[Part],
     gather: bool = False,
     leaves: Sequence[Sequence[int]] = (),
+    is_stem: np.ndarray | None = None,
 ) -> PlantGraph:
     """`stalks` are the points of stems, branches and petioles, in random order. The plant stands at `foot`, +z up.
 
     With `gather`, blades that share a stalk as leaflets do become one leaf. If the ids of the blades of all
-    `leaves` are known, as from other scans, those decide.
+    `leaves` are known, as from other scans, those decide. If the labels tell the stem from branches or petioles,
+    the main stem keeps to the points for which `is_stem` holds.
     """
     if len(stalks) < FEWEST_POINTS:
         return _numbered(_arranged(_stemless(foot, parts), stalks, foot))
-    bearing = Bearing(skeleton_of(stalks, foot), parts)
+    bearing = Bearing(skeleton_of(stalks, foot), parts, is_stem)
 
     def traced(is_one_leaf: Callable[[int], bool]) -> PlantGraph:
         return _arranged(Tracer(bearing, is_one_leaf).stem, stalks, foot)

@@ -45,11 +45,13 @@ class Tracer:
         """The axis from this segment to where only the stalks of single organs go on."""
         way = [start]
         organs: dict[int, list[int]] = {}
+        is_open = self.bearing.to_stem | (kind != "stem")
         while children := self.skeleton.children[way[-1]]:
-            if len(children) > 1 or self.bearing.on[way[-1]]:
+            if len(children) > 1 or self.bearing.on[way[-1]] or not is_open[children[0]]:
                 organs |= {child: own for child in children if (own := self._one_organ(child))}
-            if not (onward := [child for child in children if child not in organs]):
-                if last := max((self._last_internode(child, organs[child]) for child in children), key=len):
+            if not (onward := [child for child in children if child not in organs and is_open[child]]):
+                lasts = (self._last_internode(child, organs[child]) for child in children if is_open[child])
+                if last := [each for each in max(lasts, key=len, default=[]) if is_open[each]]:
                     way, parts = way + last, organs.pop(last[0])
                     organs |= {child: parts for child in self.skeleton.children[way[-1]] if self.bearing.beyond[child]}
                 break
@@ -66,7 +68,8 @@ class Tracer:
                 elif child not in way and (self.bearing.beyond[child] or self.bearing.bare[child] >= self._stub):
                     axis.borne.append(self._branch(axis, child))
         last = max((lateral.place for lateral in axis.borne), default=0.0)
-        if last > axis.curve.length or (self.skeleton.children[way[-1]] and last > 0):
+        goes_on_as_stalk = self.skeleton.children[way[-1]] and self.bearing.beyond[way[-1]]
+        if last > axis.curve.length or (goes_on_as_stalk and last > 0):
             cut(axis, last)
 
     def _one_organ(self, start: int) -> list[int]:

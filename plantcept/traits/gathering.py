@@ -40,6 +40,7 @@ class Gathering:
 
     origin: np.ndarray
     stalks: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))  # with the sparse pieces that organs lack
+    is_stem: np.ndarray = field(default_factory=lambda: np.empty(0, bool))  # of each of those, by its class
     organs: list[Found] = field(default_factory=list)
     fragments: list[Found] = field(default_factory=list)  # pieces that lie too far from the rest of their organ
     specks: Counter[str] = field(default_factory=Counter)  # how many were left out, by kind
@@ -76,8 +77,11 @@ def gather(cloud: Cloud) -> Gathering:
             else:
                 gathering.add(kind, None, points)
     stalk_ids = [each for kind in STALKS for each in class_ids.get(kind, ())]
-    if len(points := cloud.coord.compress(np.isin(segment, stalk_ids), axis=0) - gathering.origin):
-        gathering.stalks = _without_lone_points(points[drawn(distinct(points), _WHOLE_POINTS)])
+    is_stalk = np.isin(segment, stalk_ids)
+    if len(points := cloud.coord.compress(is_stalk, axis=0) - gathering.origin):
+        rows = drawn(distinct(points), _WHOLE_POINTS)
+        rows = rows[_has_neighbours(points[rows])]
+        gathering.stalks, gathering.is_stem = points[rows], np.isin(segment[is_stalk][rows], class_ids.get("stem", []))
     _drop_strays(gathering)
     return gathering
 
@@ -129,9 +133,9 @@ def _all_but(cloud: Cloud, rows: np.ndarray, ids: np.ndarray, number: int, origi
     return cloud.coord[is_other] - origin
 
 
-def _without_lone_points(points: np.ndarray) -> np.ndarray:
+def _has_neighbours(points: np.ndarray) -> np.ndarray:
     reach = KDTree(points).neighbours(_FEWEST_POINTS)[0][:, -1]
-    return points[reach <= _LONE * np.median(reach)]
+    return reach <= _LONE * np.median(reach)
 
 
 def _drop_strays(gathering: Gathering) -> None:

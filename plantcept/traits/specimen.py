@@ -105,7 +105,7 @@ class Specimen:
         self.whole = Organ(*whole_plant(gathering, self.kinds & {*LIVING} or self.kinds - {"ground"}), self)
         for organ in [*self._organs, self.whole]:
             organ.points, organ.spacing = organ.points @ self._frame.T * self._scale, organ.spacing * self._scale
-        self._stalk_points = gathering.stalks @ self._frame.T * self._scale
+        self._stalk_points, self._is_stem = gathering.stalks @ self._frame.T * self._scale, gathering.is_stem
         self._soil = (footing.soil - self._origin) @ self._frame.T * self._scale if footing else self.points("ground")
 
     def organs(self, kind: str) -> list[Organ]:
@@ -136,7 +136,8 @@ class Specimen:
             for organ in self._organs
             if organ.kind in ("leaf", "fruit", "flower") and organ.id is not None
         ]
-        return build_graph(self._stalk_points, self.foot, parts, self.leaf_instance != "leaf", self._known_leaves)
+        gathers = self.leaf_instance != "leaf"
+        return build_graph(self._stalk_points, self.foot, parts, gathers, self._known_leaves, self._is_stem)
 
     @cached_property
     def laterals(self) -> dict[tuple[str, int | None], Lateral]:

@@ -163,9 +163,9 @@ def test_leaflets_that_one_scan_fails_to_gather_follow_the_others(by_labels, mon
     blades = [each for each in dataset.plant(scan, 0.14).organs if each.class_name == "leaf"]
     build, built = specimen.build_graph, []
 
-    def failing_once(stalks, foot, parts, gather, leaves):
+    def failing_once(stalks, foot, parts, gather, *known):
         built.append(parts)
-        return build(stalks, foot, parts, len(built) != 2, leaves)
+        return build(stalks, foot, parts, len(built) != 2, *known)
 
     monkeypatch.setattr(specimen, "build_graph", failing_once)
     results = by_labels(scans, leaflets=True)

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from plantcept import Cloud, OrganClass
 from plantcept.graph.building import build_graph
 from plantcept.graph.plant_graph import Part
-from plantcept.simulate import Leaf, Leaflet, Node, Plant, arc, berry, blade, heading, stem, tube
+from plantcept.simulate import Leaf, Leaflet, Node, Plant, Scanner, arc, berry, blade, heading, stem, tube
 from plantcept.traits import Specimen
 
 GREEN, UP = (0.2, 0.5, 0.2), np.array([0.0, 0, 1])
@@ -147,6 +147,19 @@ def test_leaflets_are_gathered_into_leaves(table, trifoliate, leaf_instance):
 def test_a_users_own_ids_stay_leaves(table, trifoliate):
     found = table(trifoliate[1])
     assert (found["leaf_count", None].value, column(found, "leaflet_area")) == (12, [])
+
+
+@pytest.mark.parametrize(("side", "leaves"), [("branch", 4), ("branch", 0), ("petiole", 1)])
+@pytest.mark.parametrize("height", [70, 120], ids=["from its side", "from its tip"])
+def test_the_main_stem_keeps_to_what_is_labelled_stem(table, side, leaves, height):
+    plant, path = shoot(heights=[40, 118, 118], azimuths=[270, 0, 180]), arc(UP * height, 90, 70, 250)
+    plant.add(side, tube(path, 5, GREEN))
+    for rank in range(leaves):
+        plant.add("leaf", blade(path[-1 - rank * len(path) // 6], heading(180 * rank, 10), 50, 24, GREEN))
+    classes = OrganClass("stem", 0), OrganClass("leaf", 1, counted=True), OrganClass(side, 2)
+    found = table(Scanner().scan(plant, classes, np.random.default_rng(0), 20_000))
+    assert column(found, "stem_length") == approx([120], rel=0.1)
+    assert column(found, "branch_length") == approx([250] * (side == "branch"), rel=0.08)
 
 
 def test_simple_leaves_are_not_gathered(table, herb_scan, herb_table):
