@@ -126,11 +126,16 @@ def measure_plant(
 
 
 def _leaf_instance(cloud: Cloud, options: MeasureOptions) -> str:
-    """A user's own ids are leaves, unless the crop says otherwise. Those that `segment` wrote are blades."""
+    """A user's own ids are leaves, unless the crop says otherwise.
+
+    Those that `segment` wrote are the default model's blades, unless the crop has a model of its own.
+    """
+    is_predicted = options.scan.labels is None and CONFIDENCE in cloud.fields and classes_in(cloud.fields)
+    if is_predicted and options.crop not in registry.names("weights"):
+        return "mixed"
     if options.crop:
         return registry.load("datasets", registry.load("crops", options.crop).dataset).leaf_instance
-    is_predicted = options.scan.labels is None and CONFIDENCE in cloud.fields and classes_in(cloud.fields)
-    return "mixed" if is_predicted else "leaf"
+    return "leaf"
 
 
 def _in_known_size(

@@ -125,6 +125,18 @@ def test_a_users_ids_stay_leaves_unless_an_option_or_the_crop_says_otherwise(bus
     assert (values(results, "leaf_count"), values(results, "leaflet_count")) == ([leaves], [7])
 
 
+@pytest.mark.parametrize("crop", [None, "potato"])
+def test_the_blades_that_segment_wrote_are_gathered_whatever_the_crops_dataset_labels(bush, tmp_path, crop):
+    if crop and crop not in registry.names("crops"):
+        pytest.skip(f"plantcept-{crop} is not installed")
+    classes = tuple(replace(each, name=each.name.removesuffix("let")) for each in bush.classes)
+    beliefs = {f"class_{each.id}_{each.name}": (bush.segment == each.id) * 1.0 for each in classes}
+    segmented = replace(bush, classes=classes, fields=beliefs | {"confidence": np.ones(len(bush))})
+    plantcept.write(segmented, tmp_path / "a.ply")
+    results = plantcept.measure(tmp_path / "a.ply", out=tmp_path / "out", crop=crop)
+    assert (values(results, "leaf_count"), values(results, "leaflet_count")) == ([5], [7])
+
+
 def test_a_model_measures_what_segment_writes(trained, series, tmp_path):
     run, scan = replace(trained, simulated=True, leaf_instance="leaflet"), series / "a_D02.txt"
     direct = plantcept.measure(scan, weights=run, unit="mm", up="+y", out=tmp_path / "one")
