@@ -46,7 +46,9 @@ class InternodeLength(_OfLateral):
             return None
         start, stop = (_place([each for each in others if each.node == node]) for node in (below, lateral.node))
         line = lateral.parent.curve.at(np.linspace(start, stop, 7))
-        return Reading(max(stop - start, 0.0), _unseen(lateral.parent, start, stop), line=line)
+        if stop <= start:
+            return Reading(0.0, "too crowded to tell its node from the one below", line=line)
+        return Reading(stop - start, _unseen(lateral.parent, start, stop), line=line)
 
 
 class DivergenceAngle(_OfLateral):

@@ -68,6 +68,17 @@ def test_a_mirrored_plant_turns_the_other_way(scan, table):
     assert column(found, "divergence_angle") == approx(-np.diff(AZIMUTHS) % 360, abs=3)
 
 
+def test_an_internode_of_no_length_is_flagged(scan, table):
+    plant = shoot(heights=[50, 110, 160], azimuths=[0, 120, 60])
+    # An upright leaf is taken to be the younger, though it seems to join a little lower.
+    stalks, blades = Leaf(240, 25, 40, 22, GREEN, stalk=60).build(Node(UP * 106, UP, 2.5), np.random.default_rng(0))
+    plant.add("stem", *stalks)
+    plant.add("leaf", *blades)
+    found = table(scan(plant, 30_000))
+    internodes = [each for each in found.values() if each.trait == "internode_length"]
+    assert {(each.value == 0, "crowded" in each.flag) for each in internodes} == {(True, True), (False, False)}
+
+
 def test_opposite_leaves_share_a_node(scan, table):
     found = table(scan(shoot(heights=[50, 50, 110, 110], azimuths=[0, 180, 90, 270]), 30_000))
     assert column(found, "internode_length") == approx([60, 60], rel=0.03)
