@@ -78,7 +78,8 @@ class PetioleLength(Trait):
             curve = leaf.axis.curve
             way = curve.points[: max(int(np.searchsorted(curve.places, curve.project(base[None])[0][0])), 1)]
         petiole = Curve(np.vstack([way, base]))
-        return Reading(petiole.length, line=petiole.points)
+        is_seen = petiole.length > np.median(organ.spacing[:, 0])  # a mere residue would get a vast relative rate
+        return Reading(petiole.length if is_seen else 0.0, line=petiole.points)
 
 
 class PetioleAngle(Trait):

@@ -79,6 +79,15 @@ def test_an_internode_of_no_length_is_flagged(scan, table):
     assert {(each.value == 0, "crowded" in each.flag) for each in internodes} == {(True, True), (False, False)}
 
 
+def test_a_blade_that_begins_inside_the_stem_has_no_petiole_at_all(scan, table):
+    plant = Plant()
+    plant.add("stem", stem(300, 12, GREEN))
+    for rank in range(1, 9):
+        plant.add("leaf", blade(UP * 30 * rank + heading(137 * rank, 0)[0], heading(137 * rank, 60), 90, 20, GREEN))
+    lengths = column(table(scan(plant)), "petiole_length")
+    assert 0 in lengths and not any(0 < each < 0.1 for each in lengths)
+
+
 def test_opposite_leaves_share_a_node(scan, table):
     found = table(scan(shoot(heights=[50, 50, 110, 110], azimuths=[0, 180, 90, 270]), 30_000))
     assert column(found, "internode_length") == approx([60, 60], rel=0.03)
