@@ -16,6 +16,7 @@ from plantcept.shapes.routes import SampleGraph
 from plantcept.shapes.tube import fit_tube
 from plantcept.traits.architecture import angle_to
 from plantcept.traits.blades import blade_of
+from plantcept.traits.blades.initial_surface import sensor_noise
 from plantcept.traits.records import flags
 from plantcept.traits.specimen import Organ, Specimen
 
@@ -56,6 +57,8 @@ class StemDiameter(Trait):
         if not readings:
             raise problem
         best = min(readings, key=lambda each: (bool(each.flag), each.value))  # noise and sheaths only ever add to it
+        if _is_blurred(plant):
+            best = replace(best, flag=flags(best.flag, "the scan is too coarse to show the stem's outline"))
         if plant.diameter_height is None or plant.has_unit:
             return best
         return replace(best, flag=flags("the scan has no unit, so this was taken a tenth of the way up", best.flag))
@@ -155,6 +158,13 @@ def _diameter(stalks: np.ndarray, stem: Axis, place: float, room: float) -> Read
     )
     line = circle(ring.axis.at(ring.axis.project(centre)[0]), radius, frame(ring.axis.tangents[0]))
     return Reading(2 * radius, flag, "diameter", line)
+
+
+def _is_blurred(plant: Specimen) -> bool:
+    try:
+        return bool(plant.blades and plant.whole.fit(sensor_noise).blur)
+    except Exception:  # the leaves' own traits report it
+        return False
 
 
 def _soil_level(plant: Specimen, axis: Curve) -> float:

@@ -142,6 +142,17 @@ def test_noise_does_not_widen_a_sparse_blade():
     assert "coarse" in blade.flag
 
 
+def test_a_scan_that_blurs_its_blades_has_its_stem_diameter_flagged(table):
+    rng = np.random.default_rng(0)
+    turn = rng.uniform(0, 2 * np.pi, 900)
+    stalk = np.column_stack([15 * np.cos(turn), 15 * np.sin(turn), rng.uniform(-900, 0, 900)])
+    coord = np.vstack([stalk, coarse_maize(rng, 1)[0], coarse_maize(rng, -1)[0]])
+    instance = np.repeat([-1, 0, 1], [900, 250, 250])
+    cloud = Cloud(coord, segment=(instance >= 0) * 1, instance=instance, classes=CLASSES, unit="mm", up="+z")
+    assert "coarse" in table(cloud)["stem_diameter", None].flag
+    assert table(cloud[instance < 0])["stem_diameter", None].flag == ""
+
+
 def test_two_sparse_blades_under_one_label_get_no_size():
     rng = np.random.default_rng(0)
     leaves = [coarse_maize(rng, side)[0] - np.array([0, 0, 200 * rank]) for rank, side in enumerate([1, -1, 1, -1])]
