@@ -31,6 +31,7 @@ class ScanRunner(ExitStack, Generic[Result]):
         self._workers: Pool | None = None
         self._threads: int | None = None
         self._said: set[str] = set()
+        self._begun: set[str] = set()  # the names of scans, which one command may ask for again
 
     def __call__(self, requests: Sequence[Request], doing: str) -> list[Outcome[Result]]:
         """The outcome of each, in their order."""
@@ -45,7 +46,9 @@ class ScanRunner(ExitStack, Generic[Result]):
                         log.log(level, message)
         except KeyboardInterrupt:
             raise KeyboardInterrupt("The same command goes on from here") from None
-        if kept := sum(each.was_kept for each in outcomes.values()):
+        kept = sum(each.was_kept and scan.name not in self._begun for (scan, _), each in outcomes.items())
+        self._begun.update(scan.name for scan, _ in requests)
+        if kept:
             log.info(f"{counted(kept, 'scan')} skipped, as nothing has changed since an earlier command")
         return [outcomes[request] for request in requests]
 

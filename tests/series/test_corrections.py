@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -7,6 +8,7 @@ import pytest
 import plantcept
 from plantcept import registry
 from plantcept.cleaning.cleaner import find_plant
+from plantcept.cli import main
 from plantcept.inference.lazy_model import Model
 from plantcept.inference.segmenter import Segmentation
 from plantcept.measuring.relabelling import numbered_like
@@ -127,6 +129,14 @@ def test_a_plant_does_not_lie_down_for_a_day(scans, by_labels, day):
     assert values(results, "plant_height") == pytest.approx(values(true, "plant_height"))
     assert ["stood up" in row.flag for row in rows_of(results, "plant_height")] == [each == day for each in DAYS]
     assert all(row.track_id == row.organ_id for row in rows_of(results, "leaf_area"))
+
+
+def test_a_first_run_skips_no_scan_and_a_second_says_so_once(scans, tmp_path, capsys):
+    for day, cloud in (scans | {5: on_its_side(scans[5])}).items():
+        plantcept.write(cloud, tmp_path / "scans" / f"a_D{day:02}.ply")
+    for expected in [], ["5"]:
+        assert main(["measure", str(tmp_path / "scans"), "--out", str(tmp_path / "out"), "--jobs", "1"]) == 0
+        assert re.findall(r"(\d+) scans? skipped", capsys.readouterr().out) == expected
 
 
 def test_a_plant_that_never_stands_again_is_measured_as_it_lies_and_still_tracked(scans, by_labels):
