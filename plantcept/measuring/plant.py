@@ -107,7 +107,7 @@ def measure_plant(
     measurements = [_cautioned(each, doubt, caveat) for each in traits.measurements]
     if is_estimated:
         remarks.append(f"without --up, up was estimated as {axis_along(traits.up) or 'a slanting axis'}")
-        measurements = list(map(_flagged, measurements)) if cloud.up else measurements
+        measurements = list(map(_flagged, measurements)) if plant.has_up else measurements
     if stood_up:
         remarks.append(_LYING[stood_up])
         measurements = [_cautioned(m, _LYING[stood_up]) if _needs_up(m.trait) else m for m in measurements]

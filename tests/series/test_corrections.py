@@ -139,6 +139,12 @@ def test_a_first_run_skips_no_scan_and_a_second_says_so_once(scans, tmp_path, ca
         assert re.findall(r"(\d+) scans? skipped", capsys.readouterr().out) == expected
 
 
+def test_a_plant_that_is_stood_up_has_each_flag_once(scans, by_model, monkeypatch):
+    monkeypatch.delitem(OPTIONS, "up")
+    (height,) = rows_of(by_model(scans | {5: on_its_side(scans[5])}), "plant_height", 5)
+    assert "stood up" in height.flag and height.flag.count("up axis estimated") == 1
+
+
 def test_a_plant_that_never_stands_again_is_measured_as_it_lies_and_still_tracked(scans, by_labels):
     results = by_labels(scans | {7: on_its_side(scans[7])})
     (height,) = rows_of(results, "plant_height", 7)
