@@ -29,15 +29,16 @@ def build_graph(
     gather: bool = False,
     leaves: Sequence[Sequence[int]] = (),
     is_stem: np.ndarray | None = None,
+    last_id: int = 0,
 ) -> PlantGraph:
     """`stalks` are the points of stems, branches and petioles, in random order. The plant stands at `foot`, +z up.
 
     With `gather`, blades that share a stalk as leaflets do become one leaf. If the ids of the blades of all
     `leaves` are known, as from other scans, those decide. If the labels tell the stem from branches or petioles,
-    the main stem keeps to the points for which `is_stem` holds.
+    the main stem keeps to the points for which `is_stem` holds. Compound leaves get ids above `last_id` and all parts'.
     """
     if len(stalks) < FEWEST_POINTS:
-        return _numbered(_arranged(_stemless(foot, parts), stalks, foot))
+        return _numbered(_arranged(_stemless(foot, parts), stalks, foot), last_id)
     bearing = Bearing(skeleton_of(stalks, foot), parts, is_stem)
 
     def traced(is_one_leaf: Callable[[int], bool]) -> PlantGraph:
@@ -47,8 +48,8 @@ def build_graph(
         known = [leaf_of.get(part.id, -1 - row) if part.kind == "leaf" else -1 - row for row, part in enumerate(parts)]
         graph = traced(lambda start: len({known[each] for each in bearing.beyond[start]}) == 1)
         gather_known(graph, leaf_of)
-        return _numbered(graph)
-    return _numbered(_gathered(bearing, traced) if gather else traced(lambda _: False))
+        return _numbered(graph, last_id)
+    return _numbered(_gathered(bearing, traced) if gather else traced(lambda _: False), last_id)
 
 
 def _gathered(bearing: Bearing, traced: Callable[[Callable[[int], bool]], PlantGraph]) -> PlantGraph:
@@ -83,13 +84,13 @@ def _arranged(stem: Axis, stalks: np.ndarray, foot: np.ndarray) -> PlantGraph:
     return PlantGraph(stem, stalks, is_rosette)
 
 
-def _numbered(graph: PlantGraph) -> PlantGraph:
+def _numbered(graph: PlantGraph, last_id: int) -> PlantGraph:
     for axis in graph.axes:
         number_nodes(axis)
     for kind in ("branch", "truss"):
         for number, lateral in enumerate(graph.of_kind(kind), 1):
             lateral.id = number
-    last = max((part.id for lateral in graph.laterals for part in lateral.parts), default=0)
+    last = max([last_id, *(part.id for lateral in graph.laterals for part in lateral.parts)])
     for number, leaf in enumerate((each for each in graph.laterals if len(each.parts) > 1), last + 1):
         leaf.id = number
     return graph

@@ -95,6 +95,7 @@ class Specimen:
         self._known_leaves = leaves  # the ids of each one's blades, if other scans show them
         self.has_unit, self.has_up = cloud.unit is not None, cloud.up is not None
         self.kinds = {kind_of(each.name) for each in cloud.classes}
+        self._last_id = 0 if cloud.instance is None else int(cloud.instance.max(initial=0))  # that of a speck, too
         gathering = gather(cloud)
         self.specks, self._unnumbered = gathering.specks, gathering.unnumbered
         self._origin, self._scale = gathering.origin, MILLIMETRES_PER_UNIT[cloud.unit or "mm"]
@@ -136,8 +137,8 @@ class Specimen:
             for organ in self._organs
             if organ.kind in ("leaf", "fruit", "flower") and organ.id is not None
         ]
-        gathers = self.leaf_instance != "leaf"
-        return build_graph(self._stalk_points, self.foot, parts, gathers, self._known_leaves, self._is_stem)
+        gathers, leaves = self.leaf_instance != "leaf", self._known_leaves
+        return build_graph(self._stalk_points, self.foot, parts, gathers, leaves, self._is_stem, self._last_id)
 
     @cached_property
     def laterals(self) -> dict[tuple[str, int | None], Lateral]:

@@ -164,6 +164,13 @@ def test_leaflets_are_gathered_into_leaves(table, trifoliate, leaf_instance):
     assert not {id for trait, id in found if trait == "leaf_area"} & {each.id for each in blades}
 
 
+def test_a_compound_leaf_does_not_take_the_id_of_a_speck(table, trifoliate):
+    instance = trifoliate[1].instance.copy()
+    instance[np.flatnonzero(instance == instance.max())[:3]] += 1
+    found = table(replace(trifoliate[1], instance=instance), leaf_instance="mixed")
+    assert [id in instance for trait, id in found if trait == "leaf_area"] == [False] * 4
+
+
 def test_a_users_own_ids_stay_leaves(table, trifoliate):
     found = table(trifoliate[1])
     assert (found["leaf_count", None].value, column(found, "leaflet_area")) == (12, [])
