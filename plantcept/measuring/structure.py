@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -49,7 +49,7 @@ def structure_of(traits: PlantTraits, unit: str | None, factor: float = 1.0) -> 
     petioles = {
         mark.organ_id: mark.points[0] / factor
         for mark in traits.marks
-        if (mark.organ, mark.trait) == ("petiole", "petiole_length")
+        if (mark.organ, mark.trait) == ("petiole", "petiole_length") and mark.organ_id is not None
     }
     attachments = [
         Attachment(organ, int(id), parent, *(round(float(each), decimals) for each in position))
@@ -58,7 +58,7 @@ def structure_of(traits: PlantTraits, unit: str | None, factor: float = 1.0) -> 
     return Structure(attachments, mtg_of(graph, traits.base / factor, decimals), unit or "scan units")
 
 
-def _attachments(graph: PlantGraph, petioles: dict) -> Iterator[tuple[str, int, str, np.ndarray]]:
+def _attachments(graph: PlantGraph, petioles: Mapping[int, np.ndarray]) -> Iterator[tuple[str, int, str, np.ndarray]]:
     """A petiole with an id of its own starts where its line does, on the parent of the nearest leaf."""
 
     def parent(lateral: Lateral) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 
 _SIGMAS = np.linspace(4, -6, 81)
 _OUTERMOST = 3
-_FILL = [1.0, 1.9, 10, 5]
 # The closest pairs of random points are at under 0.19 of the distance to the sixth nearest, and even ones at 0.5.
 _CLOSENESS, _RANDOMNESS = (0.19, 0.27, 0.5), (1, 0.62, 0.28)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from plantcept.ops.geometry.columns import norms
-from plantcept.shapes.curve import Curve, least_squares, powers, spanning, unit
+from plantcept.shapes.curve import Curve, least_squares, powers, spanning
 from plantcept.shapes.edges import Sampling
 
 _ROUNDS = 6
@@ -20,15 +20,6 @@ class Tube:
     radii: np.ndarray  # at the points of the axis
     scatter: float  # of the points about the wall
     cover: float  # how much of the way round the points go: 0 for a line, 0.36 for one half, 1 for all
-
-    def radius(self, place: np.ndarray | float) -> np.ndarray:
-        return np.interp(place, self.axis.places, self.radii)
-
-    def direction(self, place: float) -> np.ndarray:
-        """Of the stretch about `place` that a protractor would lie along. It is moved inwards at the ends."""
-        half = min(8 * float(np.median(self.radii)), self.axis.length / 2)
-        start, stop = self.axis.at(np.clip(place, half, self.axis.length - half) + np.array([-half, half]))
-        return unit(stop - start)
 
 
 def fit_tube(points: np.ndarray, axis: Curve, bends: int, tapers: int) -> Tube:
