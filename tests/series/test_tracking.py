@@ -8,6 +8,7 @@ from tracking import count_kept, read_series, score
 
 from plantcept import Cloud, OrganClass, registry
 from plantcept.traits import Specimen
+from plantcept.traits.tracking.leaflets import regathered
 from plantcept.traits.tracking.numbering import track_ids
 from plantcept.traits.tracking.shoot import describe_shoot
 from plantcept.traits.tracking.tracks import follow
@@ -59,6 +60,13 @@ def test_a_simulated_plant_that_gains_a_node_or_more_between_scans(crop):
     tracks = tracks_of([moved(cloud, rng) for cloud in dataset.series(dataset.scans()[-1], [0.1, 0.22, 0.34, 0.46])])
     assert all(len(later) > len(earlier) for earlier, later in pairwise(tracks))
     assert is_one_to_one([{key: track for key, track in own.items() if key[0] == "leaf"} for own in tracks])
+
+
+def test_one_scans_false_compound_leaf_leaves_no_pair_in_a_plant_with_simple_leaves(plant_on):
+    rng, apart = np.random.default_rng(0), [(id,) for id in range(5)]
+    gathered = {3: apart, 4: apart, 5: apart, 6: apart, 7: [(0,), (1,), (2, 3, 4)]}
+    shoots = [describe_shoot(Specimen(plant_on(day, rng), "mixed", leaves=own)) for day, own in gathered.items()]
+    assert {scan: sorted(own) for scan, own in regathered(shoots, follow(shoots)).items()} == {4: apart}
 
 
 def test_fruit_have_tracks_of_their_own(plant_on):

@@ -34,7 +34,8 @@ def oldest_blades(shoots: Sequence[Shoot], tracks: Sequence[Tracks]) -> dict[int
         votes[first] = votes[:, first] = votes[first] + votes[second]
         votes[second] = votes[:, second] = -np.inf
         oldest[oldest == second] = first
-    return {track: int(oldest[track]) for track in seen.rows}
+    is_compound = np.bincount(oldest).max(initial=0) > 2  # as in one scan, mere pairs are as likely twigs or buds
+    return {track: int(oldest[track]) if is_compound else track for track in seen.rows}
 
 
 def regathered(shoots: Sequence[Shoot], tracks: Sequence[Tracks]) -> dict[int, Leaves]:
