@@ -15,12 +15,13 @@ from plantcept.experiment.experiment import Experiment
 from plantcept.experiment.grouping import show_grouping
 from plantcept.failures import Failures
 from plantcept.interfaces import Scan
+from plantcept.measuring.canopy import canopy_of
 from plantcept.measuring.correcting import Corrector, series_of
 from plantcept.measuring.followed import TrackIds, with_tracks
 from plantcept.measuring.plant import Measured
 from plantcept.measuring.shrinking import has_shrunk
 from plantcept.measuring.structure import Structure
-from plantcept.measuring.task import Context, Found
+from plantcept.measuring.task import Context, Found, Plot
 from plantcept.plots.census import Census
 from plantcept.report import Preview
 from plantcept.result_cache.runner import ScanRunner
@@ -57,6 +58,7 @@ class Batch:
 
     def __post_init__(self) -> None:
         self._corrector = Corrector(self.run)
+        self._plots: dict[Scan, tuple[Plot, Sequence[Scan]]] = {}  # with the scan of each of its plants
 
     def measure(self, experiment: Experiment) -> None:
         """A plant that shrinks by half is put in doubt, in the `experiment`."""
@@ -89,6 +91,7 @@ class Batch:
             followed = dict(zip(series, with_tracks([dates[s] for s in series], tracks.get(plant, ())), strict=True))
             for scan, each in dates.items():
                 self._add(replace(scan, plant=scan.name) if plant in doubted else scan, *followed.get(scan, (each, {})))
+        self._add_canopies(measured)
         self.previews = {name: each.among(len(self.previews)) for name, each in self.previews.items()}
 
     def _series(self, scans: Sequence[Scan]) -> list[Scan]:
@@ -109,7 +112,7 @@ class Batch:
     def _named(self, scan: Scan, context: Context, found: Found) -> dict[Scan, Measured]:
         """A plot's scans must come in order, since its plants keep their names from date to date."""
         scans = self.census.add(scan, found.plot, found.plot.places) if found.plot else [scan]
-        self.canopies |= {scan: found.canopy} if found.canopy else {}
+        self._plots |= {scan: (found.plot, scans)} if found.plot else {}
         self._corrector.sources |= {own: (scan, context, number) for number, own in enumerate(scans)}
         named = sorted(zip(scans, found.plants, strict=True), key=lambda pair: pair[0].name)
         self.failures.scans += len(named) - 1
@@ -135,6 +138,14 @@ class Batch:
                 measured[scan.plant][scan] = _remarked(self._named(scan, context, found)[scan], remark)
             else:
                 del measured[scan.plant][scan]
+
+    def _add_canopies(self, measured: dict[str, dict[Scan, Measured]]) -> None:
+        """From the plants as they are once corrected, so that a plot's leaf area is the sum of theirs."""
+        foliage = {scan: each.foliage for dates in measured.values() for scan, each in dates.items()}
+        for scan, (plot, plants) in self._plots.items():
+            feet, flag = np.array([place.foot for place in plot.places]), "" if plot.given_up else "up axis estimated"
+            if canopy := canopy_of([foliage.get(each) for each in plants], feet, plot.up, plot.unit, flag):
+                self.canopies[scan] = canopy
 
     def _add(self, scan: Scan, measured: Measured, tracks: TrackIds) -> None:
         organs = list(dict.fromkeys(m.organ for m in measured.measurements))

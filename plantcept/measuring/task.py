@@ -18,7 +18,6 @@ from plantcept.experiment.inputs import read_input
 from plantcept.inference.lazy_model import Model
 from plantcept.inference.learnt_splitter import splitter_of
 from plantcept.interfaces import Scan
-from plantcept.measuring.canopy import canopy_of
 from plantcept.measuring.options import MeasureOptions
 from plantcept.measuring.plant import Correction, Measured, measure_plant
 from plantcept.measuring.structure import Attachment, Structure
@@ -33,7 +32,6 @@ from plantcept.result_cache.digests import code_digest
 from plantcept.traits import Footing, Measurement
 from plantcept.traits.foliage import Foliage
 from plantcept.traits.records import Mark
-from plantcept.traits.results import Canopy
 from plantcept.traits.tracking.shoot import Organs, Shoot
 
 _SOIL_POINTS = 10  # the fewest that traits take for soil
@@ -68,7 +66,6 @@ class Found:
     plants: Sequence[Measured | str]  # or why one of a plot's could not be measured
     plot: Plot | None
     model: str | None  # its digest, if the scan needed it
-    canopy: Canopy | None = None
 
 
 @dataclass(frozen=True)
@@ -81,7 +78,7 @@ class MeasureTask(Task[Found]):
     out: Path
 
     types = (
-        *(Found, Plot, Place, Canopy, Measured, Measurement, Shoot, Organs),
+        *(Found, Plot, Place, Foliage, Measured, Measurement, Shoot, Organs),
         *(Structure, Attachment, Preview, Label, Mark, Stretch),
     )
 
@@ -139,7 +136,6 @@ class MeasureTask(Task[Found]):
         )
         places, model, corrections = [], None, dict(context.corrections)
         results: list[Measured | str] = []
-        foliage: list[Foliage | None] = []
         for plant in splitter_of(self.plot_model.load() if self.plot_model else None).plants(whole, plan):
             places.append(plant.place)
             if (correction := corrections.get(len(results))) is None and corrections:
@@ -153,11 +149,7 @@ class MeasureTask(Task[Found]):
                 )
             except PlantceptError as error:
                 results.append(str(error))
-                foliage.append(None)
             else:
-                foliage.append(own.foliage)
-                own = replace(own, preview=own.preview.among(len(places)), foliage=None)
+                own = replace(own, preview=own.preview.among(len(places)))
                 results.append(replace(own, estimated_up=None, remarks=[*remarks, *own.remarks]))
-        feet, flag = np.array([place.foot for place in places]), "" if whole.like.up else "up axis estimated"
-        canopy = None if corrections else canopy_of(foliage, feet, whole.up, whole.like.unit, flag)
-        return Found(results, Plot(whole.up, whole.like.up, whole.like.unit, places), model, canopy)
+        return Found(results, Plot(whole.up, whole.like.up, whole.like.unit, places), model)

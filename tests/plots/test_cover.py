@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 import plantcept
+from plantcept.measuring.correcting import Corrector
 from plantcept.plots.ground_area import ground_area
 
 LEAF_AREA, INCLINATION = 222 * np.hypot(1, 0.45) * 40, np.degrees(np.arctan(0.45))
@@ -64,3 +65,18 @@ def test_a_plot_of_known_leaves(rows, tmp_path, in_metres):
     assert [each["genotype"] for each in results.by_plant] == ["007"] * 12
     assert plantcept.measure(tmp_path / "in", plot=True, out=tmp_path / "out") == results  # from what was kept
     assert "leaf angle distribution" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_plot_has_the_leaf_area_of_its_plants_once_they_are_corrected(rows, tmp_path, monkeypatch):
+    plantcept.write(replace(rows(3, 4)[0], up="+z"), tmp_path / "bed.ply")
+    follow = Corrector.follow
+
+    def halving(corrector, plants):
+        for dates in plants.values():
+            for scan, each in dates.items():
+                dates[scan] = replace(each, foliage=replace(each.foliage, areas=each.foliage.areas / 2))
+        return follow(corrector, plants)
+
+    monkeypatch.setattr(Corrector, "follow", halving)
+    (plot,) = plantcept.measure(tmp_path / "bed.ply", plot=True, out=tmp_path / "out").by_plot
+    assert plot["leaf_area_index"] == approx(2 * LEAF_AREA / (260 * 700), rel=0.05)
