@@ -32,10 +32,6 @@ class Cleaning:
     valid_part: np.ndarray
     scene: Scene | None
 
-    # Plugins that were written for version 0.1 know these two fields by other names.
-    subject = property(lambda self: self.valid)
-    subject_part = property(lambda self: self.valid_part)
-
     @property
     def up(self) -> np.ndarray | None:
         """Against gravity, if a pot or the ground shows it."""

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import plantcept
-from plantcept.cleaning import find_plant
 from plantcept.models.runs import Run
 
 FILES = Path(__file__).parent / "files"
@@ -57,8 +56,3 @@ def test_a_labelled_scan_opens_whole(suffix):
     assert (cloud.unit, cloud.up) == ("mm", "+z") and "confidence" in cloud.fields
     assert np.array_equal(cloud.segment, CLASSES) and np.array_equal(cloud.instance, ORGANS)
     assert np.allclose(cloud.coord, scan.coord, atol=1e-3) and np.allclose(cloud.color, scan.color, atol=1 / 255)
-
-
-def test_a_plugin_finds_the_fields_of_a_cleaning_under_their_first_names():
-    found = find_plant(plantcept.read("plant.ply"))
-    assert found.subject is found.valid and found.subject_part is found.valid_part
