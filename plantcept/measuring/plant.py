@@ -107,7 +107,7 @@ def measure_plant(
     measurements = [_cautioned(each, doubt, caveat) for each in traits.measurements]
     if is_estimated:
         remarks.append(f"without --up, up was estimated as {axis_along(traits.up) or 'a slanting axis'}")
-        measurements = list(map(_flagged, measurements)) if cloud.up else measurements
+        measurements = list(map(_flagged, measurements)) if plant.has_up else measurements
     if stood_up:
         remarks.append(_LYING[stood_up])
         measurements = [_cautioned(m, _LYING[stood_up]) if _needs_up(m.trait) else m for m in measurements]
@@ -126,11 +126,16 @@ def measure_plant(
 
 
 def _leaf_instance(cloud: Cloud, options: MeasureOptions) -> str:
-    """A user's own ids are leaves, unless the crop says otherwise. Those that `segment` wrote are blades."""
+    """A user's own ids are leaves, unless the crop says otherwise.
+
+    Those that `segment` wrote are the default model's blades, unless the crop has a model of its own.
+    """
+    is_predicted = options.scan.labels is None and CONFIDENCE in cloud.fields and classes_in(cloud.fields)
+    if is_predicted and options.crop not in registry.names("weights"):
+        return "mixed"
     if options.crop:
         return registry.load("datasets", registry.load("crops", options.crop).dataset).leaf_instance
-    is_predicted = options.scan.labels is None and CONFIDENCE in cloud.fields and classes_in(cloud.fields)
-    return "mixed" if is_predicted else "leaf"
+    return "leaf"
 
 
 def _in_known_size(

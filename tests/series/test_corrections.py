@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -7,6 +8,7 @@ import pytest
 import plantcept
 from plantcept import registry
 from plantcept.cleaning.cleaner import find_plant
+from plantcept.cli import main
 from plantcept.inference.lazy_model import Model
 from plantcept.inference.segmenter import Segmentation
 from plantcept.measuring.relabelling import numbered_like
@@ -129,6 +131,20 @@ def test_a_plant_does_not_lie_down_for_a_day(scans, by_labels, day):
     assert all(row.track_id == row.organ_id for row in rows_of(results, "leaf_area"))
 
 
+def test_a_first_run_skips_no_scan_and_a_second_says_so_once(scans, tmp_path, capsys):
+    for day, cloud in (scans | {5: on_its_side(scans[5])}).items():
+        plantcept.write(cloud, tmp_path / "scans" / f"a_D{day:02}.ply")
+    for expected in [], ["5"]:
+        assert main(["measure", str(tmp_path / "scans"), "--out", str(tmp_path / "out"), "--jobs", "1"]) == 0
+        assert re.findall(r"(\d+) scans? skipped", capsys.readouterr().out) == expected
+
+
+def test_a_plant_that_is_stood_up_has_each_flag_once(scans, by_model, monkeypatch):
+    monkeypatch.delitem(OPTIONS, "up")
+    (height,) = rows_of(by_model(scans | {5: on_its_side(scans[5])}), "plant_height", 5)
+    assert "stood up" in height.flag and height.flag.count("up axis estimated") == 1
+
+
 def test_a_plant_that_never_stands_again_is_measured_as_it_lies_and_still_tracked(scans, by_labels):
     results = by_labels(scans | {7: on_its_side(scans[7])})
     (height,) = rows_of(results, "plant_height", 7)
@@ -163,9 +179,9 @@ def test_leaflets_that_one_scan_fails_to_gather_follow_the_others(by_labels, mon
     blades = [each for each in dataset.plant(scan, 0.14).organs if each.class_name == "leaf"]
     build, built = specimen.build_graph, []
 
-    def failing_once(stalks, foot, parts, gather, leaves):
+    def failing_once(stalks, foot, parts, gather, *known):
         built.append(parts)
-        return build(stalks, foot, parts, len(built) != 2, leaves)
+        return build(stalks, foot, parts, len(built) != 2, *known)
 
     monkeypatch.setattr(specimen, "build_graph", failing_once)
     results = by_labels(scans, leaflets=True)

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from plantcept import Cloud, OrganClass
 from plantcept.graph.building import build_graph
 from plantcept.graph.plant_graph import Part
-from plantcept.simulate import Leaf, Leaflet, Node, Plant, arc, berry, blade, heading, stem, tube
+from plantcept.simulate import Leaf, Leaflet, Node, Plant, Scanner, arc, berry, blade, heading, stem, tube
 from plantcept.traits import Specimen
 
 GREEN, UP = (0.2, 0.5, 0.2), np.array([0.0, 0, 1])
@@ -66,6 +66,26 @@ def test_a_mirrored_plant_turns_the_other_way(scan, table):
     cloud = scan(shoot(), 30_000)
     found = table(replace(cloud, coord=cloud.coord * [1, -1, 1]))
     assert column(found, "divergence_angle") == approx(-np.diff(AZIMUTHS) % 360, abs=3)
+
+
+def test_an_internode_of_no_length_is_flagged(scan, table):
+    plant = shoot(heights=[50, 110, 160], azimuths=[0, 120, 60])
+    # An upright leaf is taken to be the younger, though it seems to join a little lower.
+    stalks, blades = Leaf(240, 25, 40, 22, GREEN, stalk=60).build(Node(UP * 106, UP, 2.5), np.random.default_rng(0))
+    plant.add("stem", *stalks)
+    plant.add("leaf", *blades)
+    found = table(scan(plant, 30_000))
+    internodes = [each for each in found.values() if each.trait == "internode_length"]
+    assert {(each.value == 0, "crowded" in each.flag) for each in internodes} == {(True, True), (False, False)}
+
+
+def test_a_blade_that_begins_inside_the_stem_has_no_petiole_at_all(scan, table):
+    plant = Plant()
+    plant.add("stem", stem(300, 12, GREEN))
+    for rank in range(1, 9):
+        plant.add("leaf", blade(UP * 30 * rank + heading(137 * rank, 0)[0], heading(137 * rank, 60), 90, 20, GREEN))
+    lengths = column(table(scan(plant)), "petiole_length")
+    assert 0 in lengths and not any(0 < each < 0.1 for each in lengths)
 
 
 def test_opposite_leaves_share_a_node(scan, table):
@@ -144,9 +164,29 @@ def test_leaflets_are_gathered_into_leaves(table, trifoliate, leaf_instance):
     assert not {id for trait, id in found if trait == "leaf_area"} & {each.id for each in blades}
 
 
+def test_a_compound_leaf_does_not_take_the_id_of_a_speck(table, trifoliate):
+    instance = trifoliate[1].instance.copy()
+    instance[np.flatnonzero(instance == instance.max())[:3]] += 1
+    found = table(replace(trifoliate[1], instance=instance), leaf_instance="mixed")
+    assert [id in instance for trait, id in found if trait == "leaf_area"] == [False] * 4
+
+
 def test_a_users_own_ids_stay_leaves(table, trifoliate):
     found = table(trifoliate[1])
     assert (found["leaf_count", None].value, column(found, "leaflet_area")) == (12, [])
+
+
+@pytest.mark.parametrize(("side", "leaves"), [("branch", 4), ("branch", 0), ("petiole", 1)])
+@pytest.mark.parametrize("height", [70, 120], ids=["from its side", "from its tip"])
+def test_the_main_stem_keeps_to_what_is_labelled_stem(table, side, leaves, height):
+    plant, path = shoot(heights=[40, 118, 118], azimuths=[270, 0, 180]), arc(UP * height, 90, 70, 250)
+    plant.add(side, tube(path, 5, GREEN))
+    for rank in range(leaves):
+        plant.add("leaf", blade(path[-1 - rank * len(path) // 6], heading(180 * rank, 10), 50, 24, GREEN))
+    classes = OrganClass("stem", 0), OrganClass("leaf", 1, counted=True), OrganClass(side, 2)
+    found = table(Scanner().scan(plant, classes, np.random.default_rng(0), 20_000))
+    assert column(found, "stem_length") == approx([120], rel=0.1)
+    assert column(found, "branch_length") == approx([250] * (side == "branch"), rel=0.08)
 
 
 def test_simple_leaves_are_not_gathered(table, herb_scan, herb_table):
