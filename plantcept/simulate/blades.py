@@ -16,7 +16,7 @@ SIDES = np.array([-1, 1])[:, None, None]  # the right half of a blade, and the l
 
 _SMOOTH_STEPS = 20
 _STEPS_PER_FEATURE = 8  # for each lobe or wave
-_STRIPS = 3  # on each side of the midrib
+STRIPS = 3  # on each side of the midrib
 _HOLED_STEPS, _HOLED_STRIPS = 48, 10
 _VEIN_PALENESS = 0.07
 
@@ -46,6 +46,7 @@ def blade(
     waves: int = 0,
     ruffle: float = 25.0,
     holes: Sequence[tuple[float, float, float]] = (),
+    strips: int = STRIPS,
 ) -> Part:
     """A blade whose midrib leaves `base` along `frame` (see `heading`). By default it is a flat ellipse.
 
@@ -66,6 +67,7 @@ def blade(
     waves       The number of waves in each margin, which tilt it by up to `ruffle`.
     holes       Each is (fraction of the length, fraction of the way to the left margin, radius as a fraction of
                 the width). Midrib and margins stay whole.
+    strips      The number of strips of faces on each side of the midrib, if there are no holes.
 
     Traits: `length` along the midrib, `width` along the surface at its widest, one-sided `area`, and the
     `inclination` (above the horizontal) and `azimuth` of the line from base to tip. `base_droop` is how far the first
@@ -73,7 +75,7 @@ def blade(
     """
     steps = 2 * teeth + 2 if teeth else _SMOOTH_STEPS
     steps = max(steps, _STEPS_PER_FEATURE * max(math.ceil((lobes + 1) / lobed), waves), _HOLED_STEPS if holes else 0)
-    strips = _HOLED_STRIPS if holes else _STRIPS
+    strips = _HOLED_STRIPS if holes else strips
     row, column = np.arange(steps + 1), np.arange(-strips, strips + 1)
     along = (1 - np.cos(np.pi * row / steps)) / 2  # denser at the ends, where the outline turns fastest
     on_vein = row[:, None] % 2 == 0
@@ -91,18 +93,29 @@ def blade(
     ahead, _, above = (np.interp(0.2, along, axis) for axis in grid[:, strips].T)
     grid = grid @ frame + np.asarray(base)
 
-    paleness = _VEIN_PALENESS * np.maximum(column == 0, on_vein / 3)[..., None]
-    mesh = Mesh.from_grid(grid, (1 - paleness) * np.asarray(color) + paleness, two_faced=True)
+    mesh = veined_sheet(grid, color, np.maximum(column == 0, on_vein / 3))
     if holes:
         mesh = _pierced(mesh, along * length / width, half_width / width, holes)
-    x, y, z = grid[-1, strips] - grid[0, strips]
+    base_droop = math.degrees(math.atan2(-above, ahead))
+    return measured_blade(mesh, length, width, grid[-1, strips] - grid[0, strips], base_droop)
+
+
+def veined_sheet(grid: np.ndarray, color: ArrayLike, veins: np.ndarray) -> Mesh:
+    """A two-faced mesh that is paler where `veins` nears 1."""
+    paleness = _VEIN_PALENESS * veins[..., None]
+    return Mesh.from_grid(grid, (1 - paleness) * np.asarray(color) + paleness, two_faced=True)
+
+
+def measured_blade(mesh: Mesh, length: float, width: float, chord: np.ndarray, base_droop: float) -> Part:
+    """The mesh with a blade's traits. `chord` runs from its base to its tip."""
+    x, y, z = chord
     traits = {
         "length": length,
         "width": width,
         "area": mesh.area(),
         "inclination": math.degrees(math.atan2(z, math.hypot(x, y))),
         "azimuth": math.degrees(math.atan2(y, x)) % 360,
-        "base_droop": math.degrees(math.atan2(-above, ahead)),
+        "base_droop": base_droop,
     }
     return Part(mesh, traits)
 

@@ -35,7 +35,14 @@ class Growth:
             yield number, float(self.ages[number]), own
 
     def add_leaf(
-        self, leaf: Leaf, node: Node, rng: np.random.Generator, *, fallen: bool = False, stalk_class: str = "stem"
+        self,
+        leaf: Leaf,
+        node: Node,
+        rng: np.random.Generator,
+        *,
+        fallen: bool = False,
+        stalk_class: str = "stem",
+        blade_class: str = "leaf",
     ) -> None:
         """Add the stalk as one organ and each blade as another. A `fallen` leaf only uses up its ids."""
         first = len(self.plant.organs)
@@ -43,7 +50,7 @@ class Growth:
         if stalks:
             self.plant.add(stalk_class, *stalks)
         for part in blades:
-            self.plant.add("leaf", part)
+            self.plant.add(blade_class, part)
         if fallen:
             self._fallen.update(range(first, len(self.plant.organs)))
 

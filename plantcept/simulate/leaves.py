@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from plantcept.simulate.blades import blade
-from plantcept.simulate.paths import arc, heading
+from plantcept.simulate.paths import arc, heading, point_along
 from plantcept.simulate.plant import Part
 from plantcept.simulate.shoots import Node
 from plantcept.simulate.tubes import tube
@@ -46,6 +46,7 @@ class Leaf:
     leaflets: Sequence[Leaflet] = (Leaflet(),)
     clearance: float = 3.0  # above the soil
     stalk_oval: float = 1.0  # see `tube`
+    shape: Callable[..., Part] = blade  # or a function like it, which takes the keywords in `form`
 
     def build(self, node: Node, rng: np.random.Generator) -> tuple[list[Part], list[Part]]:
         """The stalks, petiole first, and the blades. A leaf that would reach the soil is raised clear of it."""
@@ -72,7 +73,7 @@ class Leaf:
             traits = {"length": petiole.traits["length"], "angle": node.angle(path[-1] - path[0])}
             stalks.append(Part(petiole.mesh, traits))
         for leaflet, (yaw, pitch, roll, bend) in zip(self.leaflets, turns, strict=True):
-            base = np.array([np.interp(leaflet.along, np.linspace(0, 1, len(path)), axis) for axis in path.T])
+            base = point_along(path, leaflet.along)
             frame = heading(leaflet.spread + yaw, pitch - self.hang * kept, 1.5 * roll)
             frame = frame @ heading(self.azimuth, elevation - sag * leaflet.along)
             length, width = self.length * leaflet.size, self.width * leaflet.size
@@ -81,7 +82,7 @@ class Leaf:
                 stalks.append(tube(ends, 0.55 * self.stalk_diameter, self.stalk_color))
                 base = ends[1]
             form = {**self.form, "droop": (self.form.get("droop", 0) + bend) * kept}
-            part = blade(base, frame, length, width, self.color, **form)
+            part = self.shape(base, frame, length, width, self.color, **form)
             chord = heading(part.traits["azimuth"], part.traits["inclination"])[0]
             place = {"angle": node.angle(chord), **attachment}
             if node.distance is not None:

@@ -26,15 +26,22 @@ def heading(azimuth: float, elevation: float, roll: float = 0.0) -> np.ndarray:
     return np.array([[1, 0, 0], [0, cos_r, sin_r], [0, -sin_r, cos_r]]) @ np.array(level)
 
 
-def arc(start: ArrayLike, azimuth: float, elevation: float, length: float, droop: float = 0.0) -> np.ndarray:
+def arc(
+    start: ArrayLike, azimuth: float, elevation: float, length: float, droop: float = 0.0, steps: int = _STEPS
+) -> np.ndarray:
     """A path of exactly `length` that sets out at `elevation` and turns down evenly by `droop`."""
-    slope = np.radians(elevation - droop * (np.arange(_STEPS) + 0.5) / _STEPS)
+    slope = np.radians(elevation - droop * (np.arange(steps) + 0.5) / steps)
     outward = np.array([math.cos(math.radians(azimuth)), math.sin(math.radians(azimuth)), 0])
-    steps = np.cos(slope)[:, None] * outward
-    steps[:, 2] = np.sin(slope)
-    path = np.zeros((_STEPS + 1, 3))
-    path[1:] = steps.cumsum(axis=0) * (length / _STEPS)
+    directions = np.cos(slope)[:, None] * outward
+    directions[:, 2] = np.sin(slope)
+    path = np.zeros((steps + 1, 3))
+    path[1:] = directions.cumsum(axis=0) * (length / steps)
     return path + np.asarray(start)
+
+
+def point_along(path: np.ndarray, fraction: float) -> np.ndarray:
+    """The point at a `fraction` of a path whose steps are equal."""
+    return np.array([np.interp(fraction, np.linspace(0, 1, len(path)), axis) for axis in path.T])
 
 
 def curve(start: ArrayLike, towards: ArrayLike, end: ArrayLike) -> np.ndarray:

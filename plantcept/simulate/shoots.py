@@ -16,6 +16,7 @@ _STEPS = 16
 _DIAMETER_DISTANCE = 20.0  # from the soil, along the stem
 _STRAIGHTENING = 70.0  # the distance over which a branch turns upright
 _WANDER_LENGTH = 110.0
+_BRANCH_SPREAD = 1.35, 0.35
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Shoot:
 
     It leaves the origin, or branches from `parent` towards `azimuth`, and strays from the vertical by about
     `wander` degrees. With the same `rng`, a longer shoot follows the same line.
+
+    spread      How far it goes towards `azimuth` for each unit of height: at first, and once it has turned upright.
+    zigzag      The standard deviation of its turns at the given distances.
+    scale       Stretches its bends, for a larger or smaller plant.
     """
 
     def __init__(
@@ -56,6 +61,9 @@ class Shoot:
         parent: Node | None = None,
         azimuth: float = 0.0,
         oval: float = 1.0,
+        spread: tuple[float, float] | None = None,
+        zigzag: float = 0.0,
+        scale: float = 1.0,
     ) -> None:
         knots = np.asarray(distances, dtype=float)
         self._distances = np.union1d(np.linspace(0, knots[-1], _STEPS + 1)[:-1].round(1), knots)
@@ -66,9 +74,14 @@ class Shoot:
         middle = self._distances[:-1, None] + steps / 2
         sway = math.radians(wander) * rng.uniform(0.3, 1.3, 2)
         self._directions = np.ones((len(steps), 3))
-        self._directions[:, :2] = sway * np.sin(middle / _WANDER_LENGTH + rng.uniform(0, 2 * np.pi, 2))
-        if parent:
-            self._directions += (0.35 + np.exp(-middle / _STRAIGHTENING)) * heading(azimuth, 0)[0]
+        self._directions[:, :2] = sway * np.sin(middle / (scale * _WANDER_LENGTH) + rng.uniform(0, 2 * np.pi, 2))
+        if parent or spread:
+            first, last = spread or _BRANCH_SPREAD
+            outward = last + (first - last) * np.exp(-middle / (scale * _STRAIGHTENING))
+            self._directions += outward * heading(azimuth, 0)[0]
+        if zigzag:
+            turns = rng.normal(0, math.radians(zigzag), (len(knots), 3))[np.searchsorted(knots, middle[:, 0])]
+            self._directions += turns * np.linalg.norm(self._directions, axis=1, keepdims=True)
         self._directions /= np.linalg.norm(self._directions, axis=1, keepdims=True)
         start = parent.position if parent else np.zeros(3)
         self._path = np.vstack([start, start + (steps * self._directions).cumsum(axis=0)])

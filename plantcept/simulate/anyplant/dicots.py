@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from plantcept.simulate.anyplant.foliage import Foliage
+from plantcept.simulate.anyplant.foliage import UNEXPANDED, Foliage
 from plantcept.simulate.anyplant.random_draws import GREEN, scaled
 from plantcept.simulate.growth import GOLDEN_ANGLE, Growth, expansion
 from plantcept.simulate.plant import Plant
@@ -15,8 +15,8 @@ from plantcept.simulate.shoots import Node, Shoot
 
 _ENOUGH_BLADES = 72  # no branch begins on a plant with so many
 # Leaves at a node, and the turn from one node to the next. Compound leaves always stand singly.
-_SINGLY = [(1, GOLDEN_ANGLE)] * 6 + [(1, 180.0)] * 2
-_ARRANGEMENTS = _SINGLY + [(2, 90.0)] * 2 + [(3, 60.0)]
+SINGLY = [(1, GOLDEN_ANGLE)] * 6 + [(1, 180.0)] * 2
+ARRANGEMENTS = SINGLY + [(2, 90.0)] * 2 + [(3, 60.0)]
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,9 @@ class _Habit:
     cotyledons: float  # the chance that they are still there
     clearance: float = -math.inf  # leaves may hang below the rim of a pot
 
-    def __call__(self, rng: np.random.Generator) -> Plant:
-        return _Dicot(self, rng).plant
+    def __call__(self, rng: np.random.Generator, scale: float = 1.0, bud_class: str = "leaf") -> Plant:
+        """Blades are 20 to 60 mm long, times `scale`. Unexpanded leaves are of `bud_class`."""
+        return _Dicot(self, rng, scale, bud_class).plant
 
 
 seedling = _Habit((0.3, 4), (0.6, 3.5), (0.08, 0.6), (0.05, 0.17), (3, 25), 0, 0.45, 1)
@@ -47,10 +48,10 @@ vine = _Habit((4, 14), (0.5, 2), (0.6, 1.5), (0.03, 0.09), (25, 80), 0.2, 0.35, 
 class _Dicot:
     """One plant of a species of its own, which is grown as it is made."""
 
-    def __init__(self, habit: _Habit, rng: np.random.Generator) -> None:
-        self.habit, self.rng = habit, rng
+    def __init__(self, habit: _Habit, rng: np.random.Generator, scale: float, bud_class: str) -> None:
+        self.habit, self.rng, self.scale, self.bud_class = habit, rng, scale, bud_class
         self.foliage = Foliage.random(rng, compound=rng.random() < habit.compound)
-        arrangements = _SINGLY if self.foliage.pairs else _ARRANGEMENTS
+        arrangements = SINGLY if self.foliage.pairs else ARRANGEMENTS
         self.per_node, self.turn = arrangements[rng.integers(len(arrangements))]
         self.internode, self.wander = scaled(rng, *habit.internode), scaled(rng, *habit.wander)
         self.branching = habit.branching * rng.uniform(0.4, 1)
@@ -58,7 +59,7 @@ class _Dicot:
         self.budding = 0.6 * rng.random() ** 3
         self.duration = rng.uniform(1.5, 4.5)  # the nodes that appear while a leaf expands
 
-        nodes, length = scaled(rng, *habit.nodes) / self.per_node**0.6, scaled(rng, 20, 60)
+        nodes, length = scaled(rng, *habit.nodes) / self.per_node**0.6, scale * scaled(rng, 20, 60)
         self.growth = Growth(nodes)
         self.plant = self.growth.plant
         self._add_shoot(nodes, length, length * scaled(rng, *habit.diameter), length * scaled(rng, *habit.bare))
@@ -71,7 +72,7 @@ class _Dicot:
         heights = bare + gaps.cumsum()
         diameters = diameter * np.array([rng.uniform(0.8, 1.25), 1, rng.uniform(0.4, 0.9)])
         pose: dict = {"wander": self.wander, "parent": parent, "azimuth": azimuth, "oval": scaled(rng, 0.75, 1.35)}
-        shoot = Shoot([0, bare, heights[-1]], diameters, GREEN, rng, **pose)
+        shoot = Shoot([0, bare, heights[-1]], diameters, GREEN, rng, scale=self.scale, **pose)
         self.plant.add("stem", shoot.part, fuzz=diameter * rng.uniform(0, 0.22))
 
         azimuth = rng.uniform(0, 360)
@@ -100,7 +101,8 @@ class _Dicot:
             leaf = foliage.leaf(heading, length, grown, 2 * node.radius * self.stalk_share, self.rng)
             # From within the stem, so that a stalk leaves it as a fork does.
             inner = replace(node, radius=0.5 * node.radius)
-            self.growth.add_leaf(replace(leaf, clearance=self.habit.clearance), inner, self.rng)
+            class_name = self.bud_class if grown < UNEXPANDED else "leaf"
+            self.growth.add_leaf(replace(leaf, clearance=self.habit.clearance), inner, self.rng, blade_class=class_name)
 
     def _has_room(self) -> bool:
         return sum(organ.class_name == "leaf" for organ in self.plant.organs) < _ENOUGH_BLADES

@@ -1,14 +1,21 @@
-"""The leaves of a made-up broad-leaved species: simple, lobed or compound."""
+"""The leaves of a made-up broad-leaved species: simple, lobed, palmate or compound."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from plantcept.simulate.anyplant.random_draws import GREEN, scaled
+from plantcept.simulate.blades import blade
 from plantcept.simulate.leaves import Leaf, Leaflet
+from plantcept.simulate.palmate import palmate_blade
+from plantcept.simulate.plant import Part
+
+BUD = "stem or leaf"  # labellers disagree on buds, unexpanded leaves and the rolled core of a whorl
+UNEXPANDED = 0.3  # of its final length, below which a leaf is a bud
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,7 @@ class Foliage:
     hang: float = 20.0
     ruffle: float = 10.0
     disorder: float = 12.0
+    shape: Callable[..., Part] = blade
 
     @classmethod
     def random(cls, rng: np.random.Generator, *, compound: bool) -> Foliage:
@@ -53,10 +61,61 @@ class Foliage:
         )
 
     @classmethod
+    def palmate(cls, rng: np.random.Generator, depth: tuple[float, float] = (0.1, 0.75)) -> Foliage:
+        """One blade whose lobes spread from the end of its petiole, as in maple and cucumber."""
+        outline = {"lobes": int(rng.choice([3, 5, 5, 5, 7])), "lobe_depth": rng.uniform(*depth)}
+        outline |= {"pointed": rng.uniform(0.2, 1), "sinus": rng.uniform(15, 120), "pleat": rng.uniform(0, 40)}
+        pose = {"breadth": rng.uniform(1.05, 1.5), "petiole": rng.uniform(0.6, 1.5), "hang": rng.uniform(25, 65)}
+        return cls.random(rng, compound=False).having(outline=outline, shape=palmate_blade, **pose)
+
+    @classmethod
+    def lyrate(cls, rng: np.random.Generator) -> Foliage:
+        """One blade that is cut almost to its midrib, below a large end lobe (rapeseed) or all along (rocket)."""
+        outline = {"widest": rng.uniform(0.66, 0.8), "wedge": rng.uniform(0, 0.25), "pointed": rng.uniform(0, 0.15)}
+        outline |= {
+            "lobes": int(rng.integers(1, 5)),
+            "lobe_depth": rng.uniform(0.7, 0.97),
+            "lobed": rng.uniform(0.7, 1),
+        }
+        breadth = rng.uniform(0.45, 0.75)
+        if rng.random() < 0.3:
+            outline |= {"widest": rng.uniform(0.5, 0.7), "lobes": int(rng.integers(4, 8)), "lobed": 1}
+            breadth = rng.uniform(0.25, 0.45)
+        return cls(
+            outline, breadth, scaled(rng, 0.12, 0.6), droop=rng.uniform(20, 70), hang=5, ruffle=rng.uniform(10, 45)
+        )
+
+    @classmethod
+    def pinnate(cls, rng: np.random.Generator, pairs: int) -> Foliage:
+        """Leaflets on stalks that are long enough to be seen."""
+        stalks = {"rachis": rng.uniform(0.6, 1), "petiolule": rng.uniform(0.12, 0.35), "petiole": rng.uniform(0.6, 1.4)}
+        return cls.random(rng, compound=True).having(pairs=pairs, **stalks)
+
+    @classmethod
+    def trifoliate(cls, rng: np.random.Generator) -> Foliage:
+        """Three entire leaflets on a long petiole, the middle one on a longer stalk, as in beans."""
+        outline = {"widest": rng.uniform(0.33, 0.48), "pointed": rng.uniform(0.1, 0.6), "wedge": rng.uniform(0, 0.2)}
+        return cls(
+            outline,
+            breadth=rng.uniform(0.3, 0.8),
+            petiole=rng.uniform(0.9, 2.2),
+            pairs=1,
+            rachis=rng.uniform(0.35, 0.65),
+            petiolule=rng.uniform(0.05, 0.12),
+            lean=rng.uniform(25, 55),
+            droop=rng.uniform(10, 50),
+            hang=rng.uniform(25, 65),
+            disorder=rng.uniform(8, 20),
+        )
+
+    @classmethod
     def cotyledons(cls, rng: np.random.Generator) -> Foliage:
         outline = {"widest": rng.uniform(0.38, 0.58), "pointed": rng.uniform(0, 0.4), "wedge": rng.uniform(0, 0.5)}
         breadth, petiole = scaled(rng, 0.2, 0.95), scaled(rng, 0.12, 0.8)
         return cls(outline, breadth, petiole, lean=rng.uniform(35, 80), droop=rng.uniform(10, 90), hang=5, ruffle=0)
+
+    def having(self, **changes: Any) -> Foliage:
+        return replace(self, **changes)
 
     def leaf(self, azimuth: float, length: float, grown: float, stalk: float, rng: np.random.Generator) -> Leaf:
         """A leaf with blades of this `length`, on a stalk of this diameter. Until it is `grown` it stands folded."""
@@ -87,6 +146,7 @@ class Foliage:
             hang=self.hang * rng.uniform(0, 1.6),
             disorder=self.disorder,
             leaflets=self._leaflets(pairs, petiole, reach, rng),
+            shape=self.shape,
         )
 
     def _leaflets(self, pairs: int, petiole: float, reach: float, rng: np.random.Generator) -> Sequence[Leaflet]:

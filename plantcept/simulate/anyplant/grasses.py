@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,10 +18,11 @@ from plantcept.simulate.shoots import Node, Shoot
 _ALONG = np.linspace(0, 1, 41) ** 1.3  # denser at the base, where a blade unrolls
 _ACROSS = (np.arange(4) + 0.5) / 4
 _TIGHTEST = math.radians(175)  # how far round a rolled blade's margin reaches
+_TIGHTLY_ROLLED = 0.7  # of the distance over which a blade unrolls
 
 
 @dataclass(frozen=True)
-class _Kind:
+class Kind:
     """What the leaves of one grass have in common."""
 
     slender: float  # a blade's length over its width
@@ -32,29 +34,41 @@ class _Kind:
     ruffle: float
     twist: float
     disorder: float  # the standard deviation of a leaf's azimuth
+    broken: float = 0.1  # the chance of a broken midrib
+    wavy: float = 0.0  # the standard deviation of a midrib's turns up and down
+    wander: tuple[float, float] = (2, 22)  # the range for its culms
+    spread: tuple[float, float] | None = None  # of its tillers; see `Shoot`
+    scale: float = 1.0  # of the bends in its culms
+    core_class: str | None = None  # for the tightly rolled core of the whorl, if that is not part of the leaves
 
 
-def grass(rng: np.random.Generator) -> Plant:
-    leaves, length = round(scaled(rng, 2.1, 14)), scaled(rng, 100, 300)
+class Culm(NamedTuple):
+    shoot: Shoot
+    axils: list[tuple[Node, float]]  # the collar and azimuth of each open leaf, lowest first
+
+
+def grass(rng: np.random.Generator, scale: float = 1.0, core_class: str | None = None) -> Plant:
+    """Its longest blade measures 100 to 300 mm, times `scale`."""
+    leaves, length = round(scaled(rng, 2.1, 14)), scale * scaled(rng, 100, 300)
     slender = scaled(rng, 5, 13) if rng.random() < 0.7 else scaled(rng, 12, 40)
     tillers = int(rng.integers(1, 5)) if 3 < leaves < 10 and rng.random() < 0.18 else 0
-    kind = _drawn_kind(slender, leaves, tillers, rng)
+    kind = replace(drawn_kind(slender, leaves, tillers, rng), scale=scale, core_class=core_class)
     plant = Plant()
-    culm = _add_culm(plant, kind, leaves, length, rng)
+    culm = add_culm(plant, kind, leaves, length, rng).shoot
     for _ in range(tillers):
         share = rng.uniform(0.4, 1)
-        _add_culm(plant, kind, max(2, round(share * min(leaves, 6))), share * length, rng, culm.node(0.01 * length))
+        add_culm(plant, kind, max(2, round(share * min(leaves, 6))), share * length, rng, culm.node(0.01 * length))
     return plant
 
 
 def grown_culm(plant: Plant, rng: np.random.Generator) -> Shoot:
     """A single culm that has stretched to its full height."""
     leaves, length = int(rng.integers(6, 17)), scaled(rng, 100, 300)
-    return _add_culm(plant, _drawn_kind(scaled(rng, 6, 22), leaves, 0, rng), leaves, length, rng, is_grown=True)
+    return add_culm(plant, drawn_kind(scaled(rng, 6, 22), leaves, 0, rng), leaves, length, rng, is_grown=True).shoot
 
 
-def _drawn_kind(slender: float, leaves: int, tillers: int, rng: np.random.Generator) -> _Kind:
-    return _Kind(
+def drawn_kind(slender: float, leaves: int, tillers: int, rng: np.random.Generator) -> Kind:
+    return Kind(
         slender,
         stature=rng.uniform(0.3, 1) if tillers else 1,
         lean=rng.uniform(12, 55),
@@ -67,15 +81,15 @@ def _drawn_kind(slender: float, leaves: int, tillers: int, rng: np.random.Genera
     )
 
 
-def _add_culm(
+def add_culm(
     plant: Plant,
-    kind: _Kind,
+    kind: Kind,
     leaves: int,
     length: float,
     rng: np.random.Generator,
     parent: Node | None = None,
     is_grown: bool = False,
-) -> Shoot:
+) -> Culm:
     """A culm whose longest blade has this `length`. Its youngest leaves are still rolled in each other: the whorl."""
     is_adult = is_grown or (leaves > 7 and rng.random() < 0.5)
     rolled = int(rng.integers(0, 2)) if is_adult else int(np.clip(round(leaves * rng.uniform(0.2, 0.5)), 1, 4))
@@ -89,15 +103,17 @@ def _add_culm(
     diameter = length / kind.slender * rng.uniform(0.18, 0.45) * (kind.slender / 10) ** 0.3
     top = rng.uniform(0.45, 0.9) if is_adult else rng.uniform(0.7, 1.3)
     diameters = diameter * (1 + (top - 1) * collars / height) * rng.uniform(0.9, 1.1, len(collars))
-    wander, plane, spiral = scaled(rng, 2, 22), rng.uniform(0, 360), rng.normal(0, kind.disorder / 2)
+    wander, plane, spiral = scaled(rng, *kind.wander), rng.uniform(0, 360), rng.normal(0, kind.disorder / 2)
     foot = diameter * rng.uniform(0.7, 1.25)
     pose: dict = {"wander": wander, "parent": parent, "azimuth": plane + 90, "oval": scaled(rng, 0.6, 1.7)}
-    culm = Shoot([0, *collars], [foot, *diameters], GREEN, rng, **pose)
+    culm = Shoot(
+        [0, *collars], [foot, *diameters], GREEN, rng, spread=kind.spread if parent else None, scale=kind.scale, **pose
+    )
     plant.add("stem", culm.part)
 
     longest = (leaves - 1) * rng.uniform(0.45, 0.7) if is_adult else collared - rng.uniform(0, 0.7)
     first, last = rng.uniform(0.13, 0.5), rng.uniform(0.25, 0.9)
-    start = height
+    start, axils = height, []
     for number in range(leaves):
         size = float(np.interp(number, [0, max(longest, 0.5), max(leaves - 1, longest + 0.7)], [first, 1, last]))
         size *= rng.uniform(0.85, 1.15)
@@ -109,10 +125,16 @@ def _add_culm(
         else:
             node = _on_axis(culm, collars[number], 1)
             wrapped = min(node.radius * scaled(rng, 1.2, 7), 0.25 * size * length)
+            axils.append((node, azimuth))
         above = height - collars[min(number, collared)]
         width = length / kind.slender * size**0.55 * rng.uniform(0.8, 1.2) * (1 - 0.5 * youth * rng.random())
-        plant.add("leaf", _blade(node, above, azimuth, size * length, width, wrapped, youth, kind, rng))
-    return culm
+        blade = _blade(node, above, azimuth, size * length, width, wrapped, youth, kind, rng)
+        if youth and kind.core_class:
+            core, blade = _split(blade, _TIGHTLY_ROLLED * wrapped / (size * length))
+            if len(core.faces):
+                plant.add(kind.core_class, Part(core, {}))
+        plant.add("leaf", Part(blade, {"area": blade.area()}))
+    return Culm(culm, axils)
 
 
 def _on_axis(culm: Shoot, distance: float, narrowing: float) -> Node:
@@ -130,9 +152,9 @@ def _blade(
     width: float,
     wrapped: float,
     youth: float,
-    kind: _Kind,
+    kind: Kind,
     rng: np.random.Generator,
-) -> Part:
+) -> Mesh:
     """A blade that sets out round its culm, and opens and leans away over the distance `wrapped`."""
     distance = length * _ALONG
     closed = np.exp(-((distance / wrapped) ** rng.uniform(1.4, 3)))
@@ -149,9 +171,11 @@ def _blade(
         * min(1, length / width / kind.slender) ** 2
     )
     turned = lean * (1 - closed) + droop * _ALONG ** rng.uniform(1, 2.6)
-    if not youth and rng.random() < 0.1:  # a broken midrib
+    if not youth and rng.random() < kind.broken:
         turned += rng.uniform(30, 90) * (rng.uniform(0.3, 0.8) < _ALONG)
     turned = np.minimum(turned, rng.uniform(160, 200))
+    if kind.wavy:
+        turned += kind.wavy * (1 - closed) * ripples(distance[:, None] * np.ones(3), 0.3 * length, rng)[:, 0]
 
     wrap = np.minimum(half_width / node.radius, _TIGHTEST) * closed
     curl = math.radians(kind.curl + rng.uniform(-20, 20) + 110 * youth**2 * rng.random())
@@ -164,12 +188,22 @@ def _blade(
     base = node.surface(azimuth)
     inward = (node.position - base) / node.radius
     mesh = _beyond_culm(Mesh.from_grid(grid, GREEN, two_faced=True), node.radius, culm_above)
-    mesh = mesh.placed(base, np.array([node.up, cross(inward, node.up), inward]))
-    return Part(mesh, {"area": mesh.area()})
+    return mesh.placed(base, np.array([node.up, cross(inward, node.up), inward]))
+
+
+def _split(blade: Mesh, fraction: float) -> tuple[Mesh, Mesh]:
+    """The faces below this fraction of a blade's length, and the rest."""
+    row = blade.faces.max(axis=1) // (2 * len(_ACROSS) + 1)
+    below = _ALONG[row] < fraction
+    return _only(blade, below), _only(blade, ~below)
 
 
 def _beyond_culm(blade: Mesh, radius: float, height: float) -> Mesh:
     """Without what lies flat on the culm above its collar: a scan shows one tube there, which is labelled stem."""
     ahead, left, inward = blade.vertices[blade.faces].mean(axis=1).T
     kept = (np.hypot(left, inward - radius) > 1.3 * radius) | (ahead > height) | (ahead < 0)
-    return replace(blade, faces=blade.faces[kept], two_faced=blade.two_faced[kept])
+    return _only(blade, kept)
+
+
+def _only(mesh: Mesh, kept: np.ndarray) -> Mesh:
+    return replace(mesh, faces=mesh.faces[kept], two_faced=mesh.two_faced[kept])
