@@ -16,7 +16,7 @@ SIDES = np.array([-1, 1])[:, None, None]  # the right half of a blade, and the l
 
 _SMOOTH_STEPS = 20
 _STEPS_PER_FEATURE = 8  # for each lobe or wave
-STRIPS = 3  # on each side of the midrib
+_STRIPS = 3  # on each side of the midrib
 _HOLED_STEPS, _HOLED_STRIPS = 48, 10
 _VEIN_PALENESS = 0.07
 
@@ -46,7 +46,7 @@ def blade(
     waves: int = 0,
     ruffle: float = 25.0,
     holes: Sequence[tuple[float, float, float]] = (),
-    strips: int = STRIPS,
+    strips: int = _STRIPS,
 ) -> Part:
     """A blade whose midrib leaves `base` along `frame` (see `heading`). By default it is a flat ellipse.
 

@@ -35,22 +35,11 @@ class Growth:
             yield number, float(self.ages[number]), own
 
     def add_leaf(
-        self,
-        leaf: Leaf,
-        node: Node,
-        rng: np.random.Generator,
-        *,
-        fallen: bool = False,
-        stalk_class: str = "stem",
-        blade_class: str = "leaf",
+        self, leaf: Leaf, node: Node, rng: np.random.Generator, *, fallen: bool = False, stalk_class: str = "stem"
     ) -> None:
-        """Add the stalk as one organ and each blade as another. A `fallen` leaf only uses up its ids."""
+        """Add the leaf's organs. A `fallen` leaf only uses up its ids."""
         first = len(self.plant.organs)
-        stalks, blades = leaf.build(node, rng)
-        if stalks:
-            self.plant.add(stalk_class, *stalks)
-        for part in blades:
-            self.plant.add(blade_class, part)
+        leaf.add_to(self.plant, node, rng, stalk_class=stalk_class)
         if fallen:
             self._fallen.update(range(first, len(self.plant.organs)))
 

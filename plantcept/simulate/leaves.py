@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from plantcept.simulate.blades import blade
 from plantcept.simulate.paths import arc, heading, point_along
-from plantcept.simulate.plant import Part
+from plantcept.simulate.plant import Part, Plant
 from plantcept.simulate.shoots import Node
 from plantcept.simulate.tubes import tube
 
@@ -47,6 +47,22 @@ class Leaf:
     clearance: float = 3.0  # above the soil
     stalk_oval: float = 1.0  # see `tube`
     shape: Callable[..., Part] = blade  # or a function like it, which takes the keywords in `form`
+
+    def add_to(
+        self,
+        plant: Plant,
+        node: Node,
+        rng: np.random.Generator,
+        *,
+        stalk_class: str = "stem",
+        blade_class: str = "leaf",
+    ) -> None:
+        """Add the stalk as one organ and each blade as another."""
+        stalks, blades = self.build(node, rng)
+        if stalks:
+            plant.add(stalk_class, *stalks)
+        for part in blades:
+            plant.add(blade_class, part)
 
     def build(self, node: Node, rng: np.random.Generator) -> tuple[list[Part], list[Part]]:
         """The stalks, petiole first, and the blades. A leaf that would reach the soil is raised clear of it."""

@@ -47,7 +47,7 @@ def palmate_blade(
     place = np.linspace(-lobes / 2, lobes / 2, _STEPS_PER_LOBE * lobes + 1)  # whole numbers are veins
     angle = place / lobes * math.radians(360 - sinus)
     off_vein = 2 * np.abs(place - place.round())
-    cut = pointed * off_vein + (1 - pointed) * off_vein**3
+    cut = pointed * np.sin(np.pi / 2 * off_vein) + (1 - pointed) * off_vein**2
     radius = length * _OUTWARD * (0.7 + 0.3 * np.cos(angle)) * (1 - lobe_depth * cut)
     ahead, left = radius * np.cos(angle), radius * np.sin(angle)
     left *= width / np.ptp(left)

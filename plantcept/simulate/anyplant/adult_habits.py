@@ -29,7 +29,7 @@ def fruiting_herb(rng: np.random.Generator) -> Plant:
 
 def tomato(rng: np.random.Generator) -> Plant:
     """Pinnate leaves, and berries in trusses."""
-    length, diameter = scaled(rng, 50, 110), scaled(rng, 18, 70)
+    length, diameter = scaled(rng, 60, 120), scaled(rng, 18, 70)
     stems = replace(_stems(rng, rng.uniform(7, 18), rng.uniform(40, 90)), branching=rng.uniform(0, 0.2), most_nodes=20)
     foliage = Foliage.pinnate(rng, int(rng.integers(2, 5))).having(lean=rng.uniform(55, 90))
     flower = Flower(rng.uniform(14, 24), colors.yellow(rng), colors.yellow(rng), cup=-10)
@@ -37,7 +37,11 @@ def tomato(rng: np.random.Generator) -> Plant:
     truss = Truss(
         flower, Berry.random(rng, diameter), 10 + 0.2 * diameter, rng.uniform(1.8, 3.2), count, rng.uniform(30, 70)
     )
-    bearing: dict = {"inflorescence": truss, "bearing": 0.38, "maturity": (rng.uniform(0.5, 1.6), OPENING)}
+    bearing: dict = {
+        "inflorescence": truss,
+        "bearing": 0.38,
+        "maturity": (rng.uniform(0.7, 1.6), rng.uniform(OPENING, 0.3)),
+    }
     return Adult(stems, foliage, length, shed=rng.uniform(0, 0.4), **bearing).grow(rng)
 
 
@@ -73,7 +77,7 @@ def leafless(rng: np.random.Generator) -> Plant:
 
 def soybean(rng: np.random.Generator) -> Plant:
     """A bush of trifoliate leaves, which may have flowers or pods in its axils."""
-    return _soybean(rng, scaled(rng, 4, 20)).grow(rng)
+    return _soybean(rng, rng.uniform(4, 19)).grow(rng)
 
 
 def leafless_soybean(rng: np.random.Generator) -> Plant:
@@ -94,16 +98,16 @@ def leafless_soybean(rng: np.random.Generator) -> Plant:
 
 def cotton(rng: np.random.Generator) -> Plant:
     """A woody stem with spreading, crooked branches, palmate leaves and bolls. Many have lost leaves."""
-    nodes, internode, angle = rng.uniform(7, 16), rng.uniform(45, 75), rng.uniform(45, 78)
+    nodes, internode, angle = rng.uniform(7, 16), rng.uniform(45, 75), rng.uniform(48, 80)
     stems = Architecture(
         nodes,
         internode,
-        diameter=rng.uniform(10, 19),
+        diameter=rng.uniform(11, 18),
         bare=rng.uniform(1.2, 3),
         branching=rng.uniform(0.6, 1),
         zone=(0, 0.95),
-        vigor=rng.uniform(0.08, 0.28),
-        stretch=rng.uniform(1, 1.7),
+        vigor=rng.uniform(0.12, 0.36),
+        stretch=rng.uniform(1.3, 2.1),
         angles=(angle, angle * rng.uniform(0.75, 1.05)),
         zigzag=rng.uniform(4, 9),
         taper=rng.uniform(0.4, 0.65),
@@ -114,14 +118,14 @@ def cotton(rng: np.random.Generator) -> Plant:
     oldest = rng.uniform(0.6, 1.7)
     return Adult(
         stems,
-        Foliage.palmate(rng, (0.25, 0.55)).having(petiole=rng.uniform(0.6, 1.1)),
-        length=rng.uniform(70, 120),
+        Foliage.palmate(rng, (0.2, 0.48)).having(petiole=rng.uniform(0.6, 1.1)),
+        length=rng.uniform(72, 122),
         expanding=0.7,
         shed=rng.uniform(0, 0.2),
         lost=rng.uniform(0.05, 0.7),
         stubs=rng.uniform(0, 0.6),
         inflorescence=boll,
-        bearing=rng.uniform(0.15, 0.45),
+        bearing=rng.uniform(0.12, 0.38),
         maturity=(oldest, oldest - rng.uniform(0.2, 0.9)),
     ).grow(rng)
 
@@ -154,7 +158,7 @@ def _any_adult(rng: np.random.Generator, stems: Architecture, length: float) -> 
     elif chance < 0.76:
         foliage = Foliage.lyrate(rng)
     else:
-        foliage, length = Foliage.pinnate(rng, int(rng.integers(2, 6))), 0.6 * length
+        foliage, length = Foliage.pinnate(rng, int(rng.integers(2, 6))), 0.75 * length
         foliage = foliage.having(rachis=0, pairs=min(foliage.pairs, 3)) if rng.random() < 0.2 else foliage
     arrangements = SINGLY if foliage.pairs else ARRANGEMENTS
     per_node, turn = arrangements[rng.integers(len(arrangements))]
@@ -165,8 +169,8 @@ def _any_adult(rng: np.random.Generator, stems: Architecture, length: float) -> 
         per_node,
         dwindling=rng.uniform(0.5, 1.1),
         expanding=rng.uniform(1, 3.5),
-        shed=0.6 * rng.random() ** 2,
-        lost=rng.uniform(0.3, 0.8) if rng.random() < 0.2 else 0.05,
+        shed=0.45 * rng.random() ** 2,
+        lost=rng.uniform(0.25, 0.7) if rng.random() < 0.15 else 0.05,
         stubs=rng.random() ** 2,
     )
 
@@ -253,7 +257,7 @@ def _soybean(rng: np.random.Generator, nodes: float) -> Adult:
     angle = rng.uniform(25, 60)
     stems = Architecture(
         nodes,
-        internode=scaled(rng, 25, 60),
+        internode=scaled(rng, 22, 55),
         diameter=2.5 + nodes * rng.uniform(0.25, 0.5),
         bare=rng.uniform(1, 2.5),
         turn=rng.uniform(150, 180),
@@ -272,7 +276,7 @@ def _soybean(rng: np.random.Generator, nodes: float) -> Adult:
         length=rng.uniform(55, 110) * min(0.5 + nodes / 20, 1.1),
         dwindling=rng.uniform(0.8, 1.2),
         expanding=rng.uniform(1, 2.5),
-        shed=0.45 * rng.random() ** 2,
+        shed=0.4 * rng.random() ** 3,
         lost=0.5 * rng.random() ** 4,
         stubs=0.5,
         inflorescence=pods,

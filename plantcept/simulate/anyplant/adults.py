@@ -11,7 +11,7 @@ from plantcept.simulate.anyplant.foliage import BUD, UNEXPANDED, Foliage
 from plantcept.simulate.anyplant.inflorescences import OPENING, Inflorescence
 from plantcept.simulate.anyplant.random_draws import GREEN
 from plantcept.simulate.fruits import pod
-from plantcept.simulate.growth import Growth, expansion
+from plantcept.simulate.growth import expansion
 from plantcept.simulate.paths import heading
 from plantcept.simulate.plant import Plant
 
@@ -39,8 +39,7 @@ class Adult:
 
     def grow(self, rng: np.random.Generator, plant: Plant | None = None) -> Plant:
         """A new plant, or `plant` with these shoots added."""
-        growth = Growth(0)
-        growth.plant = plant = plant or Plant()
+        plant = plant or Plant()
         blades = self.per_node * (2 * self.foliage.pairs + 1)
         most_nodes = min(self.architecture.most_nodes, MOST_BLADES // blades)
         axils = replace(self.architecture, most_nodes=most_nodes).grow(plant, rng)
@@ -52,24 +51,24 @@ class Adult:
             level = max(axil.node.position[2], 0) / top
             if level >= self.shed * rng.uniform(0.6, 1.4) and room >= blades:
                 room -= blades
-                self._add_leaves(growth, axil, level, rng)
+                self._add_leaves(plant, axil, level, rng)
             self._add_flowers_or_bud(plant, axil, level, rng)
         return plant
 
-    def _add_leaves(self, growth: Growth, axil: Axil, level: float, rng: np.random.Generator) -> None:
+    def _add_leaves(self, plant: Plant, axil: Axil, level: float, rng: np.random.Generator) -> None:
         grown = float(expansion(axil.age, self.expanding, 0.15))
         size = self.length * grown * 0.85**axil.order * float(np.interp(level, [0, 0.3, 1], [0.8, 1, self.dwindling]))
         node = replace(axil.node, radius=0.5 * axil.node.radius)
         for place in range(self.per_node):
             length = size * rng.uniform(0.8, 1.2)
-            stalk = min(length * rng.uniform(0.025, 0.045) * (1 + self.foliage.pairs) ** 0.4, 1.7 * axil.node.radius)
+            stalk = min(length * rng.uniform(0.022, 0.05) * (1 + self.foliage.pairs) ** 0.4, 1.7 * axil.node.radius)
             leaf = self.foliage.leaf(axil.azimuth + 360 * place / self.per_node, length, grown, stalk, rng)
             leaf = replace(leaf, clearance=-0.1 * length)
             if rng.random() >= self.lost:
-                growth.add_leaf(leaf, node, rng, blade_class=BUD if grown < UNEXPANDED else "leaf")
+                leaf.add_to(plant, node, rng, blade_class=BUD if grown < UNEXPANDED else "leaf")
             elif leaf.stalk and rng.random() < self.stubs:
                 stub = replace(leaf, stalk=leaf.stalk * rng.uniform(0.2, 1), leaflets=leaf.leaflets[:1])
-                growth.plant.add("stem", stub.build(node, rng)[0][0])
+                plant.add("stem", stub.build(node, rng)[0][0])
 
     def _add_flowers_or_bud(self, plant: Plant, axil: Axil, level: float, rng: np.random.Generator) -> None:
         is_tip = axil.age <= 1

@@ -9,7 +9,7 @@ import numpy as np
 
 from plantcept.simulate.anyplant.foliage import UNEXPANDED, Foliage
 from plantcept.simulate.anyplant.random_draws import GREEN, scaled
-from plantcept.simulate.growth import GOLDEN_ANGLE, Growth, expansion
+from plantcept.simulate.growth import GOLDEN_ANGLE, expansion
 from plantcept.simulate.plant import Plant
 from plantcept.simulate.shoots import Node, Shoot
 
@@ -60,8 +60,7 @@ class _Dicot:
         self.duration = rng.uniform(1.5, 4.5)  # the nodes that appear while a leaf expands
 
         nodes, length = scaled(rng, *habit.nodes) / self.per_node**0.6, scale * scaled(rng, 20, 60)
-        self.growth = Growth(nodes)
-        self.plant = self.growth.plant
+        self.plant = Plant()
         self._add_shoot(nodes, length, length * scaled(rng, *habit.diameter), length * scaled(rng, *habit.bare))
 
     def _add_shoot(
@@ -102,7 +101,7 @@ class _Dicot:
             # From within the stem, so that a stalk leaves it as a fork does.
             inner = replace(node, radius=0.5 * node.radius)
             class_name = self.bud_class if grown < UNEXPANDED else "leaf"
-            self.growth.add_leaf(replace(leaf, clearance=self.habit.clearance), inner, self.rng, blade_class=class_name)
+            replace(leaf, clearance=self.habit.clearance).add_to(self.plant, inner, self.rng, blade_class=class_name)
 
     def _has_room(self) -> bool:
         return sum(organ.class_name == "leaf" for organ in self.plant.organs) < _ENOUGH_BLADES

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from plantcept.simulate.anyplant.random_draws import GREEN, scaled
 from plantcept.simulate.blades import blade
 from plantcept.simulate.leaves import Leaf, Leaflet
+from plantcept.simulate.lyrate import lyrate_blade
 from plantcept.simulate.palmate import palmate_blade
 from plantcept.simulate.plant import Part
 
@@ -61,11 +63,11 @@ class Foliage:
         )
 
     @classmethod
-    def palmate(cls, rng: np.random.Generator, depth: tuple[float, float] = (0.1, 0.75)) -> Foliage:
+    def palmate(cls, rng: np.random.Generator, depth: tuple[float, float] = (0.1, 0.62)) -> Foliage:
         """One blade whose lobes spread from the end of its petiole, as in maple and cucumber."""
         outline = {"lobes": int(rng.choice([3, 5, 5, 5, 7])), "lobe_depth": rng.uniform(*depth)}
         outline |= {"pointed": rng.uniform(0.2, 1), "sinus": rng.uniform(15, 120), "pleat": rng.uniform(0, 40)}
-        pose = {"breadth": rng.uniform(1.05, 1.5), "petiole": rng.uniform(0.6, 1.5), "hang": rng.uniform(25, 65)}
+        pose = {"breadth": rng.uniform(1.05, 1.5), "petiole": rng.uniform(0.6, 1.5), "hang": rng.uniform(15, 55)}
         return cls.random(rng, compound=False).having(outline=outline, shape=palmate_blade, **pose)
 
     @classmethod
@@ -86,9 +88,23 @@ class Foliage:
         )
 
     @classmethod
+    def parted(cls, rng: np.random.Generator, midrib: float) -> Foliage:
+        """A lyrate blade whose small lobes stand apart, like leaflets without stalks."""
+        outline = {"widest": rng.uniform(0.38, 0.52), "heart": rng.uniform(0, 0.5), "teeth": int(rng.choice([0, 14]))}
+        outline |= {"lobes": int(rng.integers(1, 4)), "lobed": rng.uniform(0.3, 0.55), "midrib": midrib}
+        breadth, shape = (1 - outline["lobed"]) * rng.uniform(0.7, 1.05), partial(lyrate_blade, rng=rng)
+        return cls(
+            outline, breadth, scaled(rng, 0.15, 0.7), hang=5, ruffle=rng.uniform(10, 35), disorder=6, shape=shape
+        )
+
+    @classmethod
     def pinnate(cls, rng: np.random.Generator, pairs: int) -> Foliage:
         """Leaflets on stalks that are long enough to be seen."""
-        stalks = {"rachis": rng.uniform(0.6, 1), "petiolule": rng.uniform(0.12, 0.35), "petiole": rng.uniform(0.6, 1.4)}
+        stalks = {
+            "rachis": rng.uniform(0.5, 0.85),
+            "petiolule": rng.uniform(0.12, 0.35),
+            "petiole": rng.uniform(0.6, 1.4),
+        }
         return cls.random(rng, compound=True).having(pairs=pairs, **stalks)
 
     @classmethod

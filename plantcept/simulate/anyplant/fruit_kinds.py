@@ -109,7 +109,7 @@ class Boll(Fruit):
 
     @classmethod
     def random(cls, rng: np.random.Generator, length: float) -> Boll:
-        return cls(length, rng.uniform(0.7, 0.95), colors.bark(rng), rng.uniform(0, 70), rng.uniform(0.7, 1.25))
+        return cls(length, rng.uniform(0.7, 0.95), colors.bark(rng), rng.uniform(-60, 70), rng.uniform(0.7, 1.25))
 
     def _parts(
         self, base: np.ndarray, frame: np.ndarray, length: float, ripeness: float, rng: np.random.Generator
@@ -124,8 +124,9 @@ class Boll(Fruit):
         for roll in (0, 120, 240):
             # A bract sets out sideways with its face to the capsule, and curves up round it.
             own = heading(0, -rng.uniform(65, 85)) @ heading(0, 0, roll + rng.normal(0, 10)) @ frame
-            form: dict = {"widest": 0.4, "teeth": 5, "droop": -rng.uniform(60, 115), "curl": -rng.uniform(30, 70)}
-            parts.append(blade(base, own, size, 0.8 * size, self._color(ripeness), **form))
+            form: dict = {"widest": 0.4, "teeth": 5, "droop": -rng.uniform(60, 135), "curl": -rng.uniform(30, 70)}
+            bract = blade(base, own, size, 0.8 * size, self._color(ripeness), pointed=0.4, pleat=30, **form)
+            parts.append(lumpy(bract, 0.04 * size, 0.6 * size, rng))
         return parts
 
 

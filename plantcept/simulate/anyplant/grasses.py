@@ -36,6 +36,7 @@ class Kind:
     disorder: float  # the standard deviation of a leaf's azimuth
     broken: float = 0.1  # the chance of a broken midrib
     wavy: float = 0.0  # the standard deviation of a midrib's turns up and down
+    first: tuple[float, float] = (0.13, 0.5)  # the range of its lowest blade's length, over the longest's
     wander: tuple[float, float] = (2, 22)  # the range for its culms
     spread: tuple[float, float] | None = None  # of its tillers; see `Shoot`
     scale: float = 1.0  # of the bends in its culms
@@ -112,7 +113,7 @@ def add_culm(
     plant.add("stem", culm.part)
 
     longest = (leaves - 1) * rng.uniform(0.45, 0.7) if is_adult else collared - rng.uniform(0, 0.7)
-    first, last = rng.uniform(0.13, 0.5), rng.uniform(0.25, 0.9)
+    first, last = rng.uniform(*kind.first), rng.uniform(0.25, 0.9)
     start, axils = height, []
     for number in range(leaves):
         size = float(np.interp(number, [0, max(longest, 0.5), max(leaves - 1, longest + 0.7)], [first, 1, last]))

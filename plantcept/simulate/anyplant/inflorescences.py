@@ -51,7 +51,7 @@ class Inflorescence:
         rng: np.random.Generator,
     ) -> None:
         fruit = self.fruit if maturity > 0 else None
-        last = (fruit.elevation if fruit else elevation - rng.uniform(0, 40)) + rng.normal(0, 14)
+        last = (fruit.elevation if fruit else elevation - rng.uniform(0, 40)) + rng.normal(0, 18)
         length = self.pedicel * rng.uniform(0.7, 1.3) * (1 if maturity > OPENING else 0.6)
         path = arc(start, azimuth, elevation, length, elevation - last, steps=4)
         if fruit and path[-1, 2] < fruit.length:

@@ -17,7 +17,7 @@ from plantcept.simulate.anyplant.fruit_kinds import Berry, Pod
 from plantcept.simulate.anyplant.inflorescences import Raceme, Truss
 from plantcept.simulate.anyplant.random_draws import GREEN, scaled
 from plantcept.simulate.anyplant.roughness import crinkled_blade
-from plantcept.simulate.growth import GOLDEN_ANGLE, Growth
+from plantcept.simulate.growth import GOLDEN_ANGLE
 from plantcept.simulate.plant import Plant
 from plantcept.simulate.shoots import Shoot
 
@@ -50,9 +50,9 @@ def head(rng: np.random.Generator) -> Plant:
             rng, foliage, int(rng.integers(5, 18)), 0.8 * length, (0.8 * outer, 8), stalk=0.055, form=frills
         )
     outline = {"widest": rng.uniform(0.58, 0.72), "clasp": rng.uniform(0.1, 0.5)}
-    foliage = Foliage(outline, rng.uniform(0.5, 1), 0, hang=0, ruffle=rng.uniform(20, 70), disorder=6, shape=shape)
+    foliage = Foliage(outline, rng.uniform(0.5, 1), 0, hang=0, ruffle=scaled(rng, 12, 60), disorder=6, shape=shape)
     cupped = {**frills, "curl": -rng.uniform(20, 70), "fold": 5, "twist": 0}
-    droops = rng.uniform(-15, 45), rng.uniform(-80, 0)
+    droops = rng.uniform(-15, 45), rng.uniform(-60, 10)
     return _rosette(
         rng, foliage, int(rng.integers(8, 28)), length, (outer, 18), form=cupped, droops=droops, youngest=0.5
     )
@@ -119,6 +119,7 @@ def berry_rosette(rng: np.random.Generator) -> Plant:
 
 def _flat(rng: np.random.Generator, leaves: int, length: float) -> Plant:
     outline = {"widest": rng.uniform(0.45, 0.68), "wedge": rng.uniform(0, 0.5), "pointed": rng.uniform(0, 0.15)}
+    outline["clasp"] = 0.2  # so that the blade runs into its petiole without a neck
     breadth = float(np.interp(leaves, [6, 22], [0.85, 0.5])) * rng.uniform(0.7, 1.15)
     foliage = Foliage(outline, breadth, scaled(rng, 0.25, 1), droop=25, hang=8, ruffle=rng.uniform(0, 15), disorder=5)
     leans, form = (rng.uniform(72, 86), rng.uniform(35, 65)), {"twist": 0, "fold": 0, "curl": rng.uniform(0, 50)}
@@ -129,7 +130,8 @@ def _lobed(rng: np.random.Generator, leaves: int, length: float) -> Plant:
     stalk = rng.uniform(0.025, 0.05)
     shape = partial(crinkled_blade, crinkle=rng.uniform(0.003, 0.014), midrib=0.75 * stalk, rng=rng)
     leans = rng.uniform(50, 80), rng.uniform(10, 35)
-    return _rosette(rng, Foliage.lyrate(rng).having(shape=shape), leaves, length, leans, stalk=stalk)
+    foliage = Foliage.lyrate(rng).having(shape=shape) if rng.random() < 0.5 else Foliage.parted(rng, 0.75 * stalk)
+    return _rosette(rng, foliage, leaves, length, leans, stalk=stalk)
 
 
 def _rosette(
@@ -149,11 +151,11 @@ def _rosette(
     The diameter of a petiole (`stalk`) and the length of the `youngest` blade are fractions of the longest blade's
     `length`. `form` holds keywords of `blade` that all leaves share.
     """
-    growth, foot = Growth(leaves), length * (stalk + scaled(rng, 0.03, 0.25))
+    plant, foot = Plant(), length * (stalk + scaled(rng, 0.02, 0.2))
     heights = foot + np.linspace(0, length * leaves * rng.uniform(0.005, 0.015), leaves)
     diameter = length * stalk * rng.uniform(1.5, 2.5)
     stem = Shoot([0, foot, heights[-1]], [0.8 * diameter, diameter, 0.5 * diameter], GREEN, rng)
-    growth.plant.add("stem", stem.part)
+    plant.add("stem", stem.part)
     azimuth, turn = rng.uniform(0, 360), GOLDEN_ANGLE * rng.choice([-1, 1])
     sizes = rng.uniform(0.45, 0.9), 1, 0.85, youngest * rng.uniform(0.7, 2)
     for youth, height in zip(np.linspace(0, 1, leaves), heights, strict=True):
@@ -166,5 +168,5 @@ def _rosette(
             own["droop"] = float(np.interp(youth, [0, 0.8], droops)) + rng.normal(0, 10)
         lean = float(np.interp(youth, [0, 1], leans)) + rng.normal(0, 4)
         leaf = replace(leaf, lean=lean, sag=leaf.sag / 2, form=own, clearance=-0.05 * length)
-        growth.add_leaf(leaf, stem.node(height), rng, blade_class=BUD if size < _UNEXPANDED else "leaf")
-    return growth.plant
+        leaf.add_to(plant, stem.node(height), rng, blade_class=BUD if size < _UNEXPANDED else "leaf")
+    return plant
