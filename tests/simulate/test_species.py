@@ -51,7 +51,7 @@ def test_every_habit_gives_a_sound_plant(habit):
     assert {organ.class_name for organ in plant.organs} <= set(CLASS_NAMES)
     assert [organ.id for organ in plant.organs] == list(range(len(plant.organs)))
     assert np.isfinite(mesh.vertices).all() and 0 <= mesh.color.min() <= mesh.color.max() <= 1
-    assert 3 < plant.height < 3600 and len(mesh.faces) < 250_000
+    assert 3 < plant.height < 3600 and len(mesh.faces) < 300_000
     assert all(leaf.traits["area"] > 0 for leaf in organs(plant, "leaf"))
     assert bool(organs(plant, "leaf")) != habit.startswith("leafless")
 

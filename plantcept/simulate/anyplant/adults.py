@@ -9,7 +9,6 @@ import numpy as np
 from plantcept.simulate.anyplant.branching import Architecture, Axil
 from plantcept.simulate.anyplant.foliage import BUD, UNEXPANDED, Foliage
 from plantcept.simulate.anyplant.inflorescences import OPENING, Inflorescence
-from plantcept.simulate.anyplant.random_draws import GREEN
 from plantcept.simulate.fruits import pod
 from plantcept.simulate.growth import expansion
 from plantcept.simulate.paths import heading
@@ -67,7 +66,12 @@ class Adult:
             if rng.random() >= self.lost:
                 leaf.add_to(plant, node, rng, blade_class=BUD if grown < UNEXPANDED else "leaf")
             elif leaf.stalk and rng.random() < self.stubs:
-                stub = replace(leaf, stalk=leaf.stalk * rng.uniform(0.2, 1), leaflets=leaf.leaflets[:1])
+                stub = replace(
+                    leaf,
+                    stalk=leaf.stalk * rng.uniform(0.2, 1),
+                    leaflets=leaf.leaflets[:1],
+                    stalk_color=self.architecture.color,
+                )
                 plant.add("stem", stub.build(node, rng)[0][0])
 
     def _add_flowers_or_bud(self, plant: Plant, axil: Axil, level: float, rng: np.random.Generator) -> None:
@@ -83,7 +87,7 @@ class Adult:
         if is_tip or rng.random() < 0.15:
             frame = heading(axil.azimuth, rng.uniform(65, 90) if is_tip else rng.uniform(30, 60))
             length = axil.node.radius * rng.uniform(3, 6)
-            plant.add(BUD, pod(axil.node.position, frame, length, 0.4 * length, GREEN))
+            plant.add(BUD, pod(axil.node.position, frame, length, 0.4 * length, self.architecture.color))
 
 
 def _has_room(plant: Plant, axil: Axil) -> bool:

@@ -17,7 +17,9 @@ from plantcept.simulate.anyplant.fruit_kinds import Berry, Pod
 from plantcept.simulate.anyplant.inflorescences import Raceme, Truss
 from plantcept.simulate.anyplant.random_draws import GREEN, scaled
 from plantcept.simulate.anyplant.roughness import crinkled_blade
+from plantcept.simulate.fruits import berry
 from plantcept.simulate.growth import GOLDEN_ANGLE
+from plantcept.simulate.paths import heading
 from plantcept.simulate.plant import Plant
 from plantcept.simulate.shoots import Shoot
 
@@ -146,7 +148,7 @@ def _rosette(
     droops: tuple[float, float] | None = None,
     youngest: float = 0.15,
 ) -> Plant:
-    """A spiral of leaves on a short stem. `leans` and `droops` are those of the oldest and of the youngest.
+    """A spiral of leaves round a bud. `leans` and `droops` are those of the oldest and of the youngest.
 
     The diameter of a petiole (`stalk`) and the length of the `youngest` blade are fractions of the longest blade's
     `length`. `form` holds keywords of `blade` that all leaves share.
@@ -156,6 +158,7 @@ def _rosette(
     diameter = length * stalk * rng.uniform(1.5, 2.5)
     stem = Shoot([0, foot, heights[-1]], [0.8 * diameter, diameter, 0.5 * diameter], GREEN, rng)
     plant.add("stem", stem.part)
+    plant.add(BUD, berry(stem.node(heights[-1] - diameter / 2).position, heading(0, 90), diameter, diameter, GREEN))
     azimuth, turn = rng.uniform(0, 360), GOLDEN_ANGLE * rng.choice([-1, 1])
     sizes = rng.uniform(0.45, 0.9), 1, 0.85, youngest * rng.uniform(0.7, 2)
     for youth, height in zip(np.linspace(0, 1, leaves), heights, strict=True):
