@@ -70,23 +70,28 @@ class Scanner:
             face_labels.append(np.tile(_label(ground_name, NO_INSTANCE, classes), (len(ground.faces), 1)))
             counts = [points - ground_points, ground_points]
 
-        cameras = Cameras(self.views, surfaces, rng)
-        captured = []
+        coord, color, label = self.record(surfaces, face_labels, counts, Cameras(self.views, surfaces, rng), rng)
+        segment, instance = label.T.copy()
+        return Cloud(coord, color, segment=segment, instance=instance, classes=tuple(classes), unit="mm", up="+z")
+
+    def record(
+        self,
+        surfaces: Sequence[Surface],
+        face_labels: Sequence[np.ndarray],
+        counts: Sequence[int],
+        cameras: Cameras,
+        rng: np.random.Generator,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The position, colour and row of labels of so many points from each surface, in random order."""
+        points, captured = sum(counts), []
         for surface, face_label, count in zip(surfaces, face_labels, counts, strict=True):
             coord, color, face = self._capture(surface, cameras, count, rng)
             captured.append((coord, color, face_label.take(face, axis=0)))
         order = rng.permutation(points)
         coord, color, label = (np.concatenate(rows).take(order, axis=0) for rows in zip(*captured, strict=True))
         color = color * rng.uniform(0.85, 1.2) * rng.normal(1, self.color_noise, 3)
-        return Cloud(
-            coord + rng.normal(0, self.noise, coord.shape),
-            color=(color + rng.normal(0, self.color_noise, (points, 1))).clip(0, 1).astype(np.float32),
-            segment=label[:, 0].copy(),
-            instance=label[:, 1].copy(),
-            classes=tuple(classes),
-            unit="mm",
-            up="+z",
-        )
+        coord = coord + rng.normal(0, self.noise, coord.shape)
+        return coord, (color + rng.normal(0, self.color_noise, (points, 1))).clip(0, 1).astype(np.float32), label
 
     def _capture(
         self, surface: Surface, cameras: Cameras, count: int, rng: np.random.Generator

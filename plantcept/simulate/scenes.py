@@ -97,15 +97,19 @@ def _bedded(setting: str, size: float, rng: np.random.Generator) -> tuple[list[t
     return [("soil", soil)], 0.0, 0.5 * width
 
 
-def _with_floaters(cloud: Cloud, count: int, rng: np.random.Generator) -> Cloud:
-    """Half of them are scattered over the scene, and half lie in clumps."""
-    low, high = cloud.coord.min(axis=0), cloud.coord.max(axis=0)
+def floating(coord: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """The places of floaters around these points. Half of them are scattered, and half lie in clumps."""
+    low, high = coord.min(axis=0), coord.max(axis=0)
     size = (high - low).max()
     places = rng.uniform(low - size / 4, high + size / 4, (count, 3))
     places[count // 2 :] = places[rng.integers(min(8, count) or 1, size=count - count // 2)]
+    return places + rng.normal(0, size / 200, (count, 3))
+
+
+def _with_floaters(cloud: Cloud, count: int, rng: np.random.Generator) -> Cloud:
     return replace(
         cloud,
-        coord=np.vstack([cloud.coord, places + rng.normal(0, size / 200, (count, 3))]),
+        coord=np.vstack([cloud.coord, floating(cloud.coord, count, rng)]),
         color=np.vstack([np.asarray(cloud.color), rng.random((count, 3), np.float32)]),
         segment=np.append(np.asarray(cloud.segment), np.full(count, cloud.classes[-1].id)),
         instance=np.append(np.asarray(cloud.instance), np.full(count, NO_INSTANCE)),

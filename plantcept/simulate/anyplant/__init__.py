@@ -17,7 +17,7 @@ from plantcept.simulate.anyplant.sensors import CLASSES, laser, phone, photogram
 from plantcept.simulate.dataset import SimulatedDataset, rng_for
 from plantcept.simulate.plant import Plant
 
-Maker = TypeVar("Maker", bound=Callable)
+Choice = TypeVar("Choice")
 
 _Habits = Mapping[Callable[[np.random.Generator], Plant], float]
 
@@ -34,11 +34,11 @@ class AnyPlant(SimulatedDataset):
     test_plants = 50
 
     def grow(self, rng: np.random.Generator) -> Plant:
-        return _drawn(HABITS, rng)(rng)
+        return drawn(HABITS, rng)(rng)
 
     def read(self, scan: Scan) -> Cloud:
         rng = rng_for(self.seed, f"scan {scan.name}")
-        cloud = _drawn(SENSORS, rng)(self.plant(scan), self.points, rng)
+        cloud = drawn(SENSORS, rng)(self.plant(scan), self.points, rng)
         return replace(cloud, color=None, name=scan.name, plant=scan.plant)
 
 
@@ -49,5 +49,6 @@ class Cereals(AnyPlant):
         return cereal(rng)
 
 
-def _drawn(shares: Mapping[Maker, float], rng: np.random.Generator) -> Maker:
+def drawn(shares: Mapping[Choice, float], rng: np.random.Generator) -> Choice:
+    """One of the keys, each as often as its share says."""
     return list(shares)[rng.choice(len(shares), p=list(shares.values()))]

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -17,35 +19,53 @@ from plantcept.simulate.surface import Surface
 
 CLASSES = OrganClass("stem", 0), OrganClass("leaf", 1, counted=True)
 
-_CORE_POINTS = 16_000  # that a phone's skin is stretched over
+FUZZ = "fuzz"  # the field in which a capture says how far each point may stray from its surface
+Capture = Callable[[Scanner, int, np.random.Generator], Cloud]  # so many points, as this scanner sees them
+
+CORE_POINTS = 16_000  # that a phone's skin is stretched over
 _SHELL_NEIGHBOURS = 32
 
 
 def laser(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
     """Thin, sharp surfaces, mostly seen from all round."""
-    detail = _finest_detail(plant)
-    scanner = replace(_scanner(rng), noise=detail * scaled(rng, 0.02, 0.2), thickness=detail * scaled(rng, 0.03, 0.6))
-    cloud = _ghosted(_fuzzy(scanner.scan(plant, CLASSES, rng, points), plant, rng), 0.3 * detail, rng)
-    return crumpled(_fringed(cloud, rng.uniform(0, 0.02), 0.6 * detail, rng), detail, rng)
+    detail = _plant_detail(plant)
+    return crumpled(laser_scan(partial(_capture, plant), detail, points, rng), detail, rng)
 
 
 def photogrammetry(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
     """Noisy, patchy surfaces with holes and fringes."""
-    detail, lost = _finest_detail(plant), rng.uniform(0, 0.4) ** 2
+    detail = _plant_detail(plant)
+    return crumpled(photo_scan(partial(_capture, plant), detail, points, rng), detail, rng)
+
+
+def laser_scan(capture: Capture, detail: float, points: int, rng: np.random.Generator) -> Cloud:
+    scanner = replace(_scanner(rng), noise=detail * scaled(rng, 0.02, 0.2), thickness=detail * scaled(rng, 0.03, 0.6))
+    cloud = ghosted(fuzzy(capture(scanner, points, rng), rng), 0.3 * detail, rng)
+    return _fringed(cloud, rng.uniform(0, 0.02), 0.6 * detail, rng)
+
+
+def photo_scan(capture: Capture, detail: float, points: int, rng: np.random.Generator) -> Cloud:
+    lost = rng.uniform(0, 0.4) ** 2
     scanner = replace(_scanner(rng), noise=detail * scaled(rng, 0.1, 0.45), thickness=detail * scaled(rng, 0.1, 1.4))
-    cloud = replace(scanner, patchiness=rng.uniform(0.3, 1)).scan(plant, CLASSES, rng, math.ceil(points / (1 - lost)))
-    cloud = _fuzzy(_holed(cloud, points, detail * scaled(rng, 6, 30), rng), plant, rng)
-    return crumpled(_fringed(_ghosted(cloud, 0.5 * detail, rng), rng.uniform(0, 0.1), detail, rng), detail, rng)
+    cloud = capture(replace(scanner, patchiness=rng.uniform(0.3, 1)), math.ceil(points / (1 - lost)), rng)
+    cloud = fuzzy(holed(cloud, points, detail * scaled(rng, 6, 30), rng), rng)
+    return _fringed(ghosted(cloud, 0.5 * detail, rng), rng.uniform(0, 0.1), detail, rng)
+
+
+def _capture(plant: Plant, scanner: Scanner, points: int, rng: np.random.Generator) -> Cloud:
+    cloud = scanner.scan(plant, CLASSES, rng, points)
+    return replace(cloud, fields={FUZZ: np.where(cloud.segment == CLASSES[0].id, stem_fuzz(plant), 0)})
 
 
 def phone(plant: Plant, points: int, rng: np.random.Generator) -> Cloud:
     """One smooth, closed skin: leaves are thick, with round margins, stems are swollen, and what touches is fused."""
     mesh, labels = labelled_mesh(plant, CLASSES)
     surface = Surface(mesh, 0)
-    side, weights = surface.draw(_CORE_POINTS, rng)
+    side, weights = surface.draw(CORE_POINTS, rng)
     segment, instance = labels[surface.face[side]].T
     core = Cloud(surface.coord(side, weights), segment=segment, instance=instance, classes=CLASSES, unit="mm", up="+z")
-    return _scanned_by_phone(core, surface.normal[side], _finest_detail(plant), points, rng)
+    detail = _plant_detail(plant)
+    return crumpled(phone_scan(core, surface.normal[side], detail, points, rng), detail, rng)
 
 
 def by_phone(core: Cloud, detail: float, points: int, rng: np.random.Generator) -> Cloud:
@@ -55,14 +75,15 @@ def by_phone(core: Cloud, detail: float, points: int, rng: np.random.Generator) 
     shells, outward = core.coord[is_shell], np.zeros_like(core.coord)
     if len(shells) >= _SHELL_NEIGHBOURS:
         outward[is_shell] = shells - shells[KDTree(shells).query(shells, _SHELL_NEIGHBOURS)[1]].mean(axis=1)
-    return _scanned_by_phone(core, outward, detail, points, rng)
+    return crumpled(phone_scan(core, outward, detail, points, rng), detail, rng)
 
 
-def _scanned_by_phone(core: Cloud, outward: np.ndarray, detail: float, points: int, rng: np.random.Generator) -> Cloud:
+def phone_scan(core: Cloud, outward: np.ndarray, detail: float, points: int, rng: np.random.Generator) -> Cloud:
+    """A skin with holes over the `core`, on the side to which `outward` points."""
     lost = rng.uniform(0, 0.25) ** 2
     depth = detail * scaled(rng, 0.35, 2) * np.exp(rng.uniform(0.1, 0.5) * ripples(core.coord, 25 * detail, rng))
     cloud = _skin(core, outward, depth, math.ceil(points / (1 - lost)), rng)
-    return crumpled(_holed(cloud, points, 40 * detail, rng), detail, rng)
+    return holed(cloud, points, 40 * detail, rng)
 
 
 def _skin(core: Cloud, outward: np.ndarray, depth: np.ndarray, points: int, rng: np.random.Generator) -> Cloud:
@@ -85,10 +106,14 @@ def _skin(core: Cloud, outward: np.ndarray, depth: np.ndarray, points: int, rng:
     return replace(core[np.concatenate(sources)[kept]], coord=np.concatenate(skins)[kept])
 
 
-def _finest_detail(plant: Plant) -> float:
-    """The finest detail that matters: the spacing of some 1,500 points on the leaves, and 100 more for each."""
+def finest_detail(area: float, organs: float) -> float:
+    """The finest detail that matters: the spacing of some 1,500 points on a plant, and 100 more for each organ."""
+    return math.sqrt(area / (1500 + 100 * organs))
+
+
+def _plant_detail(plant: Plant) -> float:
     areas = [organ.traits["area"] for organ in plant.organs if organ.class_name == "leaf"]
-    return math.sqrt(sum(areas) / (1500 + 100 * len(areas)))
+    return finest_detail(sum(areas), len(areas))
 
 
 def _scanner(rng: np.random.Generator) -> Scanner:
@@ -100,18 +125,23 @@ def _scanner(rng: np.random.Generator) -> Scanner:
     return replace(scanner, views=[*scanner.views[:5], *below])
 
 
-def _holed(cloud: Cloud, points: int, wavelength: float, rng: np.random.Generator) -> Cloud:
+def holed(cloud: Cloud, points: int, wavelength: float, rng: np.random.Generator) -> Cloud:
     """So many of the points. The rest go in patches, as where photos find no match."""
     return cloud[np.sort(np.argsort(ripples(cloud.coord, wavelength, rng)[:, 0])[:points])]
 
 
-def _fuzzy(cloud: Cloud, plant: Plant, rng: np.random.Generator) -> Cloud:
+def stem_fuzz(plant: Plant) -> float:
+    return plant.organs[0].traits.get(FUZZ, 0)
+
+
+def fuzzy(cloud: Cloud, rng: np.random.Generator) -> Cloud:
     """Hairs, and light that enters a soft stalk, fill it with points, while blades stay sharp."""
-    fuzz = np.where(cloud.segment == CLASSES[0].id, plant.organs[0].traits.get("fuzz", 0), 0)
-    return replace(cloud, coord=cloud.coord + fuzz[:, None] * rng.normal(size=cloud.coord.shape))
+    fields = dict(cloud.fields)
+    shift = fields.pop(FUZZ)[:, None] * rng.normal(size=cloud.coord.shape)
+    return replace(cloud, coord=cloud.coord + shift, fields=fields)
 
 
-def _ghosted(cloud: Cloud, error: float, rng: np.random.Generator) -> Cloud:
+def ghosted(cloud: Cloud, error: float, rng: np.random.Generator) -> Cloud:
     """Several passes that do not quite line up."""
     shifts = rng.normal(0, error * rng.random(), (4, 3))
     return replace(cloud, coord=cloud.coord + shifts[rng.integers(len(shifts), size=len(cloud))])
