@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,8 +27,15 @@ Kind = Callable[[Grow, np.random.Generator], Layout]
 Sensor = Callable[[Layout, int, np.random.Generator], Cloud]
 
 KINDS: dict[Kind, float] = {bare: 0.4, single: 0.32, group: 0.12, tray: 0.08, row: 0.08}
-_INDOORS = {laser: 0.2, photogrammetry: 0.34, phone: 0.16, lidar: 0.1, from_above: 0.1, from_one_side: 0.1}
-SENSORS: dict[Kind, dict] = {
+_INDOORS: dict[Sensor, float] = {
+    laser: 0.2,
+    photogrammetry: 0.34,
+    phone: 0.16,
+    lidar: 0.1,
+    from_above: 0.1,
+    from_one_side: 0.1,
+}
+SENSORS: dict[Kind, dict[Sensor, float]] = {
     bare: {laser: 0.3, photogrammetry: 0.22, phone: 0.13, lidar: 0.2, from_above: 0.08, from_one_side: 0.07},
     single: _INDOORS,
     group: _INDOORS,
@@ -56,7 +63,7 @@ class AnyScene(Dataset):
     test_scenes = 50
 
     def __init__(
-        self, root: Path = Path(), *, points: int = 16_000, seed: int = 0, without: tuple[str, ...] = ()
+        self, root: Path = Path(), *, points: int = 16_000, seed: int = 0, without: Collection[str] = ()
     ) -> None:
         super().__init__(root)
         self.points = points

@@ -59,7 +59,7 @@ def capture(layout: Layout, scanner: Scanner, points: int, rng: np.random.Genera
 
     areas = [share * surface.area for share, surface in zip(seen, surfaces, strict=True)]
     kept = min(rng.uniform(0.55, 1.3), 1)  # of the ground and walls
-    least = max(scaled(rng, 0.05, 0.6), min(_SHARE_OF_EACH * len(layout.plants), 0.5))
+    least = max(scaled(rng, 0.035, 0.6), min(_SHARE_OF_EACH * len(layout.plants), 0.5))
     large = int(points * (1 - max(areas[0] / (areas[0] + kept * sum(areas[1:])), least)))
     counts = [points - large, round(large / kept)] if large else [points]
     cloud = labelled(*scanner.record(surfaces[: len(counts)], labels[: len(counts)], counts, cameras, rng))

@@ -19,7 +19,7 @@ from plantcept.simulate.mesh import Mesh
 
 GROUNDS = {"pot": 0.68, "soil": 0.16, "nothing": 0.16}
 
-_CHANCES = {"stake": 0.38, "tag": 0.33, "cube": 0.12, "wall": 0.28}
+_CHANCES = {"stake": 0.42, "tag": 0.36, "cube": 0.12, "wall": 0.33}
 
 
 @dataclass(frozen=True)

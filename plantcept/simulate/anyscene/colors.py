@@ -55,9 +55,9 @@ def photographed(cloud: Cloud, size: float, rng: np.random.Generator) -> Cloud:
     color = np.asarray(cloud.color)
     shade, bleed = ripples(cloud.coord, size * scaled(rng, 0.1, 0.8), rng, 2).T
     grey = color.mean(axis=1, keepdims=True)
-    color = (grey + (color - grey) * rng.uniform(0.5, 1.25)) * np.exp(rng.uniform(0.03, 0.3) * shade)[:, None]
+    color = (grey + (color - grey) * rng.uniform(0.7, 1.35)) * np.exp(rng.uniform(0.03, 0.3) * shade)[:, None]
     if rng.random() < 0.35:
         share = (bleed + rng.normal(0, 0.5, len(cloud)) - rng.uniform(0.5, 1.5)).clip(0, 0.9)
         color += share[:, None] * (rng.choice([_BLACK, _GREY, _WHITE]) - color)
-    color *= scaled(rng, 0.65, 1.4) * rng.normal(1, 0.05, 3)
+    color *= scaled(rng, 0.62, 1.45) * rng.normal(1, 0.05, 3)
     return replace(cloud, color=color.clip(0, 1).astype(np.float32))

@@ -29,7 +29,8 @@ from plantcept.simulate.plant import Plant
 Grow = Callable[[np.random.Generator, str | None], Plant]  # a plant of the named habit, or of any
 
 _MOST_FACES = 200_000  # of the plants in a tray or row; more would take long, and get too few points each
-_TRAY_HABITS = {"seedling": 0.65, "rosette": 0.25, "grass": 0.1}
+_TRAY_HABITS = {"seedling": 0.55, "flat rosette": 0.13, "rosette": 0.12, "herb": 0.1, "grass": 0.1}
+_ROW_HABITS = {None: 0.7, "maize": 0.17, "sorghum": 0.05, "grass": 0.08}
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def tray(grow: Grow, rng: np.random.Generator) -> Layout:
 
 def row(grow: Grow, rng: np.random.Generator) -> Layout:
     """One short row of one species, or two, in soil or with the ground taken out."""
-    kind = Specimen.of(grow(rng, None))
+    kind = Specimen.of(grow(rng, drawn(_ROW_HABITS, rng)))
     rows = 1 + (rng.random() < 0.25)
     columns = int(np.clip(_MOST_FACES / len(kind.labels) / rows, 2, rng.integers(3, 11 - 2 * rows)))
     gaps = kind.site.room * np.array([scaled(rng, 0.35, 1.2), rng.uniform(0.9, 1.6), 0])

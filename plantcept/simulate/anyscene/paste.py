@@ -124,7 +124,10 @@ def _scanned(clutter: Clutter, sampling: Sampling, most_points: int, rng: np.ran
         rng.uniform(0, 72) + np.arange(5) * 72 if clutter.front is None else clutter.front + np.linspace(-75, 75, 5)
     )
     views = [(azimuths[2], 80), *zip(azimuths, rng.uniform(10, 45, 5), strict=True)]
-    cameras = Cameras(views, [surface for surface, _ in parts], rng)
+    surfaces = [surface for surface, _ in parts]
+    # A few small things that stand far apart would otherwise get huge depth maps.
+    extent = np.ptp(np.vstack([surface.mesh.vertices for surface in surfaces]), axis=0).max()
+    cameras = Cameras(views, surfaces, rng, min(5 * sum(surface.area for surface in surfaces) ** 0.5 / extent, 1))
     return [_points_on(surface, labels, cameras, sampling, most_points, rng) for surface, labels in parts]
 
 

@@ -41,7 +41,8 @@ def potted(sites: Sequence[Site], rng: np.random.Generator) -> Pots:
     centres = centres + rng.uniform(-0.18, 0.18, centres.shape) * [radius, radius, 0]
 
     is_round = rng.random() < 0.65
-    curve = squircle() if is_round else squircle(scaled(rng, 3.5, 30), rng.choice([1, 1, rng.uniform(1, 1.8)]))
+    aspect = rng.uniform(1, 1.8) if len(centres) == 1 and rng.random() < 0.3 else 1
+    curve = squircle() if is_round else squircle(scaled(rng, 3.5, 30), aspect)
     curve = curve @ _turn(rng.uniform(0, 2 * np.pi))
     rim, bottom = radius * scaled(rng, 0.02, 0.5), -radius * scaled(rng, 0.5, 2.6)
     color = paint("pot", rng)

@@ -52,7 +52,7 @@ def _free_cane(site: Site, soil_radius: float, color: np.ndarray, rng: np.random
 
 
 def _cane_diameter(site: Site, rng: np.random.Generator) -> float:
-    return float(np.clip(site.stem_radius * scaled(rng, 0.8, 6), 0.004 * site.size, 0.045 * site.size))
+    return float(np.clip(site.stem_radius * scaled(rng, 0.8, 6), 0.004 * site.size, 0.035 * site.size))
 
 
 def _cane(foot: np.ndarray, span: np.ndarray, diameter: float, color: np.ndarray, rng: np.random.Generator) -> Mesh:
@@ -100,7 +100,7 @@ def tag(site: Site, soil_radius: float, rng: np.random.Generator) -> Mesh:
     color, azimuth, chance = paint("tag", rng), rng.uniform(0, 360), rng.random()
     if chance < 0.35:
         return _hung_tag(site, azimuth, color, rng)
-    length = site.size * scaled(rng, 0.08, 0.5)
+    length = site.size * scaled(rng, 0.07, 0.42)
     width = min(length * scaled(rng, 0.12, 0.35), soil_radius)
     if chance < 0.75:  # a strip, whose top is square or has its corners cut
         along, widths = np.array([-0.1, 0.1, 0.93, 1]), np.array([0.4, 1, 1, rng.choice([1, 0.5])])

@@ -53,7 +53,7 @@ def lidar(layout: Layout, points: int, rng: np.random.Generator) -> Cloud:
     count, detail = int(rng.integers(2, 6)), layout.detail
     azimuths = rng.uniform(0, 360) + 360 * (np.arange(count) + rng.uniform(-0.3, 0.3, count)) / count
     views = list(zip(azimuths, rng.uniform(-15, 30, count), strict=True))
-    coarseness = scaled(rng, 0.04, 0.5) * min(len(layout.plants), 4) ** 0.3
+    coarseness = scaled(rng, 0.025, 0.5) * min(len(layout.plants), 5) ** 0.45
     scanner = Scanner(views, coarseness * detail, 0.1 * detail, patchiness=rng.uniform(0.2, 0.9))
     cloud = fuzzy(capture(layout, scanner, math.ceil(points / (1 - MOST_LOST)), rng), rng)
     cloud = with_gaps(cloud, rng)[:points]
