@@ -9,6 +9,7 @@ import torch
 from addict import Dict
 
 IGNORE = -1
+_LABELS = "segment", "instance", "counted", "allowed", "up"
 
 
 class Point(Dict):
@@ -36,6 +37,9 @@ class Point(Dict):
 
     segment     N int64, the class from 0, or IGNORE (-1)
     instance    N int64, the organ within its cloud, from 0, or -1
+    counted     K bool, the classes whose organs are told apart
+    allowed     N x K bool, the classes that a point may have if its label is a choice; its `segment` is then IGNORE.
+                Only a batch with such points has it.
     up          B x 3 float32, the true up direction of each cloud
     """
 
@@ -76,4 +80,4 @@ class Point(Dict):
         return Point({key: value.to(device) if torch.is_tensor(value) else value for key, value in self.items()})
 
     def without_labels(self) -> Point:
-        return Point({key: value for key, value in self.items() if key not in ("segment", "instance", "up")})
+        return Point({key: value for key, value in self.items() if key not in _LABELS})

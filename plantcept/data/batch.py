@@ -64,4 +64,9 @@ def _batch_rows(tables: Sequence[Tensor], starts: Sequence[int]) -> Tensor:
 
 def _labels(views: Sequence[TensorView]) -> dict[str, Tensor]:
     labels = {name: torch.cat([getattr(view, name) for view in views]).long() for name in ("segment", "instance")}
+    labels["counted"] = counted = views[0].beside(np.array(views[0].counted))
+    if any(view.allowed is not None for view in views):
+        labels["allowed"] = torch.cat(
+            [counted.new_zeros(len(view), len(counted)) if view.allowed is None else view.allowed for view in views]
+        )
     return labels | {"up": views[0].beside(np.array([view.up for view in views], np.float32))}

@@ -9,6 +9,7 @@ import numpy as np
 
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.conventions import NO_INSTANCE
+from plantcept.labels.alternatives import choices
 
 
 def united(classes: Iterable[OrganClass]) -> tuple[OrganClass, ...]:
@@ -22,13 +23,15 @@ def united(classes: Iterable[OrganClass]) -> tuple[OrganClass, ...]:
 
 
 def relabelled(cloud: Cloud, classes: Sequence[OrganClass]) -> Cloud:
-    """The cloud with the ids of `classes`, which must name every class of its own."""
+    """The cloud with the ids of `classes`, which must name every class of its own. A choice gets a spare id."""
     assert cloud.segment is not None
+    choosing = [replace(each, counted=False) for each in cloud.classes if choices(each.name, classes)]
+    classes = united([*classes, *choosing])
     ids = {each.name.casefold(): each.id for each in classes}
     segment = cloud.segment.astype(int)
     for each in cloud.classes:
         segment[cloud.segment == each.id] = ids[each.name.casefold()]
-    return replace(cloud, segment=segment, classes=tuple(classes))
+    return replace(cloud, segment=segment, classes=classes)
 
 
 def organ_numbers(cloud: Cloud) -> np.ndarray:

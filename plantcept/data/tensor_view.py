@@ -10,12 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from plantcept.cloud import OrganClass
+from plantcept.cloud import Cloud, OrganClass
 from plantcept.data.classes import organ_numbers
 from plantcept.data.view import View
+from plantcept.labels.alternatives import choices
 from plantcept.point import IGNORE
 
-_PER_POINT = "coord", "neighbour", "landmark", "color", "normal", "segment", "instance"
+_PER_POINT = "coord", "neighbour", "landmark", "color", "normal", "segment", "instance", "allowed"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,8 @@ class TensorView:
     up: np.ndarray | None
     segment: Tensor | None = None
     instance: Tensor | None = None
+    allowed: Tensor | None = None  # only if the labels leave a choice somewhere
+    counted: tuple[bool, ...] = ()
 
     @classmethod
     def of(cls, view: View, classes: Sequence[OrganClass] | None = None) -> TensorView:
@@ -47,7 +50,13 @@ class TensorView:
         segment = np.full(len(cloud), IGNORE)
         for index, organ_class in enumerate(classes):
             segment[cloud.segment == organ_class.id] = index
-        return replace(bare, segment=_tensor(segment, np.int32), instance=_tensor(organ_numbers(cloud), np.int32))
+        return replace(
+            bare,
+            segment=_tensor(segment, np.int32),
+            instance=_tensor(organ_numbers(cloud), np.int32),
+            allowed=_allowed(cloud, classes),
+            counted=tuple(each.counted for each in classes),
+        )
 
     def __len__(self) -> int:
         return self.coord.shape[0]
@@ -82,6 +91,14 @@ class TensorView:
     def _changed(self, change: Callable[[Tensor], Tensor]) -> TensorView:
         tensors: dict = {name: change(values) for name in _PER_POINT if (values := getattr(self, name)) is not None}
         return replace(self, **tensors)
+
+
+def _allowed(cloud: Cloud, classes: Sequence[OrganClass]) -> Tensor | None:
+    allowed = np.zeros((len(cloud), len(classes)), bool)
+    for each in cloud.classes:
+        for own in choices(each.name, classes):
+            allowed[cloud.segment == each.id, classes.index(own)] = True
+    return torch.from_numpy(allowed) if allowed.any() else None
 
 
 def _tensor(values: np.ndarray, dtype: type) -> Tensor:

@@ -12,6 +12,7 @@ from plantcept.errors import PlantceptError
 from plantcept.experiment.source import Source, digest
 from plantcept.failures import Failures
 from plantcept.inference.segmenter import Segmenter
+from plantcept.labels.alternatives import definite
 from plantcept.labels.kinds import kind_of
 from plantcept.metrics import Scorer, Scores
 from plantcept.models.runs import Run
@@ -55,7 +56,7 @@ class Evaluation(Scores):
 def score_source(
     source: Source, run: Run, segmenter: Segmenter, clean: bool, keep_worst: bool
 ) -> tuple[Evaluation, WorstScans | None, Failures]:
-    classes = united([*run.classes, *source.dataset.classes])
+    classes = definite(united([*run.classes, *source.dataset.classes]))
     if source.dataset.classes:
         _check_classes(source.dataset.classes, run.classes, clean)
     test, val = ([scan for scan in source.scans if scan.split == split] for split in ("test", "val"))
@@ -87,7 +88,7 @@ def score_source(
 
 
 def _check_classes(wanted: Sequence[OrganClass], known: Sequence[OrganClass], clean: bool) -> None:
-    lacking = united([*known, *wanted])[len(known) :]
+    lacking = definite(united([*known, *wanted]))[len(known) :]
     if len(lacking) == len(wanted):
         raise PlantceptError(f"the scans' classes ({_names(wanted)}) are none of the model's ({_names(known)})")
     if lacking := tuple(each for each in lacking if not (clean and kind_of(each.name) == "ground")):

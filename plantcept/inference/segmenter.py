@@ -29,6 +29,7 @@ from plantcept.inference.up_estimator import UpEstimator
 from plantcept.inference.voting import predict
 from plantcept.io.class_fields import class_field, classes_in
 from plantcept.io.table import free_name
+from plantcept.labels.alternatives import definite
 from plantcept.metrics import Scorer
 from plantcept.models.network import Network
 from plantcept.models.plan import Plan
@@ -157,7 +158,7 @@ class Segmenter:
 
     def score(self, truth: Cloud, scorer: Scorer, worst: WorstScans | None = None, *, clean: bool = False) -> None:
         """Segment a labelled scan, and add it to the scorer's counts, and to the worst scans if it is one."""
-        if unknown := united([*scorer.classes, *truth.classes])[len(scorer.classes) :]:
+        if unknown := definite(united([*scorer.classes, *truth.classes]))[len(scorer.classes) :]:
             raise PlantceptError(
                 f"{truth.name} has the class {unknown[0].name}, which the model lacks; say with --labels which of "
                 f"its ids are {', '.join(each.name for each in self.classes)}"

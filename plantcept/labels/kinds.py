@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from plantcept.conventions import GROUND_NAMES
+from plantcept.labels.alternatives import alternatives
 
 _NAMES = {
     "leaf": "leaf leaves leaflet blade lamina cotyledon",
@@ -24,8 +25,11 @@ LIVING = (*STALKS, "leaf", "fruit", "flower", "plant", "crown", "sheath", "bud",
 
 
 def kind_of(name: str) -> str:
-    """Leaf, stem, branch, petiole, fruit, flower or ground, by the last word. Any other class is its own kind."""
-    words = re.findall(r"[^\W\d_]+", name.casefold()) or [name]
+    """Leaf, stem, branch, petiole, fruit, flower or ground, by the last word. Any other class is its own kind.
+
+    A choice such as "stem or fruit" is of its first kind.
+    """
+    words = re.findall(r"[^\W\d_]+", alternatives(name)[0]) or [name]
     for word in (words[-1], words[-1].removesuffix("s")):
         if word in _KINDS or word in LIVING:
             return _KINDS.get(word, word)

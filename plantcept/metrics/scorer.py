@@ -10,6 +10,7 @@ import numpy as np
 from plantcept.cloud import Cloud, OrganClass
 from plantcept.conventions import NO_INSTANCE
 from plantcept.errors import PlantceptError
+from plantcept.labels.alternatives import settled
 from plantcept.metrics.instances import ScoredScan, instance_scores
 from plantcept.metrics.overlaps import Overlaps
 from plantcept.metrics.scores import ClassScores, ScanScores, Scores, mean_iou
@@ -34,7 +35,7 @@ class Scorer:
             missing = "labels to score against; give --labels" if truth.segment is None else "predicted classes"
             raise PlantceptError(f"{truth.name}: has no {missing}")
         labelled = truth.segment >= 0
-        true_class = self._class_index(truth.segment[labelled], truth.name)
+        true_class = self._class_index(settled(truth, prediction.segment, self.classes)[labelled], truth.name)
         predicted_class = self._class_index(prediction.segment[labelled], f"the prediction for {truth.name}")
 
         coverages = []

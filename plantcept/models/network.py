@@ -20,6 +20,7 @@ from plantcept.nn import segment_mean, set_precision
 from plantcept.point import IGNORE, Point
 
 _UP_WEIGHT = 0.2
+_NEVER = -1e4  # a logit, which unlike infinity gives no loss a NaN
 
 
 class Network(nn.Module):
@@ -49,8 +50,11 @@ class Network(nn.Module):
     def losses(self, point: Point, criteria: Mapping[str, Loss]) -> dict[str, Tensor]:
         """The terms of the training loss, for a batch with at least one labelled point."""
         features, predictions = self._features(point.without_labels())
-        labelled = torch.nonzero(point.segment != IGNORE)[:, 0]
-        logits, target = predictions["logits"].index_select(0, labelled), point.segment[labelled]
+        logits, target = predictions["logits"], point.segment
+        if "allowed" in point:
+            logits, target = merged_choices(logits, target, point.allowed)
+        labelled = torch.nonzero(target != IGNORE)[:, 0]
+        logits, target = logits.index_select(0, labelled), target[labelled]
         terms = {name: criterion(logits, target) for name, criterion in criteria.items()}
         terms["up"] = _UP_WEIGHT * (predictions["up"][-1] - point.up[-1]).square().sum()  # of the low-resolution view
         if self.head is not None:
@@ -82,6 +86,19 @@ class Network(nn.Module):
                     f"the post-processor {plan.postprocessor} needs {missing}, "
                     f"which --head {plan.head} does not predict"
                 )
+
+
+def merged_choices(logits: Tensor, target: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
+    """Where any of several classes is right, the likeliest becomes the target, and gets the probability of them all.
+
+    So any loss serves, and none prefers one of them.
+    """
+    rows = torch.nonzero(allowed.any(dim=1))[:, 0]
+    own, allowed = logits.index_select(0, rows), allowed[rows]
+    among = own.masked_fill(~allowed, _NEVER)
+    best = among.argmax(dim=1, keepdim=True)
+    merged = own.masked_fill(allowed, _NEVER).scatter(1, best, among.logsumexp(dim=1, keepdim=True))
+    return logits.index_copy(0, rows, merged), target.index_copy(0, rows, best[:, 0])
 
 
 def build_postprocessor(plan: Plan, points: int) -> Postprocessor | None:

@@ -15,6 +15,4 @@ def batch_organs(point: Point) -> Tensor:
 
 def has_known_organ(point: Point) -> Tensor:
     """Which points have a known organ, or are known to have none. A leaf point without an id is unknown."""
-    in_organ = point.instance >= 0
-    has_organs = torch.bincount(point.segment[in_organ], minlength=max(int(point.segment.max()), 0) + 1) > 0
-    return in_organ | ((point.segment != IGNORE) & ~has_organs[point.segment])
+    return (point.instance >= 0) | ((point.segment != IGNORE) & ~point.counted[point.segment])

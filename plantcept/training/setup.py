@@ -14,6 +14,7 @@ from plantcept.data.classes import relabelled, united
 from plantcept.errors import PlantceptError
 from plantcept.experiment.source import Source
 from plantcept.failures import Failures
+from plantcept.labels.alternatives import definite
 from plantcept.models.network import Network
 from plantcept.models.runs import CHECKPOINT, Run
 from plantcept.training.examples import Example, load_examples
@@ -71,7 +72,7 @@ def set_up(
     held_out = set(planner["validation_plants"])
     check_validation(held_out, scans)
     show_split(source, scans, held_out)
-    classes = united(each for example in examples for each in example.cloud.classes)
+    classes = definite(united(each for example in examples for each in example.cloud.classes))
     examples = with_estimated_axes([example.mapped(relabelled, classes) for example in examples])
     fingerprint = take_fingerprint(training_part(examples, held_out), classes)
     _share_batch(planner, fingerprint, classes, devices)

@@ -15,6 +15,7 @@ from plantcept.errors import UnreadableError
 from plantcept.experiment.source import Source, digest
 from plantcept.failures import Failures
 from plantcept.interfaces import Scan
+from plantcept.labels.alternatives import definite
 
 
 @dataclass(frozen=True)
@@ -60,4 +61,4 @@ def take_inventory(source: Source) -> Inventory:
         notes.append(f"Left out, since they show a test plant or repeat another plant: {listed(sorted(leaks))}.")
     usable = [scan for scan in readable if scan.name not in leaks]
     left_out = [scan.name for scan in source.scans if scan.name not in digests or scan.name in leaks]
-    return Inventory(usable, left_out, classes, lacking, content.hexdigest()[:16], notes)
+    return Inventory(usable, left_out, definite(classes), lacking, content.hexdigest()[:16], notes)
