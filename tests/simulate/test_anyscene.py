@@ -48,7 +48,7 @@ def real_scan(rng, unit=1.0):
 def assert_labels_agree(cloud):
     plant, is_counted = cloud.fields["plant_id"], is_of(cloud.segment, "leaf", "fruit", "flower")
     assert cloud.classes == CLASSES and np.isfinite(cloud.coord).all()
-    np.testing.assert_array_equal(plant == 0, is_of(cloud.segment, *NO_PLANT))
+    np.testing.assert_array_equal(plant == -1, is_of(cloud.segment, *NO_PLANT))
     np.testing.assert_array_equal(cloud.instance >= 0, is_counted)
     organs = np.unique(np.c_[cloud.instance, cloud.segment, plant][is_counted], axis=0)
     assert len(organs) == len(set(organs[:, 0]))
@@ -123,7 +123,7 @@ def test_from_above_hardly_any_stem_shows():
 def test_a_large_floor_takes_most_points_but_makes_the_plant_no_noisier():
     floor = Clutter([("table", block(400, -1, 0, GREEN))])
     cloud = sensors.laser(Layout([Specimen.of(grow())], floor), 6000, np.random.default_rng(0))
-    assert 0.03 < np.mean(cloud.fields["plant_id"]) < 0.6
+    assert 0.03 < np.mean(cloud.fields["plant_id"] == 1) < 0.6
     assert np.median(np.abs(cloud.coord[cloud.segment == 1, 2] - 100)) < 1
 
 
@@ -155,7 +155,7 @@ def test_pasted_clutter_has_the_density_and_noise_of_the_scan(unit):
         scene = with_clutter(cloud, rng, most_points=200_000)
         np.testing.assert_array_equal(scene.coord[: len(cloud)], cloud.coord)
         assert list(scene.segment[[0, 2500, 3500]]) == [1, 0, 2] and scene.color is None
-        assert (scene.fields["plant_id"] == (np.arange(len(scene)) < len(cloud))).all()
+        assert (scene.fields["plant_id"] == np.where(np.arange(len(scene)) < len(cloud), 1, -1)).all()
         if (is_wall := is_of(scene.segment, "wall")).any():
             walls.append(Sampling.of(scene.coord[is_wall]))
         if (is_soil := is_of(scene.segment, "soil")).any():

@@ -48,7 +48,7 @@ _COLORED, _WITH_FLOATERS = 0.5, 0.4  # shares of all scans, and of those that ar
 
 
 class AnyScene(Dataset):
-    """Bare plants, potted ones among clutter, trays and rows. The field `plant_id` is 0 for what is no plant.
+    """Bare plants, potted ones among clutter, trays and rows. The field `plant_id` is -1 for what is no plant.
 
     A scene depends only on `seed`, its name and the habits that it is to do `without`.
     """

@@ -64,7 +64,7 @@ def capture(layout: Layout, scanner: Scanner, points: int, rng: np.random.Genera
     counts = [points - large, round(large / kept)] if large else [points]
     cloud = labelled(*scanner.record(surfaces[: len(counts)], labels[: len(counts)], counts, cameras, rng))
     cloud = frayed(cloud, len(cloud) - points, rng)
-    fuzz = np.array([0, *(plant.fuzz for plant in layout.plants)])[cloud.fields[PLANT_FIELD]]
+    fuzz = np.array([0, *(plant.fuzz for plant in layout.plants)])[cloud.fields[PLANT_FIELD].clip(0)]
     return replace(cloud, fields={**cloud.fields, FUZZ: fuzz * is_of(cloud.segment, "stem")})
 
 

@@ -17,12 +17,11 @@ LARGE = "soil", "pot", "table", "wall"  # which may have far more surface than t
 
 CLASS_IDS = {name: number for number, name in enumerate((*ORGANS, *NO_PLANT, *EITHER))}
 CLASSES = tuple(OrganClass(name, number, counted=name in ORGANS[1:]) for name, number in CLASS_IDS.items())
-NO_PLANT_ID = 0  # in the field `plant_id`, where plants count from 1
 
 
 def clutter_labels(name: str, count: int) -> np.ndarray:
     """So many rows of class, instance and plant for something that is no plant."""
-    return np.tile([CLASS_IDS[name], NO_INSTANCE, NO_PLANT_ID], (count, 1))
+    return np.tile([CLASS_IDS[name], NO_INSTANCE, NO_INSTANCE], (count, 1))
 
 
 def of_plants(organ_labels: Sequence[np.ndarray]) -> list[np.ndarray]:

@@ -15,7 +15,7 @@ from plantcept.simulate.anyplant.random_draws import scaled
 from plantcept.simulate.anyplant.sensors import CORE_POINTS, fuzzy, ghosted, holed, laser_scan, phone_scan, photo_scan
 from plantcept.simulate.anyscene.capture import capture, small_and_large, surface_of
 from plantcept.simulate.anyscene.flaws import MOST_LOST, with_gaps
-from plantcept.simulate.anyscene.labels import CLASS_IDS, LARGE, NO_PLANT_ID, is_of, joined, labelled
+from plantcept.simulate.anyscene.labels import CLASS_IDS, LARGE, is_of, joined, labelled
 from plantcept.simulate.anyscene.layouts import Layout
 from plantcept.simulate.occlusion import depth_behind
 from plantcept.simulate.paths import heading
@@ -100,5 +100,5 @@ def _with_mixed_pixels(
         coord=cloud.coord - shift[:, None] * heading(*view)[0],
         segment=np.where(is_astray, CLASS_IDS["noise"], np.asarray(cloud.segment)),
         instance=np.where(is_astray, NO_INSTANCE, np.asarray(cloud.instance)),
-        fields={PLANT_FIELD: np.where(is_astray, NO_PLANT_ID, cloud.fields[PLANT_FIELD])},
+        fields={PLANT_FIELD: np.where(is_astray, NO_INSTANCE, cloud.fields[PLANT_FIELD])},
     )
