@@ -10,7 +10,7 @@ from __future__ import annotations
 import argparse
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from pprint import pprint
 
@@ -59,7 +59,6 @@ def examples(data: Path) -> Iterator[Example]:
             leaves = {id: (own["attachment_height"], own["attachment_azimuth"]) for id, own in placed.items()}
             ages = None if name == "anyplant-sim" else {id: own.get("node_distance", id) for id, own in truth.items()}
             yield Example(name, Specimen(dataset.read(scan), dataset.leaf_instance), leaves, ages, 1.0)
-    segmenter, rng = plantcept.Segmenter.load(), np.random.default_rng(0)
     for part in (*(each for each in REAL if "soybean" not in each.folder), _PHONE):
         for cloud in allowed_scans(data, part):
             is_tomato = any(word in cloud.name for word in ("tomato", "m82D"))
@@ -67,17 +66,9 @@ def examples(data: Path) -> Iterator[Example]:
             ages = None if "plantnet" in part.folder or is_tomato else {id: id for id in _ids(cloud)}
             plant = Specimen(cloud, "leaflet" if is_tomato else "leaf")
             yield Example(part.folder, plant, None if is_tomato else {}, ages, _REAL_WEIGHT)
-            if is_tomato or "plantnet" in part.folder:  # most labels are a model's, of a poorer scan
-                found = segmenter(_poorer(Cloud(cloud.coord, up=cloud.up), rng)).cloud
-                yield Example(part.folder, Specimen(found), None if is_tomato else {}, None, _REAL_WEIGHT)
+    segmenter = plantcept.Segmenter.load()
     for path in sorted((data / "cotton/train").iterdir())[1::2]:  # its branches look much like compound leaves
         yield Example("cotton", Specimen(segmenter(plantcept.read(path, up="+z")).cloud), {}, None, 1.0)
-
-
-def _poorer(cloud: Cloud, rng: np.random.Generator) -> Cloud:
-    """Of a scan in mm."""
-    kept = cloud[rng.random(len(cloud)) < rng.uniform(0.4, 1)]
-    return replace(kept, coord=rng.normal(kept.coord, rng.uniform(0, 0.35)))
 
 
 def _ids(cloud: Cloud) -> list[int]:
