@@ -17,6 +17,7 @@ GRID = {"size": 0.5, "unit": "mm", "features": ["coord"], "before": [], "after":
 MISSING = object()
 VALUES = MISSING, None, "text", 2.5, 7, True, [None], {"a": None}
 OPTIONAL = {"minutes", "epochs", "steps", "scores", "checksum", "version", "grid", "labels", "unit", "up", "sown"}
+OPTIONAL |= {"repair"}  # which the runs of version 0.1 lack
 
 
 @pytest.fixture

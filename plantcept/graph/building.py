@@ -19,6 +19,7 @@ from plantcept.ops.geometry.columns import norms
 from plantcept.shapes.curve import Curve, unit
 
 FEWEST_POINTS = 20
+_THICKER = 1.3  # than its petioles, a stem
 _ALIKE = 2.0  # the log odds that one compound leaf adds for the other leaves of its plant
 
 
@@ -127,5 +128,8 @@ def _is_rosette(stem: Axis, foot: np.ndarray) -> bool:
     if len(leaves) < 3:
         return False
     nearest = np.median([min(norms(part.points - foot).min() for part in leaf.parts) for leaf, _ in leaves])
-    is_crowded = np.quantile([place for _, place in leaves], 0.75) < 0.4 * nearest and stem.curve.length < 2 * nearest
+    # The youngest petioles stand together and look like a stem, but like one that is no thicker than the others.
+    petioles = [np.median(leaf.axis.radii) for leaf, _ in leaves if leaf.axis]
+    share = 2 / 3 if petioles and np.median(stem.radii) < _THICKER * np.median(petioles) else 0.75
+    is_crowded = np.quantile([place for _, place in leaves], share) < 0.4 * nearest and stem.curve.length < 2 * nearest
     return bool(is_crowded or stem.curve.length < 3 * np.median(stem.radii))

@@ -18,6 +18,7 @@ _STUB_RADII, _STUB_STEPS = 6.0, 3.0  # a bare branch is also longer than these
 _BARE = 0.5  # a stalk that goes on beyond its one organ, by this share of its size, is a branch
 _TURN, _NARROWING = 25.0, 0.7  # either tells the last petiole from the stem that it seems to continue
 _TURN_AS_A_WHOLE = 18.0
+_LONGER, _FEWEST_NODES = 3.0, 3  # what is so many times as long as any internode below it is a petiole too
 _NEAR = 4.0  # the stretch of a side axis that shows where it comes from, in steps
 _FAR = 10.0  # and the stretch that shows which way it faces
 _REACH = 4.0  # how far a side axis is followed back, in steps
@@ -51,7 +52,8 @@ class Tracer:
                 organs |= {child: own for child in children if (own := self._one_organ(child))}
             if not (onward := [child for child in children if child not in organs and is_open[child]]):
                 lasts = (self._last_internode(child, organs[child]) for child in children if is_open[child])
-                if last := [each for each in max(lasts, key=len, default=[]) if is_open[each]]:
+                last = [each for each in max(lasts, key=len, default=[]) if is_open[each]]
+                if 0 < len(last) <= _LONGER * self._longest_internode(way):
                     way, parts = way + last, organs.pop(last[0])
                     organs |= {child: parts for child in self.skeleton.children[way[-1]] if self.bearing.beyond[child]}
                 break
@@ -78,6 +80,12 @@ class Tracer:
         if len(parts) == 1:
             return parts if self.bearing.bare[start] < _BARE * self.bearing.parts[parts[0]].size else []
         return self.bearing.terminal_first(start) if parts and self.is_one_leaf(start) else []
+
+    def _longest_internode(self, way: list[int]) -> float:
+        """In segments, or infinite until there are enough nodes to tell."""
+        carried = np.array([len(self.bearing.beyond[segment]) for segment in way])
+        nodes = np.append(np.flatnonzero(np.diff(carried)), len(way) - 1)
+        return float(np.diff(nodes).max()) if len(nodes) >= _FEWEST_NODES else np.inf
 
     def _last_internode(self, start: int, parts: list[int]) -> list[int]:
         """The segments of the last organ's stalk that are still stem, since they neither turn nor narrow."""

@@ -68,9 +68,9 @@ def with_repaired_leaves(
     index, probability = _is_leaf(classes).index(True), organs.probability.copy()
     own = np.where(organs.of < 0, probability.argmax(axis=1), np.append(organs.classes, 0)[organs.of])
     sample, piece = leaf_pieces(cloud, own, outputs, plan, classes)
-    leaf, scores = repaired(sample, piece)
+    leaf, scores, is_stem = repaired(sample, piece)
 
-    slivers = np.flatnonzero((piece >= 0) & (leaf < 0))
+    slivers = np.flatnonzero(is_stem)
     stalk = np.where(is_stalk(classes), probability[slivers], -1).argmax(axis=1)
     probability[slivers, stalk] += probability[slivers, index]
     probability[slivers, index] = 0

@@ -131,7 +131,7 @@ class Segmenter:
         sample, outputs = predicted.view.cloud, predicted.outputs
         organs = post_processed(sample, outputs, self.plan, self.classes)
         is_stem = self._is_stem[organs.probability.argmax(axis=1)] if self._is_stem.any() else None
-        doubt = scan_doubt(self.plan, sample.coord, organs.of, is_stem)
+        doubt, unrepaired = scan_doubt(self.plan, sample.coord, organs.of, is_stem), len(organs.scores)
         if self.plan.repair == "on" and can_repair(self.plan, self.classes) and not doubt:
             organs = with_repaired_leaves(organs, sample, outputs, self.plan, self.classes)
         organ, probability = organs.of, organs.probability
@@ -153,7 +153,7 @@ class Segmenter:
             | {CONFIDENCE: confidence},
         )
         up, mean = snapped(predicted.up) if cleaning.up is None else predicted.up, float(sureness.mean())
-        doubt = doubt or confidence_doubt(mean, len(organs.scores))
+        doubt = doubt or confidence_doubt(mean, len(organs.scores) or unrepaired)
         return Segmentation(labelled, organs.scores, up, cleaning, mean, doubt)
 
     def score(self, truth: Cloud, scorer: Scorer, worst: WorstScans | None = None, *, clean: bool = False) -> None:

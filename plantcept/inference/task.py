@@ -120,7 +120,8 @@ def _summary(cloud: Cloud, up: np.ndarray, *remarks: str) -> str:
         for each in cloud.classes:
             if each.counted:
                 organs = np.bincount(cloud.instance[cloud.segment == each.id] + 1)[1:]
-                parts.append(f"{each.name} count {np.count_nonzero(organs)}")
+                name = "blade" if each.name == "leaf" else each.name  # which may be a leaflet
+                parts.append(f"{name} count {np.count_nonzero(organs)}")
     parts += filter(None, remarks)
     if cloud.up is None:
         parts.append(f"up estimated as {describe_direction(up)}")

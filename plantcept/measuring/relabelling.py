@@ -18,6 +18,7 @@ from plantcept.traits.tracking.mistakes import FalseBlade, Merged, Mistakes
 _SAMPLE, _NODES, _ROUNDS = 2000, 300, 4
 _GAP = 0.3  # that a piece may lie from its blade, as a share of its own length
 _CONTACT = 0.1  # the share of a piece's points by which it touches something
+_WAIST, _SHARE_ERROR = 0.04, 0.35  # the share of the points to either side of a waist, and the error in ln share
 
 
 @dataclass
@@ -103,13 +104,21 @@ def _sample(points: np.ndarray) -> np.ndarray:
 
 
 def _is_other(points: np.ndarray, merged: Merged) -> np.ndarray:
-    """The share of the points that is nearest, along the surface, to the other blade's expected middle."""
+    """About the share of the points that is nearest, along the surface, to the other blade's expected middle."""
     sample, offsets = SampleGraph(points, _NODES), points - points.mean(axis=0)
     towards = np.array(merged.towards) * np.sqrt((norms(offsets) ** 2).mean())
     middles = points.mean(axis=0) + np.outer([-merged.share, 1 - merged.share], towards)
     for _ in range(_ROUNDS):
         own, other = (sample.routes(int(norms(sample.nodes - middle).argmin()))[0] for middle in middles)
         nearness = (own - other)[sample.cell] + 1e-3 * offsets @ merged.towards  # which settles ties within a cell
-        is_other = np.argsort(np.argsort(-nearness)) < np.clip(merged.share * len(points), 1, len(points) - 1)
+        is_other = np.argsort(np.argsort(-nearness)) < _waist(np.sort(-nearness), merged.share)
         middles = np.array([points[~is_other].mean(axis=0), points[is_other].mean(axis=0)])
     return is_other
+
+
+def _waist(places: np.ndarray, share: float) -> int:
+    """How many of these sorted places lie before their sparsest stretch, if that is near the expected share."""
+    counts, reach = np.arange(1, len(places)), max(int(_WAIST * len(places)), 1)
+    sparseness = places[(counts + reach - 1).clip(max=len(places) - 1)] - places[(counts - reach).clip(0)]
+    gaps = sparseness + np.diff(places)  # within a stretch, the widest step
+    return int(counts[(gaps * np.exp(-((np.log(counts / len(places) / share) / _SHARE_ERROR) ** 2) / 2)).argmax()])

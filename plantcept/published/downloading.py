@@ -40,7 +40,7 @@ def _open(kind: type[Dataset], root: Path) -> Dataset:
 
 def _is_there(dataset: Dataset) -> bool:
     try:
-        return bool(dataset.scans())
+        return any(not (scan.path and is_archive(scan.path.name)) for scan in dataset.scans())  # yet to be unpacked
     except (DatasetNotFoundError, FileNotFoundError):
         return False
     except PlantceptError:

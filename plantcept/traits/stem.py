@@ -46,18 +46,19 @@ class StemDiameter(Trait):
     def __call__(self, organ: Organ) -> Reading:
         plant = organ.plant
         stem = main_stem(plant)
-        readings, problem = [], PlantceptError("no internode shows")
+        readings, problem, is_blurred = [], PlantceptError("no internode shows"), _is_blurred(plant)
         for place, room in _places(plant, stem):
             try:
                 readings.append(_diameter(plant.graph.stalks, stem, place, room))
             except PlantceptError as error:
                 problem = error
-            if readings and not readings[-1].flag:
+            if readings and not readings[-1].flag and not is_blurred:
                 break
         if not readings:
             raise problem
         best = min(readings, key=lambda each: (bool(each.flag), each.value))  # noise and sheaths only ever add to it
-        if _is_blurred(plant):
+        if is_blurred:  # no circle is clear, and leaves may lie along any internode
+            best = sorted(readings, key=lambda each: each.value)[len(readings) // 4]
             best = replace(best, flag=flags(best.flag, "the scan is too coarse to show the stem's outline"))
         if plant.diameter_height is None or plant.has_unit:
             return best

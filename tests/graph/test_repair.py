@@ -164,7 +164,7 @@ def test_a_user_s_own_labels_are_not_repaired(torn_maize, tmp_path):
 def test_turning_and_mirroring_change_nothing(cut):
     sample, piece = cut
     turned = Rotation.from_euler("z", 70, degrees=True).apply(sample.coord * [1, -1, 1]) + 30
-    (leaf, scores), (again, same) = repaired(sample, piece), repaired(replace(sample, coord=turned), piece)
+    (leaf, scores, _), (again, same, _) = repaired(sample, piece), repaired(replace(sample, coord=turned), piece)
     assert np.array_equal(leaf, again) and np.allclose(scores, same, atol=0.01)
 
 
@@ -191,5 +191,5 @@ def test_joined_pieces_have_the_sums_that_they_would_have_had_from_the_start(cut
 def test_few_pieces_and_no_stem_are_taken(pieces, has_stem, cut):
     sample, piece = cut
     piece = np.where(piece < pieces, piece, -1)
-    leaf, scores = repaired(replace(sample, is_stem=sample.is_stem & has_stem), piece)
+    leaf, scores, _ = repaired(replace(sample, is_stem=sample.is_stem & has_stem), piece)
     assert leaf.max() + 1 == len(scores) <= pieces and (leaf[piece < 0] == -1).all() and np.isfinite(scores).all()

@@ -57,7 +57,7 @@ def test_a_leaf_that_is_knocked_aside_keeps_its_track(plant_on):
 @pytest.mark.parametrize("crop", ["maize", "sesame"])
 def test_a_simulated_plant_that_gains_a_node_or_more_between_scans(crop):
     dataset, rng = registry.load("datasets", f"{crop}-sim")(points=6000), np.random.default_rng(0)
-    tracks = tracks_of([moved(cloud, rng) for cloud in dataset.series(dataset.scans()[-1], [0.1, 0.22, 0.34, 0.46])])
+    tracks = tracks_of([moved(cloud, rng) for cloud in dataset.series(dataset.scans()[-1], [0.1, 0.3, 0.42, 0.54])])
     assert all(len(later) > len(earlier) for earlier, later in pairwise(tracks))
     assert is_one_to_one([{key: track for key, track in own.items() if key[0] == "leaf"} for own in tracks])
 

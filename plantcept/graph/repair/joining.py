@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from plantcept.graph.repair.features import Features
+from plantcept.graph.repair.patches import BELIEF
 from plantcept.graph.repair.pieces import Pieces
 from plantcept.graph.repair.rules import LEAF, PART, STEM, Rules, shipped_rules
 from plantcept.graph.repair.sample import Sample
@@ -15,25 +17,34 @@ from plantcept.ops.runtime.blas import on_one_blas_thread
 # Two leaves that were joined stay so, while a piece that was not joined is judged again. So both lean to keeping.
 LIKELY = 0.7  # log odds of a join that is made
 _LEAST_LEAF = 0.4  # the probability of a leaf that is kept
+_SLIVER = 0.05  # and that below which a piece is stem, whatever the network believes
 
 _SURE = 2.5  # log odds, above which a piece may take in several others at once
 _STEP = 2.0  # a round leaves the joins that are so much less sure than its surest, to be judged on larger pieces
 _HOPELESS = -7.0  # log odds of a join that is never made
 
 
-@on_one_blas_thread
-def repaired(sample: Sample, piece: np.ndarray, rules: Rules | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Each point's leaf or -1, and the probability that each leaf is one. Pieces that are in no leaf are stem.
+class Repaired(NamedTuple):
+    leaf: np.ndarray  # of each point, or -1
+    scores: np.ndarray  # the probability that each leaf is one
+    is_stem: np.ndarray  # the points that the network wrongly took for leaf
 
-    `piece` cuts the points of leaves into pieces that each lie within one blade. It is -1 elsewhere.
-    """
+
+@on_one_blas_thread
+def repaired(sample: Sample, piece: np.ndarray, rules: Rules | None = None) -> Repaired:
+    """`piece` cuts the points of leaves into pieces that each lie within one blade. It is -1 elsewhere."""
     rules = rules or shipped_rules()
-    leaf, scores = np.full(len(piece), -1), np.empty(0)
+    leaf, scores, is_overruled = np.full(len(piece), -1), np.empty(0), np.zeros(len(piece), bool)
     for features, odds, is_last in rounds(sample, piece, rules):
+        if odds.max() > LIKELY:
+            continue
+        verdicts, rows, of = rules.verdicts(features, odds), features.rows, features.pieces.of
+        # Where the network is surer of leaf than the rule is of stem, a piece loses its id but keeps its class.
+        is_surely_stem = (verdicts[:, STEM] > features.whole.means[:, BELIEF]) | (verdicts[:, LEAF] < _SLIVER)
+        is_overruled[rows] = is_surely_stem[of[rows]]
         if is_last:
-            pieces = features.pieces
-            leaf, scores = np.where(pieces.of < pieces.count, pieces.of, -1), rules.verdicts(features, odds)[:, LEAF]
-    return leaf, scores
+            leaf[rows], scores = of[rows], verdicts[:, LEAF]
+    return Repaired(leaf, scores, (piece >= 0) & (leaf < 0) & (is_overruled | (len(scores) == 0)))
 
 
 def rounds(sample: Sample, piece: np.ndarray, rules: Rules) -> Iterator[tuple[Features, np.ndarray, bool]]:

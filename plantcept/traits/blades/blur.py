@@ -12,7 +12,7 @@ from plantcept.errors import PlantceptError
 from plantcept.shapes.sheet import Sheet
 from plantcept.traits.blades.margins import SLENDER
 
-_ROUGH, _SPARSE = 0.3, 1.0  # the roughness, and the distance to the sixth nearest point, over the spread across
+_ROUGH, _SPARSE = 0.3, 0.9  # the roughness, and the distance to the sixth nearest point, over the spread across
 _SLICE_POINTS = 12
 _THICK = 0.5  # of the variance across a blade, the most that a fold adds to the variance off it
 _MERGED = 1.3  # times as wide as the plant's typical blade are two that lie side by side

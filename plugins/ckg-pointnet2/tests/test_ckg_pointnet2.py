@@ -32,8 +32,9 @@ def test_at_full_size_every_parameter_gets_a_finite_gradient(point):
 
 @torch.no_grad()
 def test_moving_a_cloud_or_changing_its_batch_mate_changes_none_of_its_features(point):
+    torch.manual_seed(0)
     backbone = CKGPointNet2(8, **CKGPointNet2.small)
-    for _ in range(20):  # so that its batch statistics fit
+    for _ in range(40):  # so that its batch statistics fit
         backbone(point)
     moved = Point(coord=point.coord + 8, feat=point.feat.clone(), offset=point.offset)
     moved.feat[195:] += 1
