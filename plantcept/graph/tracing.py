@@ -18,7 +18,8 @@ _STUB_RADII, _STUB_STEPS = 6.0, 3.0  # a bare branch is also longer than these
 _BARE = 0.5  # a stalk that goes on beyond its one organ, by this share of its size, is a branch
 _TURN, _NARROWING = 25.0, 0.7  # either tells the last petiole from the stem that it seems to continue
 _TURN_AS_A_WHOLE = 18.0
-_LONGER, _FEWEST_NODES = 3.0, 3  # what is so many times as long as any internode below it is a petiole too
+# A stretch is petiole too if it is so many times as long as any internode, and is most of its leaf's stalk.
+_LONGER, _MOST_OF_STALK, _FEWEST_NODES = 3.0, 0.7, 3
 _NEAR = 4.0  # the stretch of a side axis that shows where it comes from, in steps
 _FAR = 10.0  # and the stretch that shows which way it faces
 _REACH = 4.0  # how far a side axis is followed back, in steps
@@ -51,9 +52,8 @@ class Tracer:
             if len(children) > 1 or self.bearing.on[way[-1]] or not is_open[children[0]]:
                 organs |= {child: own for child in children if (own := self._one_organ(child))}
             if not (onward := [child for child in children if child not in organs and is_open[child]]):
-                lasts = (self._last_internode(child, organs[child]) for child in children if is_open[child])
-                last = [each for each in max(lasts, key=len, default=[]) if is_open[each]]
-                if 0 < len(last) <= _LONGER * self._longest_internode(way):
+                lasts = (self._last_internode(way, child, organs[child]) for child in children if is_open[child])
+                if last := [each for each in max(lasts, key=len, default=[]) if is_open[each]]:
                     way, parts = way + last, organs.pop(last[0])
                     organs |= {child: parts for child in self.skeleton.children[way[-1]] if self.bearing.beyond[child]}
                 break
@@ -87,7 +87,7 @@ class Tracer:
         nodes = np.append(np.flatnonzero(np.diff(carried)), len(way) - 1)
         return float(np.diff(nodes).max()) if len(nodes) >= _FEWEST_NODES else np.inf
 
-    def _last_internode(self, start: int, parts: list[int]) -> list[int]:
+    def _last_internode(self, way: list[int], start: int, parts: list[int]) -> list[int]:
         """The segments of the last organ's stalk that are still stem, since they neither turn nor narrow."""
         skeleton, centres = self.skeleton, self.skeleton.centres
         below = skeleton.way_down(skeleton.parent[start], 12)
@@ -106,6 +106,8 @@ class Tracer:
                 aside = norms(np.cross(line[count + 1 : count + 4] - line[count], unit(behind)))
                 above = above[: count + int((aside < radius).cumprod().sum())] if count else []
                 break
+        if len(above) > max(_LONGER * self._longest_internode(way), _MOST_OF_STALK * len(line)):
+            return []
         return above if degrees_between(behind, line[len(above)] - line[0]) < _TURN_AS_A_WHOLE else []
 
     def _sessile(self, parent: Axis, index: int) -> Lateral:

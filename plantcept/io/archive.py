@@ -29,10 +29,14 @@ _FIX = "unpack it and give the scan or its folder"
 
 
 def holds_scans(path: Path) -> bool:
-    """Whether a ZIP holds scans. A damaged ZIP counts too, so that reading it reports the damage."""
+    """Whether a ZIP holds scans, other than several that were unpacked beside it.
+
+    A damaged ZIP counts too, so that reading it reports the damage.
+    """
     try:
         with open_zip(path) as archive:
-            return any(_is_scan(archive, member) for member in _members(archive))
+            scans = [member for member in _members(archive) if _is_scan(archive, member)]
+        return bool(scans) and not (len(scans) > 1 and all(_lies_in(path.parent, each) for each in scans))
     except (PlantceptError, OSError):
         return True
 
@@ -101,6 +105,10 @@ def _members(archive: ZipFile) -> list[ZipInfo]:
         if not is_hidden and not member.filename.endswith("/"):
             members.append(member)
     return members
+
+
+def _lies_in(folder: Path, member: ZipInfo) -> bool:
+    return (path := folder / member.filename).is_file() and path.stat().st_size == member.file_size
 
 
 def _is_scan(archive: ZipFile, member: ZipInfo) -> bool:

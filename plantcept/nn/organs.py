@@ -15,4 +15,7 @@ def batch_organs(point: Point) -> Tensor:
 
 def has_known_organ(point: Point) -> Tensor:
     """Which points have a known organ, or are known to have none. A leaf point without an id is unknown."""
-    return (point.instance >= 0) | ((point.segment != IGNORE) & ~point.counted[point.segment])
+    in_organ = point.instance >= 0
+    if (counted := point.get("counted")) is None:  # a `Point` that was made by hand
+        counted = torch.bincount(point.segment[in_organ], minlength=max(int(point.segment.max()), 0) + 1) > 0
+    return in_organ | ((point.segment != IGNORE) & ~counted[point.segment])

@@ -245,3 +245,13 @@ def test_a_straight_line_of_points_is_a_stem(table):
     coord = np.outer(np.arange(200.0), UP)
     cloud = Cloud(coord, segment=np.zeros(200, int), classes=[OrganClass("stem", 0)], unit="mm", up="+z")
     assert table(cloud)["stem_length", None].value == approx(199, rel=0.01)
+
+
+def test_a_last_petiole_that_stands_in_line_with_a_short_stem_is_not_taken_for_stem(scan, table):
+    plant = shoot(heights=[40, 47, 54, 61])
+    stalks, blades = Leaf(0, 8, 40, 22, GREEN, stalk=60, stalk_diameter=4.5, disorder=0).build(
+        Node(UP * 63, UP, 0.1), np.random.default_rng(0)
+    )
+    plant.add("stem", *stalks)
+    plant.add("leaf", *blades)
+    assert 60 < table(scan(plant, 30_000))["stem_length", None].value < 80  # with that petiole, it would be 123
