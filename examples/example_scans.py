@@ -8,7 +8,7 @@ import numpy as np
 import plantcept
 from plantcept import Cloud, OrganClass
 from plantcept.labels.plots import GROUND, PLANT
-from plantcept.simulate import GOLDEN_ANGLE, Growth, Leaf, Plant, Scanner, Shoot, expansion, leaf_color
+from plantcept.simulate import GOLDEN_ANGLE, Growth, Leaf, Plant, Scanner, Shoot, blade, expansion, heading, leaf_color
 from plantcept.simulate.plots import sown_plot
 from plantcept.simulate.scenes import stage
 
@@ -19,7 +19,7 @@ DAYS = (12, 15, 18)
 POINTS = 8_000
 
 
-def grow(seed: int, day: int, *, size: float = 1.0, lobed: bool = False) -> Plant:
+def grow(seed: int, day: int, *, size: float = 1.0, stipules: bool = False) -> Plant:
     """A made-up herb that gains a leaf every three days. A seed gives the same plant on any day."""
     rng, growth = np.random.default_rng(seed), Growth(day / 3 - 0.1)
     size, first_azimuth = size * rng.uniform(0.93, 1.07), rng.uniform(0, 360)
@@ -29,13 +29,11 @@ def grow(seed: int, day: int, *, size: float = 1.0, lobed: bool = False) -> Plan
     for number, age, own in growth.nodes(rng):
         length = size * own.uniform(70, 90) * float(expansion(age, 4, start=0.3))
         form = {"droop": own.uniform(20, 45), "fold": 15, "pointed": 0.3}
-        if lobed:
-            form |= {"lobes": 3, "lobe_depth": 0.95}
         leaf = Leaf(
             azimuth=first_azimuth + number * GOLDEN_ANGLE + own.normal(0, 8),
             lean=35 + 5 * age,
             length=length,
-            width=length * (0.8 if lobed else 0.55),
+            width=0.55 * length,
             color=leaf_color(GREEN, age),
             form=form,
             stalk=0.3 * length,
@@ -43,6 +41,9 @@ def grow(seed: int, day: int, *, size: float = 1.0, lobed: bool = False) -> Plan
             stalk_color=STALK,
         )
         growth.add_leaf(leaf, stem.node(heights[number]), own)
+        for side in (-75, 75) if stipules and age > 1 else ():
+            base = stem.node(heights[number]).surface(leaf.azimuth + side)
+            growth.plant.add("stem", blade(base, heading(leaf.azimuth + side, 25), 0.4 * length, 0.22 * length, GREEN))
     return growth.finish()
 
 
@@ -100,12 +101,12 @@ def write_plot(path: Path) -> None:
 
 
 def write_new_crop(folder: Path) -> None:
-    """Plants with deeply lobed leaves, and four of them with true labels in place of your corrections."""
+    """Plants with large stipules, which count as stem. Four have true labels, in place of your corrections."""
     for number, corrections in enumerate(["corrected", "corrected", "corrected", "held-back", None, None], 1):
-        cloud = scan(grow(30 + number, 15 + number, lobed=True), number)
-        write_bare(cloud, folder / "lobed" / f"lobed{number}.ply")
+        cloud = scan(grow(30 + number, 15 + number, stipules=True), number)
+        write_bare(cloud, folder / "pea" / f"pea{number}.ply")
         if corrections:
-            plantcept.write(cloud, folder / corrections / f"lobed{number}.ply")
+            plantcept.write(cloud, folder / corrections / f"pea{number}.ply")
 
 
 def write_own_labels(folder: Path) -> None:

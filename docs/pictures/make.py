@@ -29,9 +29,9 @@ segment series --unit mm --up +z --out labelled-series --picture
 measure potted.ply --scale cube=20mm --up +z --out potted-results
 split plot.ply --unit mm --up +z --out plants --picture
 reconstruct photos --cube 20mm --out clouds/seedling.ply --picture
-segment lobed/lobed4.ply --up +z --out before --picture
-segment lobed/lobed4.ply --up +z --weights lobed-model --out after --picture
-measure lobed/lobed4.ply --unit mm --up +z --out lobed-results
+segment pea/pea4.ply --up +z --out before --picture
+segment pea/pea4.ply --up +z --weights pea-model --out after --picture
+measure pea/pea4.ply --unit mm --up +z --out pea-results
 evaluate held-back --out scores
 """
 
@@ -43,8 +43,8 @@ def run(*words: str | Path) -> None:
 def run_product() -> None:
     run(EXAMPLES / "example_scans.py", ".")
     run(EXAMPLES / "example_photos.py", "photos")
-    if not Path("lobed-model").exists():
-        run("-m", "plantcept", "train", "corrected", "--up", "+z", "--minutes", "2", "--out", "lobed-model")
+    if not Path("pea-model").exists():
+        run("-m", "plantcept", "train", "corrected", "--up", "+z", "--minutes", "2", "--out", "pea-model")
     for line in COMMANDS.strip().splitlines():
         run("-m", "plantcept", *shlex.split(line))
 
@@ -74,7 +74,7 @@ def save_drawings() -> None:
     cloud = panel("clouds/seedling.cloud.png", 0)
     photo = Image.open("photos/IMG_0025.jpg")
     save("photos", photo.resize((photo.width * cloud.height // photo.height, cloud.height)), cloud, width=760)
-    save("taught", panel("before/lobed4.png"), panel("after/lobed4.png"), width=900)
+    save("taught", panel("before/pea4.png"), panel("after/pea4.png"), width=900)
     save("many", *(panel(f"labelled-series/plant{plant}_D18.png") for plant in "ABDE"))
 
 
@@ -91,7 +91,7 @@ def save_reports(page: Page) -> None:
     save("report", Image.open(io.BytesIO(page.screenshot())))
     page.locator(".side > :not([hidden]) table").last.locator("tbody td").first.click()
     save("picked-leaf", section(page, "Plants"))
-    visit("lobed-results/report.html")
+    visit("pea-results/report.html")
     page.locator(".stage select").last.select_option(index=1)
     save("wrong-count", section(page, "Plants"))
     visit("potted-results/report.html")
