@@ -42,6 +42,9 @@ def simulated(crop: str, points: int) -> SimulatedDataset:
 def pairs(plant: Plant, truth: Cloud, labelled: Cloud, traits: PlantTraits) -> Iterator[Pair]:
     """Each true value with the measurement of the organ that overlaps its own by more than half."""
     found = {(each.trait.replace("leaflet_", "leaf_"), each.organ_id): each for each in traits.measurements}
+    for leaf in traits.graph.of_kind("leaf"):  # a leaflet has the rank of its leaf
+        if rank := found.get(("leaf_rank", leaf.id)):
+            found |= {("leaf_rank", blade.id): rank for blade in leaf.parts}
     leaves = [organ for organ in plant.organs if kind_of(organ.class_name) == "leaf"]
     yield "plant_height", plant.height, found["plant_height", None]
     yield "total_leaf_area", sum(leaf.traits["area"] for leaf in leaves), found["total_leaf_area", None]
