@@ -105,7 +105,7 @@ def fitted(rule: str, rows: Sequence[Rows]) -> dict[str, np.ndarray]:
         schedule.step()
     with torch.no_grad():
         layers[0].weight /= scale
-        layers[0].bias -= layers[0].weight @ mean
+        layers[0].bias.sub_(layers[0].weight @ mean)
     return {
         f"{rule}.{number}.{name}": values.detach().numpy()
         for number, layer in enumerate(layers)
@@ -121,13 +121,16 @@ def main() -> None:
     given.out.mkdir(parents=True, exist_ok=True)
     shipped = Segmenter.load(device="cpu")
     model = Segmenter(shipped.network, replace(shipped.plan, views=_VIEWS), shipped.classes)
-    rules, pairs, pieces, rng = None, [], [], np.random.default_rng(0)
+    pairs: list[Rows] = []
+    pieces: list[Rows] = []
+    rules, rng = None, np.random.default_rng(0)
     for step in (8, 1, 2):  # each pass takes one in so many scans, and joins their pieces by the rules of the last
         scans = islice(records(model, given.data, given.out), 0, None, step)
         rows = by_rule(asked(model, record, rules, rng) for record in scans)
         pairs += rows["pair"]
         pieces += rows["piece"] if rules else []  # an oracle's odds would give the answers away
         rules = FittedRules(fitted("pair", pairs) | fitted("piece", pieces or rows["piece"]))
+    assert rules is not None
     save_file(dict(rules.tensors), FILE)
 
 

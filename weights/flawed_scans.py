@@ -148,7 +148,7 @@ def _cotton(path: Path) -> Cloud:
 
 def _cut_and_leaning(cloud: Cloud, rng: np.random.Generator) -> Cloud:
     """Some plants are cut off just below their lowest leaf, which may hang lower, and some have fallen over."""
-    is_leaf, height = cloud.segment == 1, cloud.coord[:, 2]
+    is_leaf, height = np.asarray(cloud.segment) == 1, cloud.coord[:, 2]
     if rng.random() < 0.4 and 0 < is_leaf.sum() < len(cloud):
         distance = KDTree(cloud.coord[~is_leaf]).query(cloud.coord[is_leaf])[0]
         lowest = np.quantile(height[is_leaf][distance <= np.quantile(distance, 0.05)], rng.uniform(0, 0.15))
@@ -160,7 +160,7 @@ def _cut_and_leaning(cloud: Cloud, rng: np.random.Generator) -> Cloud:
 def flawed(cloud: Cloud, rng: np.random.Generator, severity: float) -> Cloud:
     """With `severity` from 0, for a little noise and tilt, to 1."""
     spacing = neighbourhoods(cloud.coord[farthest_rows(cloud.coord, mixture.POINTS)], 4)[1]
-    if rng.random() < severity and (cloud.segment == 0).any():
+    if rng.random() < severity and np.any(cloud.segment == 0):
         cloud = _with_torn_leaves(cloud, spacing, rng)
     if rng.random() < severity / 2:
         holes = ripples(cloud.coord, spacing * scaled(rng, 8, 50), rng)[:, 0]

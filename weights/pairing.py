@@ -58,9 +58,9 @@ def real_series(data: Path) -> Iterator[Series]:
     segmenter, plants, rng = Segmenter.load(), defaultdict(list), np.random.default_rng(0)
     for part in (part for part in REAL if part.folder.startswith("series/")):
         for cloud in allowed_scans(data, part):
-            plants[cloud.plant].append(_stood_up(cloud))
+            plants[str(cloud.plant)].append(_stood_up(cloud))
     for plant, clouds in plants.items():
-        clouds.sort(key=lambda cloud: day_number(cloud.date))
+        clouds.sort(key=lambda cloud: day_number(str(cloud.date)))
         thinned = [[cloud[rng.random(len(cloud)) < 0.5**copy] for copy in range(COPIES)] for cloud in clouds]
         yield Series(plant, [[_described(each, each) for each in own] for own in thinned])
         found = [[(segmenter(Cloud(each.coord, up=each.up)).cloud, each) for each in own] for own in thinned]
@@ -82,6 +82,7 @@ def _stood_up(cloud: Cloud) -> Cloud:
 
 
 def _described(cloud: Cloud, truth: Cloud) -> tuple[Shoot, np.ndarray]:
+    assert cloud.instance is not None and truth.instance is not None and truth.segment is not None
     shoot = describe_shoot(Specimen(cloud, "mixed"))
     is_leaf = np.isin(truth.segment, [each.id for each in truth.classes if each.name == "leaf"])
     leaves = np.unique(truth.instance[is_leaf])
@@ -173,7 +174,7 @@ def _weights(own: Sequence[Example], likelihood: Likelihood, epochs: int = 4, ba
     weights, mean, square, steps = start.copy(), 0 * start, 0 * start, epochs * len(own) // batch
     for step in range(1, steps + 1):
         drawn = rng.integers(len(own), size=batch)
-        slope = np.mean([_slope(own[each], *terms[each], weights.astype(np.float32)) for each in drawn], axis=0)
+        slope = np.mean([_slope(own[each], terms[each], weights.astype(np.float32)) for each in drawn], axis=0)
         slope += np.where(is_cue, 0.03, 0.003) * (weights - start)
         mean, square = mean + 0.1 * (slope - mean), square + 0.01 * (slope**2 - square)
         rate = np.where(is_cue, 0.01, 0.1) * (1 - step / steps)
@@ -182,8 +183,9 @@ def _weights(own: Sequence[Example], likelihood: Likelihood, epochs: int = 4, ba
     return weights
 
 
-def _slope(example: Example, lasting: np.ndarray, pose: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _slope(example: Example, terms: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
     """The terms of the likeliest pairings, once wrong pairs are favoured, less those of the true one."""
+    lasting, pose = terms
     count, true = lasting.shape[-1], example.same.copy()
     of_pose = pose @ weights[count:]
     odds = lasting @ weights[:count] + np.logaddexp(of_pose, -KNOCKED)
