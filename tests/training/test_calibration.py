@@ -5,11 +5,16 @@ import pytest
 
 import plantcept
 from plantcept.data.classes import relabelled
+from plantcept.graph.repair.joining import Repaired
 from plantcept.inference import organs
 from plantcept.models.linkage import AffinityLinkage
 from plantcept.training.calibration import calibrated
 
 SHATTERING, SOUND = {"threshold": 0.9999, "loose": 1.0}, {"threshold": 0.5, "loose": 0.6}
+
+
+def as_one_leaf(sample, piece):
+    return Repaired(piece.clip(max=0), np.ones(1), np.zeros(len(piece), bool))
 
 
 @pytest.mark.parametrize("trials", [(SHATTERING, SOUND), (SOUND, SHATTERING)])
@@ -41,5 +46,5 @@ def test_the_repair_is_taken_unless_it_does_worse_or_was_refused(wreck, given, e
     clouds = [replace(relabelled(seedling(seed, points=2000), shipped.classes), up="+y") for seed in range(3)]
     monkeypatch.setattr(AffinityLinkage, "trials", (SHATTERING,) if not wreck else (SOUND,))
     if wreck:
-        monkeypatch.setattr(organs, "repaired", lambda sample, piece: (piece.clip(max=0), np.ones(1)))
+        monkeypatch.setattr(organs, "repaired", as_one_leaf)
     assert calibrated(plantcept.Segmenter(shipped.network, plan, shipped.classes), clouds).repair == expected
